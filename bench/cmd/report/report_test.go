@@ -1,0 +1,77 @@
+package main
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestTable(t *testing.T) {
+	for name, tc := range map[string]struct {
+		input string
+		want  []string
+	}{
+		"medians against the faster redsync": {`goos: linux
+Benchmark1Caller/redlock-2 1 100 ops/s 0 failed
+Benchmark1Caller/redsync-2 1 900 ops/s
+Benchmark1Caller/redsync-2 1 1100 ops/s
+Benchmark1Caller/redsync-failfast-2 1 500 ops/s
+PASS
+Benchmark1Caller/redlock-2 1 9000 ops/s 0 failed
+Benchmark1Caller/redlock-2 1 1200 ops/s 0 failed
+Benchmark1Caller/floor-2 1 2000 ops/s`, []string{
+			"| 1 caller | ops/s | 3 | 1200 | 1000 | 500 | 2000 | 1.20x the faster redsync | at least 1.2x | met |",
+			"No operation failed.",
+		}},
+		"the faster redsync has the shorter wait": {`
+BenchmarkLinks8Callers/redlock 1 6 median-wait-ms
+BenchmarkLinks8Callers/redsync 1 40.5 median-wait-ms
+BenchmarkLinks8Callers/redsync-failfast 1 5 median-wait-ms`, []string{
+			"| 6 | 40.50 | 5 |  | 1.20x the faster redsync | at most 1.15x | **missed** |",
+		}},
+		"frozen is against our healthy rate": {`
+Benchmark64Callers/redlock-2 1 1000 ops/s
+Benchmark64CallersFrozen/redlock-2 1 950 ops/s`, []string{
+			"| 0.95x our healthy rate | at least 0.9x | met |",
+		}},
+		"one redsync is not enough for a ratio": {`
+Benchmark256Callers/redlock-2 1 9000 ops/s 61 allocs/op
+Benchmark256Callers/redsync-2 1 1000 ops/s 170 allocs/op`, []string{
+			"|  | at least 7x | not measured |",
+			"| 61 | 170 |  |  |  | at most 60 | **missed** |",
+		}},
+		"our failures miss the target": {`
+Benchmark256Callers/redlock-2 1 10 allocs/op 3 failed
+Benchmark256Callers/redsync-2 1 170 allocs/op 8 failed`, []string{
+			"| at most 60 | **missed**: operations failed |",
+			": 256Callers/redlock 3, 256Callers/redsync 8.",
+		}},
+		"a median does not hide a loss": {`
+Benchmark100000Held/redlock-2 1 0 lost 1024 heap-B/lock
+Benchmark100000Held/redlock-2 1 2 lost 1024 heap-B/lock
+Benchmark100000Held/redlock-2 1 0 lost 1024 heap-B/lock`, []string{
+			"| lost | 3 | 2 |  |  |  |  | at most 0 | **missed** |",
+			"| under 1024 | **missed** |",
+		}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			res, err := read(strings.NewReader(tc.input))
+			require.NoError(t, err)
+			got := table(rows, res)
+			for _, want := range tc.want {
+				assert.Contains(t, got, want)
+			}
+			assert.NotContains(t, got, "links, 64 callers", "a row that nobody ran")
+		})
+	}
+}
+
+func TestBadInputIsAnError(t *testing.T) {
+	_, err := read(strings.NewReader("PASS\n"))
+	require.ErrorContains(t, err, "no benchmark results")
+
+	_, err = read(strings.NewReader("PASS\nBenchmark1Caller/redlock-2 1 fast ops/s\n"))
+	require.ErrorContains(t, err, "input:2")
+}

@@ -1,0 +1,76 @@
+package main
+
+// The sub-benchmarks' names.
+const (
+	ours     = "redlock"
+	redsync  = "redsync"
+	failFast = "redsync-failfast"
+	floor    = "floor"
+)
+
+// A row is one line of the table.
+type row struct {
+	work      string
+	benchmark string // without the prefix "Benchmark"
+	unit      string
+	worst     bool     // shows the largest sample instead of the median
+	against   baseline // if set, the target is for the ratio of our figure to this one
+	target    target   // if unset, the row only informs
+}
+
+var rows = []row{
+	{work: "1 caller", benchmark: "1Caller", unit: "ops/s", against: fasterRate, target: atLeast(1.2)},
+
+	{work: "256 callers", benchmark: "256Callers", unit: "ops/s", against: fasterRate, target: atLeast(7)},
+	{work: "256 callers", benchmark: "256Callers", unit: "allocs/op", target: atMost(60)},
+
+	{work: "64 callers", benchmark: "64Callers", unit: "ops/s", against: fasterRate},
+	{work: "64 callers, 2 frozen", benchmark: "64CallersFrozen", unit: "ops/s", against: ourOwn("64Callers", "our healthy rate"), target: atLeast(0.9)},
+	{work: "64 callers, 2 frozen", benchmark: "64CallersFrozen", unit: "heap-growth-KiB"},
+	// Flat, within what a heap under load varies by from one collection to the next.
+	{work: "64 callers, 2 frozen", benchmark: "64CallersFrozen", unit: "late-heap-growth-KiB", target: under(512)},
+	{work: "64 callers, 2 frozen", benchmark: "64CallersFrozen", unit: "goroutines"},
+
+	{work: "5 and 40 ms links, 8 callers", benchmark: "Links8Callers", unit: "median-wait-ms", against: shorterWait, target: atMost(1.15)},
+	{work: "5 and 40 ms links, 64 callers", benchmark: "Links64Callers", unit: "ops/s", against: fasterRate, target: atLeast(1.5)},
+
+	{work: "100,000 locks held", benchmark: "100000Held", unit: "lost", worst: true, target: atMost(0)},
+	{work: "100,000 locks held", benchmark: "100000Held", unit: "heap-B/lock", target: under(1024)},
+	{work: "100,000 locks held", benchmark: "100000Held", unit: "peak-heap-B/lock", worst: true},
+	// No goroutine each: fewer than one for every hundred locks.
+	{work: "100,000 locks held", benchmark: "100000Held", unit: "goroutines", target: under(1000)},
+	{work: "100,000 locks held", benchmark: "100000Held", unit: "peak-goroutines", worst: true},
+}
+
+// A baseline is a figure that ours is divided by.
+type baseline struct {
+	name  string
+	value func(results, row) float64
+}
+
+var (
+	fasterRate  = baseline{"the faster redsync", func(res results, r row) float64 { return max(r.figure(res, redsync), r.figure(res, failFast)) }}
+	shorterWait = baseline{"the faster redsync", func(res results, r row) float64 { return min(r.figure(res, redsync), r.figure(res, failFast)) }}
+)
+
+func ourOwn(benchmark, name string) baseline {
+	return baseline{name, func(res results, r row) float64 { return res.median(series{benchmark, ours, r.unit}) }}
+}
+
+type target struct {
+	relation string
+	limit    float64
+	met      func(float64) bool
+}
+
+func atLeast(limit float64) target {
+	return target{"at least", limit, func(v float64) bool { return v >= limit }}
+}
+
+func atMost(limit float64) target {
+	return target{"at most", limit, func(v float64) bool { return v <= limit }}
+}
+
+func under(limit float64) target {
+	return target{"under", limit, func(v float64) bool { return v < limit }}
+}
