@@ -1,0 +1,40 @@
+LINT_VERSION := v2.15.0
+LINT_DIR     := .tools/golangci-lint-$(LINT_VERSION)
+LINT         := $(LINT_DIR)/golangci-lint
+
+# Runs a command on the packages of every module in go.work.
+ON_ALL_MODULES := go list -m -f '"{{.Dir}}/..."' | xargs
+
+SHELL       := bash
+.SHELLFLAGS := -o pipefail -c
+
+.PHONY: help demo test bench build lint fmt-check linter redis-server
+
+help: ## List these targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-13s %s\n", $$1, $$2 }' Makefile
+
+demo: ## Take locks on five nodes while killing three of them
+	@go run ./examples/demo
+
+test: redis-server ## Run all tests, with the race detector and real servers
+	$(ON_ALL_MODULES) go test -race -count=1 -parallel 8 -timeout 8m
+
+bench: redis-server ## Measure speed and memory beside redsync
+	bench/run.sh
+
+build: ## Compile every module
+	$(ON_ALL_MODULES) go build
+
+lint: $(LINT) ## Run golangci-lint on all code and tests
+	$(ON_ALL_MODULES) $(LINT) run
+
+fmt-check: ## Fail if gofmt would change a file
+	@files=$$(gofmt -s -l .) && [ -z "$$files" ] || { printf 'Run gofmt -s -w on:\n%s\n' "$$files" >&2; exit 1; }
+
+linter: $(LINT) ## Build the pinned golangci-lint into .tools
+
+$(LINT):
+	GOBIN="$(CURDIR)/$(LINT_DIR)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
+
+redis-server: ## Install redis-server, unless it is on PATH or REDIS_SERVER names one
+	@.ci/need-redis
