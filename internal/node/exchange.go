@@ -1,0 +1,162 @@
+package node
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/goredlock/go-redlock/quorum"
+	"github.com/goredlock/go-redlock/scripts"
+)
+
+var errReplica = errors.New("is a replica, which has no vote")
+
+// command is one Redis command, and the entries of a batch that it serves.
+type command struct {
+	cmd    once
+	key    string
+	entry  int
+	merged []int // in place of entry, for a scripts.Release
+	server *Server
+}
+
+// exchange sends a batch and fills in one answer for each entry. An empty batch
+// only tests the node.
+//
+// If the connection breaks or a script is missing, the whole batch is sent once
+// more, in order and in a form that is safe to repeat.
+func (l *link) exchange(ctx context.Context, batch []entry, answers []Answer) error {
+	if len(batch) == 0 {
+		l.close() // a new connection brings a new INFO
+	}
+	repeat, err := l.try(ctx, batch, answers, false)
+	if !repeat {
+		return err
+	}
+	first := append([]Answer(nil), answers...)
+	if _, err := l.try(ctx, batch, answers, true); err != nil {
+		return err
+	}
+	for i, e := range batch {
+		// A release that finds nothing may have done its work the first time.
+		mayHaveRun := err != nil || first[i].Vote == quorum.Yes
+		if e.Kind == Release && answers[i].Vote == quorum.No && mayHaveRun {
+			answers[i].Vote = quorum.Yes
+		}
+	}
+	return nil
+}
+
+// try sends a batch, and reports whether sending it again could do better.
+func (l *link) try(ctx context.Context, batch []entry, answers []Answer, again bool) (repeat bool, err error) {
+	commands := l.encode(ctx, batch, again)
+	defer clear(commands)
+	if err := l.send(ctx, commands); err != nil {
+		return isBrokenConnection(err), err
+	}
+	for _, c := range commands {
+		raw, err := c.cmd.Result()
+		// One denied key fails all the releases that were merged with it.
+		repeat = repeat || (err != nil && (len(c.merged) > 1 || redis.HasErrorPrefix(err, "NOSCRIPT")))
+		if c.merged == nil {
+			answers[c.entry] = decode(raw, err, c.server)
+			continue
+		}
+		list, _ := raw.([]any)
+		if err == nil && len(list) != len(c.merged) {
+			err = fmt.Errorf("unexpected reply %v", raw)
+		}
+		for n, i := range c.merged {
+			if err == nil {
+				raw = list[n]
+			}
+			answers[i] = decode(raw, err, c.server)
+		}
+	}
+	return repeat, nil
+}
+
+// encode makes a batch's commands. A script call costs the server several times
+// what it does inside, so releases share one where that reorders nothing.
+func (l *link) encode(ctx context.Context, batch []entry, again bool) []command {
+	commands := l.commands[:0]
+	var merged []int
+	if !again && l.lender != nil && len(batch) > 1 {
+		var claims scripts.Release
+		if merged, claims = l.mergeReleases(batch); merged != nil {
+			commands = append(commands, command{cmd: newScriptCmd(ctx, claims, false), merged: merged})
+		}
+	}
+	for i, e := range batch {
+		if len(merged) > 0 && merged[0] == i {
+			merged = merged[1:]
+			continue
+		}
+		c := command{key: e.Key, entry: i}
+		if e.Plain != nil && !again {
+			c.cmd = once{redis.NewCmd(ctx, e.Plain...)}
+		} else {
+			c.cmd = newScriptCmd(ctx, e.Call, again)
+		}
+		if _, isList := e.Call.(scripts.Release); isList {
+			c.merged = []int{i}
+		}
+		commands = append(commands, c)
+	}
+	l.commands = commands
+	return commands
+}
+
+// mergeReleases finds the releases that are the batch's first word on their key.
+func (l *link) mergeReleases(batch []entry) (merged []int, claims scripts.Release) {
+	if l.seen == nil {
+		l.seen = make(map[string]struct{})
+	}
+	defer clear(l.seen)
+	for i, e := range batch {
+		before := len(l.seen)
+		l.seen[e.Key] = struct{}{}
+		if release, ok := e.Call.(scripts.Release); ok && len(l.seen) > before {
+			if merged == nil {
+				merged, claims = make([]int, 0, len(batch)-i), make(scripts.Release, 0, len(batch)-i)
+			}
+			merged, claims = append(merged, i), append(claims, release[0])
+		}
+	}
+	return merged, claims
+}
+
+func decode(raw any, err error, server *Server) Answer {
+	answer := Answer{Vote: quorum.No, Server: server}
+	switch {
+	case server != nil && server.Replica:
+		err = errReplica
+	case errors.Is(err, redis.Nil): // SET NX on a key that exists
+		err = nil
+	case err != nil:
+	case raw == "OK":
+		answer.Reply.OK = true
+	default:
+		answer.Reply, err = scripts.Parse(raw)
+	}
+	if err != nil {
+		answer.Vote, answer.Err = quorum.Unknown, err
+	} else if answer.Reply.OK {
+		answer.Vote = quorum.Yes
+	}
+	return answer
+}
+
+// isBrokenConnection reports whether a new connection might succeed at once, as
+// it does after a restart.
+func isBrokenConnection(err error) bool {
+	if op, ok := errors.AsType[*net.OpError](err); ok && op.Op == "dial" {
+		return false
+	}
+	return !errors.Is(err, os.ErrDeadlineExceeded) && !errors.Is(err, context.DeadlineExceeded) &&
+		!errors.Is(err, context.Canceled)
+}

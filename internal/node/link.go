@@ -1,0 +1,181 @@
+package node
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/goredlock/go-redlock/scripts"
+)
+
+// borrowFor is how long a link keeps a connection before it lets the pool check,
+// retire or re-authenticate it.
+const borrowFor = 5 * time.Second
+
+// direct is a client of one server, which can lend a single connection.
+type direct interface {
+	WithTimeout(time.Duration) *redis.Client
+}
+
+// link carries one batch at a time to a node, and knows which process answered.
+//
+// With a direct client it borrows a connection and starts it with INFO: a
+// connection cannot outlive its process. With any other client, such as that of
+// a cluster, it asks beside every command.
+type link struct {
+	client    redis.UniversalClient
+	lender    *redis.Client // nil unless the client is direct
+	ioTimeout time.Duration
+
+	conn     *redis.Conn
+	pipe     redis.Pipeliner
+	borrowed time.Time
+	server   *Server // behind conn; without a lender, the last that answered
+
+	commands []command // scratch for exchange
+	wire     []redis.Cmder
+	seen     map[string]struct{}
+}
+
+// once is a command that go-redis must not send again by itself: after a lost
+// reply, a second SET NX would read our own key as a rival's.
+type once struct{ *redis.Cmd }
+
+// NoRetry implements [redis.Cmder].
+func (once) NoRetry() bool { return true }
+
+func newScriptCmd(ctx context.Context, call scripts.Call, source bool) once {
+	args := call.Command(source)
+	cmd := redis.NewCmd(ctx, args...)
+	if len(args) > 3 {
+		cmd.SetFirstKeyPos(3)
+	}
+	return once{cmd}
+}
+
+// send runs commands as one pipeline and sets the server of each. After an error,
+// nothing is known of any of them.
+func (l *link) send(ctx context.Context, commands []command) error {
+	defer func() { clear(l.wire) }()
+	if l.lender == nil {
+		return l.sendRouted(ctx, commands)
+	}
+	if l.conn != nil && time.Since(l.borrowed) > borrowFor {
+		l.close()
+	}
+	l.wire = l.wire[:0]
+	var info *redis.Cmd
+	if l.conn == nil {
+		l.conn, l.borrowed = l.lender.Conn(), time.Now()
+		l.pipe = l.conn.Pipeline()
+		info = redis.NewCmd(ctx, "info")
+		l.wire = append(l.wire, once{info})
+		// Bounds the wait for the pool and the dial, which the socket's time-out does not.
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, l.ioTimeout)
+		defer cancel()
+	}
+	for _, c := range commands {
+		l.wire = append(l.wire, c.cmd)
+	}
+	err := l.exec(ctx, l.pipe)
+	if err == nil && info != nil {
+		l.server, err = readInfo(info)
+	}
+	if err != nil || (info != nil && l.poolIsTight()) {
+		l.close()
+	}
+	for i := range commands {
+		commands[i].server = l.server
+	}
+	return err
+}
+
+// sendRouted follows each command with a question that is routed by the same
+// key, and so shares its connection.
+func (l *link) sendRouted(ctx context.Context, commands []command) error {
+	l.wire = l.wire[:0]
+	for _, c := range commands {
+		l.wire = append(l.wire, c.cmd, newScriptCmd(ctx, scripts.Identify{Key: c.key}, true))
+	}
+	if len(commands) == 0 {
+		cmd := newScriptCmd(ctx, scripts.Identify{}, true)
+		err := l.client.Process(ctx, cmd)
+		if err == nil {
+			l.server, err = readIdentity(cmd.Cmd)
+		}
+		return err
+	}
+	if err := l.exec(ctx, l.client.Pipeline()); err != nil {
+		return err
+	}
+	for i := range commands {
+		server, err := readIdentity(l.wire[2*i+1].(once).Cmd)
+		if err != nil {
+			commands[i].cmd.SetErr(err)
+			continue
+		}
+		commands[i].server, l.server = server, server
+	}
+	return nil
+}
+
+// exec returns an error only if the transport failed.
+func (l *link) exec(ctx context.Context, pipe redis.Pipeliner) error {
+	if err := pipe.BatchProcess(ctx, l.wire...); err != nil {
+		return err
+	}
+	if _, err := pipe.Exec(ctx); err != nil && !isReply(err) {
+		return err
+	}
+	return nil
+}
+
+// poolIsTight reports whether keeping our connection could starve the client's
+// other users.
+func (l *link) poolIsTight() bool {
+	options, stats := l.lender.Options(), l.lender.PoolStats()
+	size := options.PoolSize
+	if options.MaxActiveConns > 0 {
+		size = min(size, options.MaxActiveConns)
+	}
+	return int(stats.TotalConns)-int(stats.IdleConns) > size/2
+}
+
+// close gives the connection back to the pool, which drops it if it is broken.
+func (l *link) close() {
+	if l.conn != nil {
+		_ = l.conn.Close() // fails only if it is closed already
+		l.conn, l.pipe = nil, nil
+	}
+}
+
+func readInfo(cmd *redis.Cmd) (*Server, error) {
+	text, err := cmd.Text()
+	// Only a lasting refusal may switch the restart rule off, never BUSY or the like.
+	denied := redis.HasErrorPrefix(err, "NOPERM") || redis.HasErrorPrefix(err, "unknown command")
+	if err != nil && !denied {
+		return nil, err
+	}
+	return parseServer(text, time.Now()), nil
+}
+
+func readIdentity(cmd *redis.Cmd) (*Server, error) {
+	raw, err := cmd.Result()
+	if err != nil {
+		return nil, err
+	}
+	reply, err := scripts.Parse(raw)
+	if err != nil {
+		return nil, err
+	}
+	return parseServer(reply.Text, time.Now()), nil
+}
+
+// isReply reports whether err is the server's answer, not the transport's.
+func isReply(err error) bool {
+	_, ok := errors.AsType[redis.Error](err)
+	return ok
+}

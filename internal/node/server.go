@@ -1,0 +1,49 @@
+package node
+
+import (
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Server is what one Redis process said about itself. It never changes.
+type Server struct {
+	// ID is the process's run_id. It is empty where INFO is denied, and then so
+	// is all else.
+	ID      string
+	Version string
+	// Started can be up to a second early, as uptime comes in whole seconds.
+	Started time.Time
+	Replica bool
+	// Evicts is set if the server may drop a lock to make room.
+	Evicts bool
+}
+
+// parseServer reads an INFO reply that arrived at received.
+func parseServer(info string, received time.Time) *Server {
+	uptime, err := strconv.ParseInt(infoField(info, "uptime_in_seconds"), 10, 64)
+	id := infoField(info, "run_id")
+	if err != nil || id == "" {
+		return &Server{}
+	}
+	// Valkey gives a fixed redis_version for the sake of old clients.
+	version := infoField(info, "redis_version")
+	if valkey := infoField(info, "valkey_version"); valkey != "" {
+		version = "valkey " + valkey
+	}
+	limit := infoField(info, "maxmemory")
+	return &Server{
+		ID:      id,
+		Version: version,
+		// Uptime is below zero after the server's clock was set back.
+		Started: received.Add(-time.Duration(max(uptime, 0)) * time.Second),
+		Replica: infoField(info, "role") == "slave",
+		Evicts:  limit != "" && limit != "0" && infoField(info, "maxmemory_policy") != "noeviction",
+	}
+}
+
+func infoField(info, name string) string {
+	_, rest, _ := strings.Cut(info, "\n"+name+":")
+	value, _, _ := strings.Cut(rest, "\n")
+	return strings.Clone(strings.TrimSpace(value))
+}

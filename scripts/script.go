@@ -1,0 +1,49 @@
+// Package scripts holds what a node is asked to do: one Lua file for each thing,
+// with a typed call and a typed reply. Names and values reach Lua only as
+// arguments. Every call can be repeated without harm.
+//
+// A call touches one node. It is package redlock that makes a lock of them.
+package scripts
+
+import (
+	"embed"
+	"strings"
+
+	"github.com/redis/go-redis/v9"
+)
+
+//go:embed *.lua
+var files embed.FS
+
+// Call is a script with its keys and arguments.
+type Call interface {
+	// Command returns the EVALSHA command for the call or, with source, the EVAL.
+	Command(source bool) []any
+}
+
+type script struct {
+	// Boxed once, as go-redis takes arguments as interface values.
+	source, hash any
+}
+
+// load joins Lua files into one script.
+func load(names ...string) *script {
+	var source strings.Builder
+	for _, name := range names {
+		text, err := files.ReadFile(name + ".lua")
+		if err != nil {
+			panic(err) // embedded, so a slip that any test shows
+		}
+		source.Write(text)
+	}
+	return &script{source.String(), redis.NewScript(source.String()).Hash()}
+}
+
+// command starts a command that has room for its keys and args.
+func (s *script) command(source bool, keys, args int) []any {
+	command := make([]any, 0, 3+keys+args)
+	if source {
+		return append(command, "eval", s.source, keys)
+	}
+	return append(command, "evalsha", s.hash, keys)
+}
