@@ -1,0 +1,193 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/goredlock/go-redlock/internal/node"
+	"github.com/goredlock/go-redlock/quorum"
+	"github.com/goredlock/go-redlock/scripts"
+)
+
+// verdict is how a round ended.
+type verdict uint8
+
+const (
+	open      verdict = iota // not yet, or the caller left first
+	granted                  // a majority said yes
+	refused                  // a majority answered, and the lock is not ours
+	unreached                // too few answered to tell
+)
+
+// round is one request to every node. It ends as soon as its verdict is certain.
+// It needs no timer, as a node answers every request within a bounded time.
+type round struct {
+	node.Request
+	engine *Engine
+	sent   time.Time // read before anything is queued
+	// newLock marks a round that would make a holder, which rule then governs.
+	newLock bool
+	rule    quorum.RestartRule
+	// missing, if set, is told of each node that says no, even after the end.
+	missing interface{ missingOn(node int) }
+	done    chan struct{}
+
+	// The rest is guarded by mu until the round has ended, and then fixed.
+	mu      sync.Mutex
+	ended   bool
+	verdict verdict
+	ballots []quorum.Ballot
+	details []detail // made when first needed
+}
+
+// detail is what a node said beside its vote.
+type detail struct {
+	scripts.Reply
+	err error
+}
+
+// start sends the round's request to every node.
+func (r *round) start() *round {
+	nodes := r.engine.set.Nodes
+	r.Listener, r.done = r, make(chan struct{})
+	r.ballots = make([]quorum.Ballot, len(nodes))
+	if r.newLock {
+		for i, n := range nodes {
+			describe(&r.ballots[i], n.Server(), r.sent)
+		}
+	}
+	for _, n := range nodes {
+		n.Send(&r.Request)
+	}
+	return r
+}
+
+// describe fills in what is known of the server behind a ballot.
+func describe(b *quorum.Ballot, server *node.Server, at time.Time) {
+	if server == nil {
+		return
+	}
+	b.Server, b.Age, b.AgeKnown = server.ID, at.Sub(server.Started), true
+	if server.ID == "" { // INFO is denied, and locks are to work all the same
+		b.Age = math.MaxInt64 / 2
+	}
+}
+
+// Hear implements [node.Listener].
+func (r *round) Hear(i int, answer node.Answer) {
+	if answer.Vote == quorum.No && r.missing != nil {
+		r.missing.missingOn(i)
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.ended {
+		return
+	}
+	b := &r.ballots[i]
+	b.Vote, b.Reached = answer.Vote, answer.Server != nil && !answer.Server.Replica
+	describe(b, answer.Server, r.sent)
+	if answer.Err != nil || answer.Reply != (scripts.Reply{OK: answer.Reply.OK}) {
+		if r.details == nil {
+			r.details = make([]detail, len(r.ballots))
+		}
+		r.details[i] = detail{answer.Reply, answer.Err}
+	}
+	if r.verdict = r.judge(); r.verdict != open {
+		r.ended = true
+		close(r.done)
+	}
+}
+
+func (r *round) judge() verdict {
+	tally := quorum.Count(r.ballots)
+	if r.newLock {
+		return judgeNew(tally, r.rule.Result(r.ballots), len(r.ballots))
+	}
+	return judgeHeld(tally, len(r.ballots))
+}
+
+// judgeNew ends a round for a new lock. One that is lost goes on until it is
+// also certain why: for a rival, or for want of nodes.
+func judgeNew(t quorum.Tally, result quorum.Result, nodes int) verdict {
+	majority := quorum.Majority(nodes)
+	switch {
+	case result == quorum.Won:
+		return granted
+	case result == quorum.Undecided:
+		return open
+	case t.No > 0 && t.Yes+t.No >= majority:
+		return refused
+	case t.Pending == 0 || t.Yes+t.No+t.Pending < majority:
+		return unreached
+	default:
+		return open
+	}
+}
+
+// judgeHeld ends a round about a lock that we believe to hold. It is refused only
+// if no majority can have our value.
+func judgeHeld(t quorum.Tally, nodes int) verdict {
+	majority := quorum.Majority(nodes)
+	switch {
+	case t.Yes >= majority:
+		return granted
+	case nodes-t.No < majority:
+		return refused
+	case t.Yes+t.Pending >= majority || nodes-t.No-t.Pending < majority:
+		return open
+	default:
+		return unreached
+	}
+}
+
+// wait returns the verdict, or open if ctx ends or stop is closed first.
+func (r *round) wait(ctx context.Context, stop <-chan struct{}) verdict {
+	select {
+	case <-r.done:
+		return r.verdict
+	case <-ctx.Done():
+	case <-stop:
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.ended = true
+	return r.verdict
+}
+
+// The methods below are for a round that has been waited for.
+
+func (r *round) detail(i int) detail {
+	if r.details == nil {
+		return detail{}
+	}
+	return r.details[i]
+}
+
+// explain wraps a reason with each node's outcome.
+func (r *round) explain(reason error) error {
+	outcomes := make([]quorum.Outcome, len(r.ballots))
+	for i, b := range r.ballots {
+		o := quorum.Outcome{Node: r.engine.set.Nodes[i].Name(), Vote: b.Vote, Err: r.detail(i).err}
+		switch {
+		case quorum.Duplicate(r.ballots, i):
+			o.Vote, o.Err = quorum.Unknown, r.duplicateOf(i)
+		case b.Vote == quorum.Yes && r.rule.Young(b):
+			o.Err = fmt.Errorf("yes, but it is young: it started %v ago, and counts after %v",
+				max(b.Age, 0).Round(time.Second), r.rule.YoungFor.Round(time.Second))
+		}
+		outcomes[i] = o
+	}
+	return fmt.Errorf("%w (%w)", reason, &quorum.Error{Nodes: outcomes})
+}
+
+func (r *round) duplicateOf(i int) error {
+	others := slices.Clone(r.ballots)
+	others[i].Server = ""
+	j := slices.IndexFunc(others, func(b quorum.Ballot) bool { return b.Server == r.ballots[i].Server })
+	return errors.New("is the same server as " + r.engine.set.Nodes[j].Name() + ", and has no second vote")
+}

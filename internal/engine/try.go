@@ -1,0 +1,110 @@
+package engine
+
+import (
+	"context"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/goredlock/go-redlock/quorum"
+)
+
+const (
+	// maxLooks bounds the rounds spent on settling a split vote.
+	maxLooks = 12
+	// maxBackOff caps the pause between them.
+	maxBackOff = 200 * time.Millisecond
+	// steadyLooks is how often the same values must be in the way to be no mere
+	// rivals, whose values change with each round.
+	steadyLooks = 4
+	// recoverWithin is how long an attempt lets nodes that were down show that
+	// they are back.
+	recoverWithin = 250 * time.Millisecond
+)
+
+// try makes one attempt, as the caller sees it. That is one SET on each node,
+// unless it is refused.
+//
+// A refusal does not show that anyone holds the lock: rivals may each have got
+// part of it. So try asks again, after random pauses, until it wins or sees who did.
+func (b *bid) try(ctx context.Context) bool {
+	if b.attempt(ctx, true) {
+		return true
+	}
+	if b.last == nil || b.MaxWait != 0 { // a waiter asks again anyway
+		return false
+	}
+	if b.last.verdict != refused && (!b.worthRepeating(ctx) || b.attempt(ctx, true)) {
+		return b.lease.begun()
+	}
+	var blockers []string
+	for look, steady := 0, 0; look < maxLooks && b.last.verdict == refused; look++ {
+		if look > 0 {
+			took := max(b.Now().Sub(b.last.sent), time.Millisecond)
+			if !b.sleep(ctx, rand.N(min(took<<look, max(maxBackOff, 4*took)))+took) {
+				return false
+			}
+		}
+		if b.attempt(ctx, false) {
+			return true
+		}
+		previous := blockers
+		if blockers = b.last.blockers(); len(blockers) == 0 || hasMajority(blockers, len(b.set.Nodes)) {
+			return false
+		}
+		if steady++; !slices.Equal(slices.Compact(previous), slices.Compact(slices.Clone(blockers))) {
+			steady = 1
+		}
+		if steady == steadyLooks {
+			return false
+		}
+	}
+	return false
+}
+
+// worthRepeating reports whether a round that nobody refused failed only on old
+// news: it paid to learn that a node is silent, or skipped nodes that are back.
+func (b *bid) worthRepeating(ctx context.Context) bool {
+	if b.last.verdict != unreached {
+		return b.last.verdict == granted
+	}
+	for start := time.Now(); !b.majorityUp(); {
+		if time.Since(start) >= recoverWithin || !b.sleep(ctx, recoverWithin/50) {
+			return false
+		}
+	}
+	return true
+}
+
+func (e *Engine) majorityUp() bool {
+	up := 0
+	for _, n := range e.set.Nodes {
+		if n.Up() {
+			up++
+		}
+	}
+	return up >= quorum.Majority(len(e.set.Nodes))
+}
+
+// blockers returns the value in the way on each node that named one, sorted.
+func (r *round) blockers() []string {
+	var values []string
+	for i, ballot := range r.ballots {
+		if text := r.detail(i).Text; ballot.Vote == quorum.No && text != "" {
+			values = append(values, text)
+		}
+	}
+	slices.Sort(values)
+	return values
+}
+
+// hasMajority reports whether one of the sorted values is on a majority of nodes.
+func hasMajority(sorted []string, nodes int) bool {
+	span := quorum.Majority(nodes) - 1
+	for i := span; i < len(sorted); i++ {
+		if sorted[i] == sorted[i-span] {
+			return true
+		}
+	}
+	return false
+}

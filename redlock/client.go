@@ -1,0 +1,66 @@
+package redlock
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/goredlock/go-redlock/internal/engine"
+	"github.com/goredlock/go-redlock/internal/node"
+)
+
+// Client gives out locks on one set of nodes. It is safe for concurrent use, and
+// a process needs only one.
+type Client struct {
+	engine  *engine.Engine
+	options clientOptions
+}
+
+// New returns a client on the caller's go-redis clients, one for each independent
+// master, up to 32. Their options do not matter, and they stay the caller's to
+// close. A Sentinel or Cluster client is one node; a Ring is refused.
+//
+// New succeeds while nodes are down.
+func New(nodes []redis.UniversalClient, opts ...Option) (*Client, error) {
+	options, err := newClientOptions(opts)
+	if err == nil && options.tls != nil {
+		err = errors.New("WithTLS is for Open; with New, set TLSConfig on each client")
+	}
+	if err != nil {
+		return nil, setupError(err)
+	}
+	return newClient(nodes, options, false)
+}
+
+func newClient(nodes []redis.UniversalClient, o clientOptions, owned bool) (*Client, error) {
+	set, err := node.NewSet(nodes, node.Config{Timeout: o.nodeTimeout, Log: o.log, Now: time.Now, Owned: owned})
+	if err != nil {
+		return nil, setupError(err)
+	}
+	return &Client{options: o, engine: engine.New(set, engine.Config{
+		Drift:         o.drift,
+		LongestTTL:    o.longestTTL,
+		RestartOff:    o.restart == RestartOff,
+		RestartStrict: o.restart == RestartStrict,
+		Log:           o.log,
+		Now:           time.Now,
+	})}, nil
+}
+
+func setupError(problem error) error { return fmt.Errorf("redlock: %w", invalid(problem)) }
+
+// Shutdown refuses new locks and ends every wait, keeps renewing until the holders
+// have unlocked, and then closes. If ctx ends first, it closes at once and returns
+// the context's error.
+func (c *Client) Shutdown(ctx context.Context) error { return c.engine.Shutdown(ctx) }
+
+// Close ends every wait and every holder's context, and sends the releases that
+// were already asked for. It frees no other lock, as its work may still be running.
+// It returns within a second, whatever the nodes do.
+func (c *Client) Close() error {
+	c.engine.Close()
+	return nil
+}

@@ -1,0 +1,42 @@
+package redlock
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/goredlock/go-redlock/internal/engine"
+	"github.com/goredlock/go-redlock/quorum"
+)
+
+// Test for these with [errors.Is]. One error can match several.
+var (
+	// ErrNotAcquired matches every failure to acquire a lock. The same error
+	// also matches its reason, and the context's error if that ended the wait.
+	ErrNotAcquired = engine.ErrNotAcquired
+	// ErrTaken is the reason when another holds the lock.
+	ErrTaken = engine.ErrTaken
+	// ErrNoQuorum is the reason when too few nodes could vote.
+	ErrNoQuorum = engine.ErrNoQuorum
+	// ErrClosed is the reason after [Client.Shutdown] or [Client.Close].
+	ErrClosed = engine.ErrClosed
+	// ErrInvalid is the reason when an argument is wrong. Nothing was sent.
+	ErrInvalid = errors.New("invalid argument")
+
+	// ErrLost matches the cause of a lock's context when the lock ends in any way
+	// but by Unlock. The lock's methods return it from then on.
+	ErrLost = engine.ErrLost
+	// ErrMaxHold matches, beside ErrLost, when [WithMaxHold] ended the lock.
+	ErrMaxHold = engine.ErrMaxHold
+	// ErrUnconfirmed is returned by [Lock.Unlock] when no majority answered. The
+	// lock is no longer renewed, and is free within its TTL at the latest.
+	ErrUnconfirmed = engine.ErrUnconfirmed
+)
+
+// QuorumError gives each node's outcome in the round behind an error. Find it
+// with [errors.As].
+type QuorumError = quorum.Error
+
+// NodeOutcome is one node's part of a [QuorumError].
+type NodeOutcome = quorum.Outcome
+
+func invalid(problem error) error { return fmt.Errorf("%w: %w", ErrInvalid, problem) }

@@ -1,0 +1,37 @@
+package redlock
+
+import (
+	"context"
+	"time"
+
+	"github.com/goredlock/go-redlock/internal/engine"
+)
+
+// Lock is one hold of a lock. It is safe for concurrent use, and cannot be used
+// again once it has ended.
+type Lock struct {
+	name  string
+	lease *engine.Lease
+	ctx   heldContext
+}
+
+// Context returns a context for the work under the lock. It ends at Unlock, or at
+// loss with a [context.Cause] that matches [ErrLost]: no later than [Lock.Until],
+// and before anyone else can hold the lock.
+func (l *Lock) Context() context.Context { return &l.ctx }
+
+// Until returns the time up to which the lock is ours without a further renewal.
+// It means nothing once the lock's context has ended.
+func (l *Lock) Until() time.Time { return l.lease.Until() }
+
+// Extend renews the lock for its TTL now, which only [WithoutRenewal] calls for.
+// After [ErrLost] the lock is gone; after any other error it lasts until
+// [Lock.Until], and Extend can be called again.
+func (l *Lock) Extend(ctx context.Context) error { return l.lease.Extend(ctx) }
+
+// Unlock ends the lock's context and then releases the lock, even if ctx has
+// ended. It returns once a majority has answered.
+//
+// It returns [ErrLost] if the lock had been lost, and [ErrUnconfirmed] if no
+// majority answered. Calling it again is safe.
+func (l *Lock) Unlock(ctx context.Context) error { return l.lease.Release(ctx) }
