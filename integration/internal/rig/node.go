@@ -1,0 +1,103 @@
+package rig
+
+import (
+	"context"
+	"errors"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+	"github.com/stretchr/testify/require"
+
+	"github.com/goredlock/go-redlock/internal/redisproc"
+)
+
+// Node is one real server. Its methods fail the test on an error.
+type Node struct {
+	// Admin is the test's own client, which bypasses every proxy.
+	Admin *redis.Client
+
+	t      testing.TB
+	server *redisproc.Server
+}
+
+// Addr returns the server's host:port.
+func (n *Node) Addr() string { return n.server.Addr() }
+
+// Freeze stops the process, leaving its connections open.
+func (n *Node) Freeze() { n.t.Helper(); require.NoError(n.t, n.server.Freeze()) }
+
+// Thaw resumes a frozen process.
+func (n *Node) Thaw() { n.t.Helper(); require.NoError(n.t, n.server.Thaw()) }
+
+// Kill ends the process.
+func (n *Node) Kill() { n.t.Helper(); require.NoError(n.t, n.server.Kill()) }
+
+// Restart brings up an empty server on the same port.
+func (n *Node) Restart() { n.t.Helper(); require.NoError(n.t, n.server.Restart()) }
+
+// Do runs a command that must succeed.
+func (n *Node) Do(args ...any) {
+	n.t.Helper()
+	require.NoError(n.t, n.Admin.Do(context.Background(), args...).Err())
+}
+
+// Get returns a key's value, or "" if there is no such key.
+func (n *Node) Get(key string) string {
+	n.t.Helper()
+	value, err := n.Admin.Get(context.Background(), key).Result()
+	if !errors.Is(err, redis.Nil) {
+		require.NoError(n.t, err)
+	}
+	return value
+}
+
+// TTL returns the time that a key has left: -1 without an expiry, -2 without a key.
+func (n *Node) TTL(key string) time.Duration {
+	n.t.Helper()
+	ttl, err := n.Admin.PTTL(context.Background(), key).Result()
+	require.NoError(n.t, err)
+	return ttl
+}
+
+// Keys returns all keys.
+func (n *Node) Keys() []string {
+	n.t.Helper()
+	keys, err := n.Admin.Keys(context.Background(), "*").Result()
+	require.NoError(n.t, err)
+	return keys
+}
+
+// Info returns one field of INFO, or "" if there is no such field.
+func (n *Node) Info(field string) string {
+	n.t.Helper()
+	info, err := n.Admin.Info(context.Background(), "all").Result()
+	require.NoError(n.t, err)
+	_, rest, _ := strings.Cut(info, "\n"+field+":")
+	value, _, _ := strings.Cut(rest, "\r")
+	return value
+}
+
+// Stat returns a numeric field of INFO.
+func (n *Node) Stat(field string) int {
+	n.t.Helper()
+	value, err := strconv.Atoi(n.Info(field))
+	require.NoError(n.t, err, field)
+	return value
+}
+
+// Calls returns how often the server has run these commands, in scripts too.
+func (n *Node) Calls(commands ...string) (total int) {
+	n.t.Helper()
+	for _, command := range commands {
+		if stats := n.Info("cmdstat_" + command); stats != "" {
+			first, _, _ := strings.Cut(stats, ",")
+			calls, err := strconv.Atoi(strings.TrimPrefix(first, "calls="))
+			require.NoError(n.t, err)
+			total += calls
+		}
+	}
+	return total
+}

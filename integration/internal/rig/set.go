@@ -1,0 +1,100 @@
+package rig
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+	"github.com/stretchr/testify/require"
+
+	"github.com/goredlock/go-redlock/internal/redisproc"
+)
+
+// Set is a list of servers. Slice it to act on some: nodes[:2].Freeze().
+type Set []*Node
+
+// Start starts n servers with the given redis-server arguments.
+func Start(t testing.TB, n int, args ...string) Set {
+	t.Helper()
+	servers, err := redisproc.StartN(n, args...)
+	require.NoError(t, err)
+	var password string
+	if i := slices.Index(args, "--requirepass"); i >= 0 {
+		password = args[i+1]
+	}
+	set := make(Set, n)
+	for i, server := range servers {
+		t.Cleanup(server.Close)
+		admin := Client(t, &redis.Options{Addr: server.Addr(), Password: password})
+		set[i] = &Node{Admin: admin, t: t, server: server}
+	}
+	return set
+}
+
+// Addrs returns each server's host:port.
+func (s Set) Addrs() []string { return each(s, (*Node).Addr) }
+
+// Values returns each server's value of a key, "" where it has none.
+func (s Set) Values(key string) []string {
+	return each(s, func(n *Node) string { return n.Get(key) })
+}
+
+// Freeze freezes each server.
+func (s Set) Freeze() { all(s, (*Node).Freeze) }
+
+// Thaw thaws each server.
+func (s Set) Thaw() { all(s, (*Node).Thaw) }
+
+// Kill kills each server.
+func (s Set) Kill() { all(s, (*Node).Kill) }
+
+// Restart restarts each server, empty.
+func (s Set) Restart() { all(s, (*Node).Restart) }
+
+// Do runs a command on each server.
+func (s Set) Do(args ...any) { all(s, func(n *Node) { n.Do(args...) }) }
+
+// AwaitHeld waits until all servers have one value for the key, and returns it.
+func (s Set) AwaitHeld(key string) string {
+	s[0].t.Helper()
+	var values []string
+	Eventually(s[0].t, "one value of "+key+" on every node", func() bool {
+		values = slices.Compact(s.Values(key))
+		return len(values) == 1 && values[0] != ""
+	})
+	return values[0]
+}
+
+// AwaitEmpty waits until no server has any key.
+func (s Set) AwaitEmpty() {
+	s[0].t.Helper()
+	for _, n := range s {
+		var keys []string
+		poll(Patience, func() bool { keys = n.Keys(); return len(keys) == 0 })
+		require.Empty(n.t, keys, "keys left on %s", n.Addr())
+	}
+}
+
+// AwaitUptime waits until each server reports at least this uptime.
+func (s Set) AwaitUptime(uptime time.Duration) {
+	for _, n := range s {
+		for time.Duration(n.Stat("uptime_in_seconds"))*time.Second < uptime {
+			time.Sleep(100 * time.Millisecond)
+		}
+	}
+}
+
+func all[T any](items []T, do func(T)) {
+	for _, item := range items {
+		do(item)
+	}
+}
+
+func each[T, R any](items []T, get func(T) R) []R {
+	results := make([]R, len(items))
+	for i, item := range items {
+		results[i] = get(item)
+	}
+	return results
+}
