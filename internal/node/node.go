@@ -41,7 +41,6 @@ type Node struct {
 	index  int
 	name   string
 	client redis.UniversalClient
-	lender *redis.Client
 	server atomic.Pointer[Server] // the last that answered
 
 	mu        sync.Mutex

@@ -56,9 +56,6 @@ func NewSet(clients []redis.UniversalClient, config Config) (*Set, error) {
 		}
 		listed[identity] = i
 		n := &Node{set: s, index: i, name: name, client: client}
-		if d, ok := client.(direct); ok {
-			n.lender = d.WithTimeout(s.IOTimeout())
-		}
 		n.work.L = &n.mu
 		s.Nodes = append(s.Nodes, n)
 	}
@@ -78,7 +75,12 @@ func NewSet(clients []redis.UniversalClient, config Config) (*Set, error) {
 func (s *Set) IOTimeout() time.Duration { return max(3*time.Second, 2*s.timeout) }
 
 func (n *Node) newLink() link {
-	return link{client: n.client, lender: n.lender, ioTimeout: n.set.IOTimeout()}
+	l := link{client: n.client, ioTimeout: n.set.IOTimeout()}
+	if d, ok := n.client.(direct); ok {
+		// One copy for each link: go-redis races on the options of connections that share one.
+		l.lender = d.WithTimeout(l.ioTimeout)
+	}
+	return l
 }
 
 // learn records which process answers for n, and logs what is wrong with a new one.
@@ -87,7 +89,8 @@ func (s *Set) learn(n *Node, server *Server) {
 		return
 	}
 	before := n.server.Swap(server)
-	if before != nil && (before.ID == server.ID || n.lender == nil) {
+	// A cluster answers from many processes in turn.
+	if _, single := n.client.(direct); before != nil && (before.ID == server.ID || !single) {
 		return
 	}
 	if before != nil {
