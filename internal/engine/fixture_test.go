@@ -1,0 +1,87 @@
+package engine
+
+import (
+	"log/slog"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+	"github.com/stretchr/testify/require"
+	"go.uber.org/goleak"
+
+	"github.com/goredlock/go-redlock/clock"
+	"github.com/goredlock/go-redlock/internal/memnode"
+	"github.com/goredlock/go-redlock/internal/node"
+)
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+const (
+	ttl      = 3 * time.Second
+	validity = ttl - 32*time.Millisecond
+	timeout  = 500 * time.Millisecond
+)
+
+// fixture is five in-process nodes in virtual time.
+type fixture struct {
+	*testing.T
+	nodes []*memnode.Node
+	// suspended is how far the engines' clock has run ahead of their timers.
+	suspended atomic.Int64
+}
+
+func bubble(t *testing.T, test func(*fixture)) {
+	synctest.Test(t, func(t *testing.T) {
+		f := &fixture{T: t}
+		for range 5 {
+			n := memnode.New()
+			t.Cleanup(n.Close)
+			f.nodes = append(f.nodes, n)
+		}
+		test(f)
+	})
+}
+
+func (f *fixture) engine() *Engine {
+	var clients []redis.UniversalClient
+	for _, n := range f.nodes {
+		clients = append(clients, n.Client())
+	}
+	log := slog.New(slog.DiscardHandler)
+	now := func() time.Time { return time.Now().Add(time.Duration(f.suspended.Load())) }
+	set, err := node.NewSet(clients, node.Config{Timeout: timeout, Log: log, Now: now})
+	require.NoError(f, err)
+	e := New(set, Config{Drift: clock.Drift{Factor: 0.01, Fixed: 2 * time.Millisecond}, Log: log, Now: now})
+	f.Cleanup(e.Close)
+	synctest.Wait()
+	return e
+}
+
+// spec is for one attempt at the lock "a".
+func spec() Spec { return Spec{Name: "a", Key: "a", TTL: ttl, Renew: true} }
+
+func (f *fixture) hold(s Spec) *Lease {
+	lease, err := f.engine().Acquire(f.Context(), s)
+	require.NoError(f, err)
+	synctest.Wait()
+	return lease
+}
+
+// copies counts the nodes on which a key has this value.
+func (f *fixture) copies(key, value string) (n int) {
+	synctest.Wait()
+	for _, server := range f.nodes {
+		if got, _ := server.Miniredis().Get(key); got == value {
+			n++
+		}
+	}
+	return n
+}
+
+func (f *fixture) each(do func(*memnode.Node), indexes ...int) {
+	for _, i := range indexes {
+		do(f.nodes[i])
+	}
+}
