@@ -94,8 +94,12 @@ func TestUnlockRacingARenewalLeavesNothingBehind(t *testing.T) {
 			// Sweep from 2 ms before the watchdog's renewal to 2 ms after.
 			time.Sleep(time.Until(start.Add(ttl/3 + time.Duration(i-250)*8*time.Microsecond)))
 			if i%2 == 0 {
-				extended := rig.Go(func() error { return lock.Extend(t.Context()) })
-				defer func() { <-extended }() // it may win or lose
+				group.Go(func() error {
+					if err := lock.Extend(t.Context()); !errors.Is(err, redlock.ErrLost) {
+						return err
+					}
+					return nil // Unlock came first
+				})
 			}
 			return lock.Unlock(t.Context())
 		})
