@@ -11,8 +11,9 @@ import (
 )
 
 // borrowFor is how long a link keeps a connection before it lets the pool check,
-// retire or re-authenticate it.
-const borrowFor = 5 * time.Second
+// retire or re-authenticate it. go-redis spends three more system calls on each
+// batch unless the connection was in the pool within the last 5 s.
+const borrowFor = 4 * time.Second
 
 // direct is a client of one server, which can lend a single connection.
 type direct interface {
@@ -32,6 +33,7 @@ type link struct {
 	conn     *redis.Conn
 	pipe     redis.Pipeliner
 	borrowed time.Time
+	seasoned bool    // the connection has been in the pool: see borrowFor
 	server   *Server // behind conn; without a lender, the last that answered
 
 	commands []command // scratch for exchange
@@ -84,9 +86,10 @@ func (l *link) send(ctx context.Context, commands []command) error {
 	if err == nil && info != nil {
 		l.server, err = readInfo(info)
 	}
-	if err != nil || (info != nil && l.poolIsTight()) {
+	if err != nil || !l.seasoned || (info != nil && l.poolIsTight()) {
 		l.close()
 	}
+	l.seasoned = err == nil
 	for i := range commands {
 		commands[i].server = l.server
 	}
