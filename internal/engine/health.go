@@ -56,7 +56,8 @@ func (e *Engine) Check(ctx context.Context, ttl time.Duration) []Checkup {
 			mature++
 		}
 	}
-	if exception := mature < quorum.Majority(len(ballots)) && rule.Result(ballots) == quorum.Won; !exception {
+	// Short of a mature majority, young nodes count unless the rule is what refuses.
+	if rule.Strict || mature >= quorum.Majority(len(ballots)) || rule.Result(ballots) != quorum.Count(ballots).Result() {
 		for i := range checkups {
 			checkups[i].Votes = checkups[i].Votes && !checkups[i].Young
 		}
