@@ -13,6 +13,9 @@ import (
 // only the wait: the lock outlives it, and keeps its values. Any error matches
 // [ErrNotAcquired].
 //
+// Clients get their turns in the order in which they came, and so do the
+// goroutines of one client, which share one place in the line.
+//
 // A name is any 1 to 1,024 bytes that do not end in "~redlock".
 func (c *Client) Lock(ctx context.Context, name string, opts ...LockOption) (*Lock, error) {
 	return c.acquire(ctx, name, c.lockOptions(opts))
@@ -69,7 +72,10 @@ func (c *Client) acquire(ctx context.Context, name string, o lockOptions) (*Lock
 	if err != nil {
 		return nil, refuse(err)
 	}
-	spec := engine.Spec{Name: name, Key: key, TTL: o.ttl.Truncate(time.Millisecond), MaxWait: -1, MaxHold: o.maxHold, Renew: o.renew}
+	spec := engine.Spec{
+		Name: name, Key: key, TTL: o.ttl.Truncate(time.Millisecond), Renew: o.renew,
+		MaxWait: -1, MaxWaiters: o.maxWaiters, MaxHold: o.maxHold,
+	}
 	if o.waitBound {
 		spec.MaxWait = o.maxWait
 	}

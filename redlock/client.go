@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -17,11 +18,13 @@ import (
 type Client struct {
 	engine  *engine.Engine
 	options clientOptions
+	log     *engine.Log
 }
 
 // New returns a client on the caller's go-redis clients, one for each independent
-// master, up to 32. Their options do not matter, and they stay the caller's to
-// close. A Sentinel or Cluster client is one node; a Ring is refused.
+// master, up to 32. They stay the caller's to close, and their retries and time-outs
+// do not matter. A Sentinel or Cluster client is one node, and the latter must keep
+// a read time-out. A Ring is refused.
 //
 // New succeeds while nodes are down.
 func New(nodes []redis.UniversalClient, opts ...Option) (*Client, error) {
@@ -36,16 +39,18 @@ func New(nodes []redis.UniversalClient, opts ...Option) (*Client, error) {
 }
 
 func newClient(nodes []redis.UniversalClient, o clientOptions, owned bool) (*Client, error) {
-	set, err := node.NewSet(nodes, node.Config{Timeout: o.nodeTimeout, Log: o.log, Now: time.Now, Owned: owned})
+	queued := &engine.Log{Handler: o.log.Handler()}
+	log := slog.New(queued)
+	set, err := node.NewSet(nodes, node.Config{Timeout: o.nodeTimeout, Log: log, Now: time.Now, Owned: owned})
 	if err != nil {
 		return nil, setupError(err)
 	}
-	return &Client{options: o, engine: engine.New(set, engine.Config{
+	return &Client{options: o, log: queued, engine: engine.New(set, engine.Config{
 		Drift:         o.drift,
 		LongestTTL:    o.longestTTL,
 		RestartOff:    o.restart == RestartOff,
 		RestartStrict: o.restart == RestartStrict,
-		Log:           o.log,
+		Log:           log,
 		Now:           time.Now,
 	})}, nil
 }
@@ -55,12 +60,16 @@ func setupError(problem error) error { return fmt.Errorf("redlock: %w", invalid(
 // Shutdown refuses new locks and ends every wait, keeps renewing until the holders
 // have unlocked, and then closes. If ctx ends first, it closes at once and returns
 // the context's error.
-func (c *Client) Shutdown(ctx context.Context) error { return c.engine.Shutdown(ctx) }
+func (c *Client) Shutdown(ctx context.Context) error {
+	defer c.log.Flush()
+	return c.engine.Shutdown(ctx)
+}
 
 // Close ends every wait and every holder's context, and sends the releases that
 // were already asked for. It frees no other lock, as its work may still be running.
 // It returns within a second, whatever the nodes do.
 func (c *Client) Close() error {
 	c.engine.Close()
+	c.log.Flush()
 	return nil
 }

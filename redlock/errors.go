@@ -17,6 +17,8 @@ var (
 	ErrTaken = engine.ErrTaken
 	// ErrNoQuorum is the reason when too few nodes could vote.
 	ErrNoQuorum = engine.ErrNoQuorum
+	// ErrTooManyWaiters is the reason when the line is full: see [WithMaxWaiters].
+	ErrTooManyWaiters = engine.ErrTooManyWaiters
 	// ErrClosed is the reason after [Client.Shutdown] or [Client.Close].
 	ErrClosed = engine.ErrClosed
 	// ErrInvalid is the reason when an argument is wrong. Nothing was sent.

@@ -29,6 +29,14 @@ func (l *Lock) Until() time.Time { return l.lease.Until() }
 // [Lock.Until], and Extend can be called again.
 func (l *Lock) Extend(ctx context.Context) error { return l.lease.Extend(ctx) }
 
+// Fence returns the hold's fencing token, the same on each call. A later holder's
+// is greater, so a resource that remembers the greatest can refuse the writes of a
+// holder that was paused. See docs/fencing.md.
+//
+// The first call costs a round. It waits through an outage until ctx ends, and
+// returns [ErrLost] if the lock is lost before it has a token.
+func (l *Lock) Fence(ctx context.Context) (int64, error) { return l.lease.Fence(ctx) }
+
 // Unlock ends the lock's context and then releases the lock, even if ctx has
 // ended. It returns once a majority has answered.
 //

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/goredlock/go-redlock/clock"
+	"github.com/goredlock/go-redlock/scripts"
 )
 
 const (
@@ -14,19 +15,19 @@ const (
 	minTTL       = 10 * time.Millisecond
 	maxDuration  = 366 * 24 * time.Hour
 	maxNameBytes = 1024
-	// reservedSuffix ends every key that is not a lock.
-	reservedSuffix = "~redlock"
+	maxWaiters   = 10_000
 )
 
 // LockOption configures one lock.
 type LockOption func(*lockOptions)
 
 type lockOptions struct {
-	ttl       time.Duration
-	renew     bool
-	maxWait   time.Duration
-	waitBound bool
-	maxHold   time.Duration
+	ttl        time.Duration
+	renew      bool
+	maxWait    time.Duration
+	waitBound  bool
+	maxHold    time.Duration
+	maxWaiters int
 }
 
 // WithTTL sets how long a holder that has died keeps others out: 10 s by default,
@@ -46,6 +47,13 @@ func WithoutRenewal() LockOption {
 // attempt. The first attempt is always finished, however short the limit.
 func WithMaxWait(d time.Duration) LockOption {
 	return func(o *lockOptions) { o.maxWait, o.waitBound = d, true }
+}
+
+// WithMaxWaiters makes a call fail at once with [ErrTooManyWaiters] if n goroutines
+// of this client, or n clients, are waiting for the name already. The default is
+// also the most: 10,000.
+func WithMaxWaiters(n int) LockOption {
+	return func(o *lockOptions) { o.maxWaiters = n }
 }
 
 // WithMaxHold guards against a holder that hangs. After d its context ends with
@@ -70,6 +78,9 @@ func (o *lockOptions) check(drift clock.Drift) error {
 	// Renewal starts at a third of the TTL, and needs time to finish.
 	if allowance := drift.Of(o.ttl); allowance > o.ttl/2 {
 		return fmt.Errorf("the TTL is %v, and must be at least twice the drift of %v", o.ttl, allowance)
+	}
+	if o.maxWaiters < 1 || o.maxWaiters > maxWaiters {
+		return fmt.Errorf("the maximum of waiters is %d, and must be from 1 to %d", o.maxWaiters, maxWaiters)
 	}
 	return errors.Join(checkOptional("the maximum wait", o.maxWait), checkOptional("the maximum hold", o.maxHold))
 }
@@ -102,8 +113,8 @@ func (o *clientOptions) key(name string) (string, error) {
 		return "", errors.New("the name is empty")
 	case len(name) > maxNameBytes:
 		return "", fmt.Errorf("the name has %d bytes, and the limit is %d", len(name), maxNameBytes)
-	case strings.HasSuffix(key, reservedSuffix):
-		return "", fmt.Errorf("the name ends in %q, which is reserved", reservedSuffix)
+	case strings.HasSuffix(key, scripts.ReservedSuffix):
+		return "", fmt.Errorf("the name ends in %q, which is reserved", scripts.ReservedSuffix)
 	}
 	return key, nil
 }

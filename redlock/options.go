@@ -88,7 +88,7 @@ func WithTLS(config *tls.Config) Option {
 
 func newClientOptions(opts []Option) (clientOptions, error) {
 	o := clientOptions{
-		defaults:    lockOptions{ttl: defaultTTL, renew: true},
+		defaults:    lockOptions{ttl: defaultTTL, renew: true, maxWaiters: maxWaiters},
 		drift:       clock.Drift{Factor: 0.01, Fixed: 2 * time.Millisecond},
 		nodeTimeout: 500 * time.Millisecond,
 	}

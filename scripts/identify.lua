@@ -9,4 +9,4 @@ for _, section in ipairs({'server', 'memory', 'replication'}) do
     text = text .. part
   end
 end
-return {1, text}
+return {1, text, now_us()}

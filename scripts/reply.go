@@ -1,26 +1,43 @@
 package scripts
 
-import "fmt"
+import (
+	"fmt"
+	"time"
+)
+
+// Status is the gist of a reply.
+type Status int64
+
+// The statuses. All but Granted are refusals.
+const (
+	Refused Status = iota
+	Granted
+	Full // the line has no room
+)
 
 // Reply is a node's answer to a [Call]. Each call says which fields it fills.
 type Reply struct {
-	OK   bool
-	Text string
+	Status Status
+	Text   string // such as the value that is in the way
+	Number int64
+	Ahead  int64         // places before the caller's
+	Wait   time.Duration // until what is in the way ends by itself; negative for never
 }
 
-// Parse reads a reply as go-redis returns it: 1 or 0, alone or at the head of a
+// Parse reads a reply as go-redis returns it: a status, alone or at the head of a
 // list of the other fields in their order.
 func Parse(raw any) (Reply, error) {
-	var reply Reply
-	fields, isList := raw.([]any)
-	if !isList {
-		fields = []any{raw}
+	if status, ok := raw.(int64); ok {
+		return Reply{Status: Status(status)}, nil
 	}
-	var status int64
-	if len(fields) == 0 || !field(fields, 0, &status) || !field(fields, 1, &reply.Text) {
+	var reply Reply
+	var status, wait int64
+	fields, _ := raw.([]any)
+	if len(fields) == 0 || !field(fields, 0, &status) || !field(fields, 1, &reply.Text) ||
+		!field(fields, 2, &reply.Number) || !field(fields, 3, &reply.Ahead) || !field(fields, 4, &wait) {
 		return Reply{}, fmt.Errorf("unexpected reply %v", raw)
 	}
-	reply.OK = status == 1
+	reply.Status, reply.Wait = Status(status), time.Duration(wait)*time.Millisecond
 	return reply, nil
 }
 

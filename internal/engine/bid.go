@@ -13,8 +13,11 @@ import (
 	"github.com/goredlock/go-redlock/scripts"
 )
 
-// valuePrefix marks a value as ours, and gives its format's version.
-const valuePrefix = "rl1:"
+const (
+	// formatPrefix starts whatever we store under a lock's key, and gives its version.
+	formatPrefix = "rl1"
+	valuePrefix  = formatPrefix + ":"
+)
 
 // tidyWithin is how long a bid that failed waits for its clean-up, so that the
 // caller's next step does not run into its remains.
@@ -30,8 +33,9 @@ type Spec struct {
 	// MaxWait is zero for one attempt, and negative for no limit.
 	MaxWait time.Duration
 	// MaxHold is zero for no limit.
-	MaxHold time.Duration
-	Renew   bool
+	MaxHold    time.Duration
+	MaxWaiters int
+	Renew      bool
 }
 
 // bid is one call of Acquire.
@@ -44,6 +48,11 @@ type bid struct {
 	last *round
 	// cleanup releases what the latest round got.
 	cleanup *round
+
+	ticket   int64 // in the nodes' line; zero until it is settled
+	disputed bool  // the nodes issued different tickets in the latest round
+	behind   bool  // it had to queue behind another bid of this client
+	full     bool  // there was no room to wait
 }
 
 // Acquire takes a lock. ctx bounds only the wait.
@@ -53,7 +62,7 @@ func (e *Engine) Acquire(ctx context.Context, spec Spec) (*Lease, error) {
 	}
 	defer e.bids.Done()
 	b := bid{Engine: e, Spec: spec, lease: newLease(e, spec)}
-	if b.try(ctx) || (spec.MaxWait != 0 && b.await(ctx)) {
+	if (spec.MaxWait == 0 && b.try(ctx)) || (spec.MaxWait != 0 && b.await(ctx)) {
 		return b.lease, nil
 	}
 	b.withdraw()
@@ -70,9 +79,10 @@ func (b *bid) attempt(ctx context.Context, plain bool) bool {
 	}
 	claim := scripts.Claim{Key: b.Key, Value: valuePrefix + uuid.NewString()}
 	r := &round{engine: b.Engine, sent: b.Now(), newLock: true, rule: b.restartRule(b.TTL), missing: b.lease}
+	r.impatient = b.MaxWait != 0
 	until := b.Drift.ValidUntil(r.sent, b.TTL)
 	r.Kind, r.Key, r.Trail, r.Deadline = node.Acquire, b.Key, &b.lease.trail, until
-	r.Call = scripts.Acquire{Claim: claim, TTL: b.TTL}
+	r.Call = b.call(claim)
 	if plain {
 		r.Plain = []any{"set", b.Key, claim.Value, "nx", "px", b.TTL.Milliseconds()}
 	}
@@ -83,13 +93,30 @@ func (b *bid) attempt(ctx context.Context, plain bool) bool {
 	if verdict != open || b.last == nil {
 		b.last = r
 	}
-	b.cleanup = b.lease.sendRelease(claim, &r.Request)
+	b.settleTicket(r)
+	b.cleanup = b.lease.sendRelease(claim, b.ticket, &r.Request)
 	return false
+}
+
+func (b *bid) call(claim scripts.Claim) scripts.Acquire {
+	call := scripts.Acquire{Claim: claim, TTL: b.TTL, Place: scripts.Place{ID: b.lease.place, Ticket: b.ticket}}
+	if call.Place.ID != "" && b.ticket == 0 {
+		// The nodes' time, so that they seldom have to raise it, and then all agree.
+		call.Proposed, call.Place.Ticket = true, b.nodeTime()
+		if !b.behind { // one that has queued was admitted long ago
+			call.Limit = b.MaxWaiters
+		}
+	}
+	return call
 }
 
 // withdraw ends a bid that failed.
 func (b *bid) withdraw() {
 	b.lease.trail.End()
+	if b.lease.place != "" {
+		// A value that no key has: the attempts have each released their own.
+		b.cleanup = b.lease.sendRelease(scripts.Claim{Key: b.Key, Value: valuePrefix}, 0, nil)
+	}
 	if b.cleanup != nil {
 		ctx, cancel := context.WithTimeout(context.Background(), tidyWithin)
 		defer cancel()
@@ -107,32 +134,25 @@ func (b *bid) interrupted(ctx context.Context) error {
 	}
 }
 
-// sleep reports whether d passed without an interruption.
-func (b *bid) sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-	case <-b.stopping:
-	}
-	return false
-}
-
 // failure says why the bid ended without the lock.
 func (b *bid) failure(ctx context.Context) error {
 	stop := b.interrupted(ctx)
-	if b.last == nil || errors.Is(stop, ErrClosed) {
+	var reason error
+	switch {
+	case b.full:
+		return fmt.Errorf("%w: the limit is %d", ErrTooManyWaiters, b.MaxWaiters)
+	case errors.Is(stop, ErrClosed), b.last == nil && !b.behind:
 		return stop
-	}
-	reason := ErrNoQuorum
-	switch b.last.verdict {
-	case refused:
+	case b.last == nil:
 		reason = ErrTaken
-	case granted:
-		reason = errTooLate
+	case b.last.verdict == refused:
+		reason = b.last.explain(ErrTaken)
+	case b.last.verdict == granted:
+		reason = b.last.explain(errTooLate)
 	default:
+		reason = b.last.explain(ErrNoQuorum)
 	}
-	switch reason = b.last.explain(reason); {
+	switch {
 	case stop != nil:
 		return fmt.Errorf("%w: %w", stop, reason)
 	case b.MaxWait > 0:

@@ -4,10 +4,12 @@ package engine
 
 import (
 	"context"
+	"crypto/rand"
 	"log/slog"
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/goredlock/go-redlock/clock"
@@ -36,7 +38,11 @@ type Config struct {
 // Engine is the state of one client.
 type Engine struct {
 	Config
-	set *node.Set
+	set       *node.Set
+	id        string        // sets this client's waiters apart
+	places    atomic.Uint64 // made so far
+	gates     gates
+	lastToken atomic.Int64
 
 	stopping chan struct{}  // closed when no more locks are given out
 	bids     sync.WaitGroup // calls of Acquire
@@ -52,7 +58,10 @@ type Engine struct {
 
 // New returns an engine that owns set.
 func New(set *node.Set, config Config) *Engine {
-	return &Engine{Config: config, set: set, stopping: make(chan struct{}), leases: make(map[*Lease]struct{})}
+	return &Engine{
+		Config: config, set: set, id: rand.Text()[:16], gates: gates{byKey: make(map[string]*gate)},
+		stopping: make(chan struct{}), leases: make(map[*Lease]struct{}),
+	}
 }
 
 // restartRule returns the rule for a lock whose keys last for lifetime.

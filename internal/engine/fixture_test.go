@@ -60,7 +60,7 @@ func (f *fixture) engine() *Engine {
 }
 
 // spec is for one attempt at the lock "a".
-func spec() Spec { return Spec{Name: "a", Key: "a", TTL: ttl, Renew: true} }
+func spec() Spec { return Spec{Name: "a", Key: "a", TTL: ttl, Renew: true, MaxWaiters: 100} }
 
 func (f *fixture) hold(s Spec) *Lease {
 	lease, err := f.engine().Acquire(f.Context(), s)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/goredlock/go-redlock/clock"
@@ -20,6 +21,8 @@ type Lease struct {
 	// missing has the nodes that said the key is not ours, and are not yet healed.
 	missing node.Mask
 	value   string // fixed by begin
+	place   string // in the nodes' line, if its bid stood there
+	token   atomic.Int64
 
 	mu       sync.Mutex
 	began    time.Time
@@ -30,7 +33,8 @@ type Lease struct {
 	renewAt  time.Time
 	renewing bool
 	heals    uint8 // since the last that succeeded
-	release  releaseState
+	released bool  // a majority has confirmed it
+	releases int32 // calls of Release
 }
 
 func newLease(e *Engine, spec Spec) *Lease { return &Lease{engine: e, spec: spec} }

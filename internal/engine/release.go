@@ -10,14 +10,6 @@ import (
 	"github.com/goredlock/go-redlock/scripts"
 )
 
-type releaseState uint8
-
-const (
-	unreleased releaseState = iota
-	releaseSent
-	releaseConfirmed
-)
-
 // Release ends the lease and frees its keys. The release is sent whatever has
 // become of ctx, and nodes that miss it get it when they are back.
 func (l *Lease) Release(ctx context.Context) error {
@@ -29,14 +21,14 @@ func (l *Lease) Release(ctx context.Context) error {
 	if errors.Is(l.cause, ErrLost) {
 		lost = l.cause
 	}
-	before := l.release
-	l.release = max(before, releaseSent)
+	l.releases++
+	released := l.released
 	l.mu.Unlock()
-	if before == releaseConfirmed {
+	if released {
 		return lost
 	}
 
-	r := l.sendRelease(l.claim(), nil)
+	r := l.sendRelease(l.claim(), 0, nil)
 	l.engine.unregister(l) // only now, so that Shutdown flushes the release
 	// ctx may be the lock's own, or that of work which was cancelled. Neither is a
 	// wish not to wait.
@@ -51,9 +43,9 @@ func (l *Lease) Release(ctx context.Context) error {
 
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.release = releaseConfirmed
-	// Only the first release can tell: any other finds the keys gone.
-	if verdict == refused && before == unreleased && lost == nil {
+	l.released = true
+	// Only a sole release can tell: one of several may find the keys gone by another.
+	if verdict == refused && l.releases == 1 && lost == nil {
 		l.cause = fmt.Errorf("%w: %q: %w", ErrLost, l.spec.Name, r.explain(errGone))
 		return l.cause
 	}
@@ -61,13 +53,18 @@ func (l *Lease) Release(ctx context.Context) error {
 }
 
 // sendRelease frees a claim on every node that was asked for it or, after an
-// attempt that failed, on each that did not plainly refuse that attempt.
-func (l *Lease) sendRelease(claim scripts.Claim, attempt *node.Request) *round {
+// attempt that failed, on each that did not plainly refuse that attempt. With a
+// ticket the caller stays in the line.
+func (l *Lease) sendRelease(claim scripts.Claim, ticket int64, attempt *node.Request) *round {
 	e := l.engine
 	r := &round{engine: e, sent: e.Now()}
 	r.Kind, r.Key, r.Trail, r.Undoes = node.Release, claim.Key, &l.trail, attempt
 	// A request can wait on a silent connection, and then start its TTL.
 	r.Deadline = r.sent.Add(e.set.IOTimeout() + l.spec.TTL)
-	r.Call = scripts.Release{claim}
+	if l.place == "" {
+		r.Call = scripts.Release{claim}
+	} else {
+		r.Call = scripts.Yield{Claim: claim, Place: scripts.Place{ID: l.place, Ticket: ticket}}
+	}
 	return r.start()
 }

@@ -30,19 +30,23 @@ type round struct {
 	node.Request
 	engine *Engine
 	sent   time.Time // read before anything is queued
-	// newLock marks a round that would make a holder, which rule then governs.
+	// newLock marks a round that would make a holder or a token, which rule governs.
 	newLock bool
 	rule    quorum.RestartRule
+	// impatient ends a split vote as refused when the nodes that would decide it are
+	// overdue. A waiter can ask again, and its part of the lock holds up the line.
+	impatient bool
 	// missing, if set, is told of each node that says no, even after the end.
 	missing interface{ missingOn(node int) }
 	done    chan struct{}
 
 	// The rest is guarded by mu until the round has ended, and then fixed.
-	mu      sync.Mutex
-	ended   bool
-	verdict verdict
-	ballots []quorum.Ballot
-	details []detail // made when first needed
+	mu       sync.Mutex
+	ended    bool
+	patience *time.Timer
+	verdict  verdict
+	ballots  []quorum.Ballot
+	details  []detail // made when first needed
 }
 
 // detail is what a node said beside its vote.
@@ -89,22 +93,49 @@ func (r *round) Hear(i int, answer node.Answer) {
 		return
 	}
 	b := &r.ballots[i]
-	b.Vote, b.Reached = answer.Vote, answer.Server != nil && !answer.Server.Replica
+	b.Vote, b.Reached = answer.Vote, answer.Reached
 	describe(b, answer.Server, r.sent)
-	if answer.Err != nil || answer.Reply != (scripts.Reply{OK: answer.Reply.OK}) {
+	if answer.Err != nil || (answer.Reply != scripts.Reply{} && answer.Reply != scripts.Reply{Status: scripts.Granted}) {
 		if r.details == nil {
 			r.details = make([]detail, len(r.ballots))
 		}
 		r.details[i] = detail{answer.Reply, answer.Err}
 	}
-	if r.verdict = r.judge(); r.verdict != open {
-		r.ended = true
+	tally := quorum.Count(r.ballots)
+	if verdict := r.judge(tally); verdict != open {
+		r.end(verdict)
+	} else if r.impatient && r.patience == nil && tally.No > 0 && tally.Yes+tally.No >= quorum.Majority(len(r.ballots)) {
+		r.patience = time.AfterFunc(r.engine.patience(), r.giveUp)
+	}
+}
+
+// end needs r.mu.
+func (r *round) end(verdict verdict) {
+	if r.patience != nil {
+		r.patience.Stop()
+	}
+	if !r.ended {
+		r.ended, r.verdict = true, verdict
 		close(r.done)
 	}
 }
 
-func (r *round) judge() verdict {
-	tally := quorum.Count(r.ballots)
+func (r *round) giveUp() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.end(refused)
+}
+
+// patience is how long a node that is in order could still take to answer.
+func (e *Engine) patience() time.Duration {
+	var slowest time.Duration
+	for _, n := range e.set.Nodes {
+		slowest = max(slowest, n.RoundTrip())
+	}
+	return 20*time.Millisecond + 3*slowest
+}
+
+func (r *round) judge(tally quorum.Tally) verdict {
 	if r.newLock {
 		return judgeNew(tally, r.rule.Result(r.ballots), len(r.ballots))
 	}
@@ -155,7 +186,7 @@ func (r *round) wait(ctx context.Context, stop <-chan struct{}) verdict {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.ended = true
+	r.end(open)
 	return r.verdict
 }
 

@@ -31,7 +31,7 @@ func (b *bid) try(ctx context.Context) bool {
 	if b.attempt(ctx, true) {
 		return true
 	}
-	if b.last == nil || b.MaxWait != 0 { // a waiter asks again anyway
+	if b.last == nil {
 		return false
 	}
 	if b.last.verdict != refused && (!b.worthRepeating(ctx) || b.attempt(ctx, true)) {
@@ -41,7 +41,7 @@ func (b *bid) try(ctx context.Context) bool {
 	for look, steady := 0, 0; look < maxLooks && b.last.verdict == refused; look++ {
 		if look > 0 {
 			took := max(b.Now().Sub(b.last.sent), time.Millisecond)
-			if !b.sleep(ctx, rand.N(min(took<<look, max(maxBackOff, 4*took)))+took) {
+			if !sleep(ctx, b.stopping, rand.N(min(took<<look, max(maxBackOff, 4*took)))+took) {
 				return false
 			}
 		}
@@ -69,7 +69,7 @@ func (b *bid) worthRepeating(ctx context.Context) bool {
 		return b.last.verdict == granted
 	}
 	for start := time.Now(); !b.majorityUp(); {
-		if time.Since(start) >= recoverWithin || !b.sleep(ctx, recoverWithin/50) {
+		if time.Since(start) >= recoverWithin || !sleep(ctx, b.stopping, recoverWithin/50) {
 			return false
 		}
 	}

@@ -91,7 +91,7 @@ func (l *Lease) heal(until time.Time) {
 	}
 	request := &node.Request{
 		Kind: node.Upkeep, Key: l.spec.Key, Trail: &l.trail, Deadline: until, Listener: (*healer)(l),
-		Call: scripts.Acquire{Claim: l.claim(), TTL: l.spec.TTL},
+		Call: scripts.Heal{Claim: l.claim(), TTL: l.spec.TTL},
 	}
 	l.mu.Lock()
 	l.heals = min(l.heals+1, 20)

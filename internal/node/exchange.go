@@ -20,6 +20,7 @@ type command struct {
 	cmd    once
 	key    string
 	entry  int
+	plain  bool
 	merged []int // in place of entry, for a scripts.Release
 	server *Server
 }
@@ -33,6 +34,7 @@ func (l *link) exchange(ctx context.Context, batch []entry, answers []Answer) er
 	if len(batch) == 0 {
 		l.close() // a new connection brings a new INFO
 	}
+	before := l.server
 	repeat, err := l.try(ctx, batch, answers, false)
 	if !repeat {
 		return err
@@ -42,8 +44,12 @@ func (l *link) exchange(ctx context.Context, batch []entry, answers []Answer) er
 		return err
 	}
 	for i, e := range batch {
-		// A release that finds nothing may have done its work the first time.
-		mayHaveRun := err != nil || first[i].Vote == quorum.Yes
+		// A release that finds nothing may have done its work the first time, unless
+		// the connection broke for a restart.
+		mayHaveRun := first[i].Vote == quorum.Yes
+		if err != nil {
+			mayHaveRun = before == nil || answers[i].Server == nil || answers[i].Server.ID == before.ID
+		}
 		if e.Kind == Release && answers[i].Vote == quorum.No && mayHaveRun {
 			answers[i].Vote = quorum.Yes
 		}
@@ -64,6 +70,7 @@ func (l *link) try(ctx context.Context, batch []entry, answers []Answer, again b
 		repeat = repeat || (err != nil && (len(c.merged) > 1 || redis.HasErrorPrefix(err, "NOSCRIPT")))
 		if c.merged == nil {
 			answers[c.entry] = decode(raw, err, c.server)
+			answers[c.entry].unapplied = c.plain && err != nil
 			continue
 		}
 		list, _ := raw.([]any)
@@ -97,8 +104,9 @@ func (l *link) encode(ctx context.Context, batch []entry, again bool) []command 
 			continue
 		}
 		c := command{key: e.Key, entry: i}
-		if e.Plain != nil && !again {
-			c.cmd = once{redis.NewCmd(ctx, e.Plain...)}
+		// A cluster gets the script, to refuse now a name whose side keys it would refuse later.
+		if e.Plain != nil && !again && l.lender != nil {
+			c.cmd, c.plain = once{redis.NewCmd(ctx, e.Plain...)}, true
 		} else {
 			c.cmd = newScriptCmd(ctx, e.Call, again)
 		}
@@ -139,13 +147,14 @@ func decode(raw any, err error, server *Server) Answer {
 		err = nil
 	case err != nil:
 	case raw == "OK":
-		answer.Reply.OK = true
+		answer.Reply.Status = scripts.Granted
 	default:
 		answer.Reply, err = scripts.Parse(raw)
 	}
 	if err != nil {
-		answer.Vote, answer.Err = quorum.Unknown, err
-	} else if answer.Reply.OK {
+		answer = unknown(err)
+		answer.Server = server
+	} else if answer.Reply.Status == scripts.Granted {
 		answer.Vote = quorum.Yes
 	}
 	return answer

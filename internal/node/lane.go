@@ -48,8 +48,8 @@ func (n *Node) wake() {
 // ready reports whether a further batch may leave. It needs n.mu.
 func (n *Node) ready() bool {
 	room := 1
-	if n.roundTrip > nearLink {
-		room = min(maxLanes, int(lanesPerMilli*n.roundTrip/time.Millisecond))
+	if roundTrip := n.RoundTrip(); roundTrip > nearLink {
+		room = min(maxLanes, int(lanesPerMilli*roundTrip/time.Millisecond))
 	}
 	return !n.closed && n.busy < room && (n.probe || len(n.queue.entries) > 0)
 }
@@ -118,6 +118,9 @@ func (l *lane) finish(err error) {
 	n := l.node
 	if err == nil {
 		n.set.learn(n, l.link.server)
+		if l.link.lender != nil && l.link.server.Replica {
+			err = errReplica
+		}
 	}
 	n.mu.Lock()
 	batch := l.abandon()
@@ -132,12 +135,16 @@ func (l *lane) finish(err error) {
 	n.markUp()
 	n.observe(time.Since(l.sent))
 	for i, e := range batch {
-		switch l.answers[i].Vote {
-		case quorum.No:
+		switch answer := &l.answers[i]; {
+		case answer.Vote == quorum.No:
 			e.applied.Remove(n.index)
-		case quorum.Unknown:
+		case answer.unapplied:
+			e.applied.Remove(n.index)
+			e.Trail.asked.Remove(n.index)
+		case answer.Vote == quorum.Unknown:
 			n.owe(e)
-		default:
+		case e.told:
+			n.refusals = 0
 		}
 	}
 	n.mu.Unlock()
@@ -174,9 +181,8 @@ func (l *lane) onStall() {
 // observe follows the link's round trip: down at once, and up only slowly, as a
 // slow batch is more often a large one than the sign of a longer way. It needs n.mu.
 func (n *Node) observe(took time.Duration) {
-	if n.roundTrip == 0 || took < n.roundTrip {
-		n.roundTrip = took
-	} else {
-		n.roundTrip += min(took-n.roundTrip, n.roundTrip) / 64
+	if known := n.RoundTrip(); known != 0 && took > known {
+		took = known + min(took-known, known)/64
 	}
+	n.roundTrip.Store(int64(took))
 }

@@ -69,11 +69,12 @@ func (l *link) send(ctx context.Context, commands []command) error {
 	}
 	l.wire = l.wire[:0]
 	var info *redis.Cmd
+	var clock *redis.TimeCmd
 	if l.conn == nil {
 		l.conn, l.borrowed = l.lender.Conn(), time.Now()
 		l.pipe = l.conn.Pipeline()
-		info = redis.NewCmd(ctx, "info")
-		l.wire = append(l.wire, once{info})
+		info, clock = redis.NewCmd(ctx, "info"), redis.NewTimeCmd(ctx, "time")
+		l.wire = append(l.wire, once{info}, clock)
 		// Bounds the wait for the pool and the dial, which the socket's time-out does not.
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, l.ioTimeout)
@@ -84,7 +85,7 @@ func (l *link) send(ctx context.Context, commands []command) error {
 	}
 	err := l.exec(ctx, l.pipe)
 	if err == nil && info != nil {
-		l.server, err = readInfo(info)
+		l.server, err = readInfo(info, clock)
 	}
 	if err != nil || !l.seasoned || (info != nil && l.poolIsTight()) {
 		l.close()
@@ -99,6 +100,8 @@ func (l *link) send(ctx context.Context, commands []command) error {
 // sendRouted follows each command with a question that is routed by the same
 // key, and so shares its connection.
 func (l *link) sendRouted(ctx context.Context, commands []command) error {
+	ctx, cancel := context.WithTimeout(ctx, l.ioTimeout)
+	defer cancel()
 	l.wire = l.wire[:0]
 	for _, c := range commands {
 		l.wire = append(l.wire, c.cmd, newScriptCmd(ctx, scripts.Identify{Key: c.key}, true))
@@ -130,8 +133,13 @@ func (l *link) exec(ctx context.Context, pipe redis.Pipeliner) error {
 	if err := pipe.BatchProcess(ctx, l.wire...); err != nil {
 		return err
 	}
-	if _, err := pipe.Exec(ctx); err != nil && !isReply(err) {
+	_, err := pipe.Exec(ctx)
+	switch {
+	case err == nil || errors.Is(err, redis.Nil):
+	case !isReply(err):
 		return err
+	case redis.IsReadOnlyError(err) || redis.HasErrorPrefix(err, "MOVED"):
+		l.seasoned = false // go-redis has given the connection up
 	}
 	return nil
 }
@@ -155,14 +163,18 @@ func (l *link) close() {
 	}
 }
 
-func readInfo(cmd *redis.Cmd) (*Server, error) {
-	text, err := cmd.Text()
+func readInfo(info *redis.Cmd, clock *redis.TimeCmd) (*Server, error) {
+	text, err := info.Text()
 	// Only a lasting refusal may switch the restart rule off, never BUSY or the like.
 	denied := redis.HasErrorPrefix(err, "NOPERM") || redis.HasErrorPrefix(err, "unknown command")
 	if err != nil && !denied {
 		return nil, err
 	}
-	return parseServer(text, time.Now()), nil
+	var micros int64
+	if clock.Err() == nil {
+		micros = clock.Val().UnixMicro()
+	}
+	return parseServer(text, micros, time.Now()), nil
 }
 
 func readIdentity(cmd *redis.Cmd) (*Server, error) {
@@ -174,7 +186,7 @@ func readIdentity(cmd *redis.Cmd) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	return parseServer(reply.Text, time.Now()), nil
+	return parseServer(reply.Text, reply.Number, time.Now()), nil
 }
 
 // isReply reports whether err is the server's answer, not the transport's.

@@ -18,9 +18,12 @@ import (
 )
 
 const (
-	// A node that is down is probed soon while anyone wants it, and otherwise now and then.
-	probeSoon = 50 * time.Millisecond
-	probeIdle = time.Second
+	// retrySoon is the pause before a node that is down is probed, or releases that
+	// failed are sent again. It is short because the restart rule's exception must
+	// hear from a node that is back.
+	retrySoon = 50 * time.Millisecond
+	// The pause doubles this many times while the server answers with errors.
+	maxDoublings = 4
 	// maxOwed bounds the releases kept for a failing node. Past it, keys are left to expire.
 	maxOwed = 1 << 17
 )
@@ -37,24 +40,25 @@ var (
 // time-out, until one succeeds. While it is down it answers Unknown at once, so a
 // silent node is waited for only once and nothing piles up behind it.
 type Node struct {
-	set    *Set
-	index  int
-	name   string
-	client redis.UniversalClient
-	server atomic.Pointer[Server] // the last that answered
+	set       *Set
+	index     int
+	name      string
+	client    redis.UniversalClient
+	server    atomic.Pointer[Server] // the last that answered
+	roundTrip atomic.Int64
 
-	mu        sync.Mutex
-	work      sync.Cond // idle lanes wait on it
-	queue     queue
-	lanes     []*lane
-	busy      int           // lanes that have a batch in flight
-	roundTrip time.Duration // of the link itself, without load; zero until known
-	down      error
-	owed      []entry     // releases that failed
-	retry     *time.Timer // probes a node that is down, and requeues what is owed
-	retrySoon bool
-	probe     bool // a lane is to test the node
-	closed    bool
+	mu       sync.Mutex
+	work     sync.Cond // idle lanes wait on it
+	queue    queue
+	lanes    []*lane
+	busy     int // lanes that have a batch in flight
+	down     error
+	owed     []entry     // releases that failed
+	retry    *time.Timer // probes a node that is down, and requeues what is owed
+	retrying bool        // retry is set
+	refusals int         // retries since the server last accepted one
+	probe    bool        // a lane is to test the node
+	closed   bool
 }
 
 // Name returns the node's address, without credentials.
@@ -72,7 +76,6 @@ func (n *Node) Send(r *Request) {
 		err = errClosed
 	case err != nil:
 		n.owe(entry{Request: r})
-		n.retryAfter(probeSoon)
 	case r.Kind == Acquire && n.queue.acquires >= maxQueuedAcquires:
 		err = errQueueFull
 	default:
@@ -85,22 +88,15 @@ func (n *Node) Send(r *Request) {
 	}
 }
 
-// Up reports whether the node takes requests. If not, it hastens the next probe.
+// Up reports whether the node takes requests.
 func (n *Node) Up() bool {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if n.down != nil {
-		n.retryAfter(probeSoon)
-	}
 	return n.down == nil
 }
 
 // RoundTrip returns the time that the link takes without load, or zero.
-func (n *Node) RoundTrip() time.Duration {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	return n.roundTrip
-}
+func (n *Node) RoundTrip() time.Duration { return time.Duration(n.roundTrip.Load()) }
 
 // The methods below need n.mu.
 
@@ -130,15 +126,21 @@ func (n *Node) owe(e entry) {
 	if e.Kind == Release && n.mayHave(e) && len(n.owed) < maxOwed {
 		e.told = true
 		n.owed = append(n.owed, e)
-		n.retryAfter(probeSoon)
+		n.retryLater()
 	}
 }
 
-func (n *Node) retryAfter(pause time.Duration) {
-	if !n.retrySoon && !n.closed {
-		n.retrySoon = pause == probeSoon
-		n.retry.Reset(pause)
+func (n *Node) retryLater() {
+	if n.retrying || n.closed {
+		return
 	}
+	pause := retrySoon
+	if n.down == nil || isReply(n.down) || errors.Is(n.down, errReplica) {
+		pause <<= n.refusals
+		n.refusals = min(n.refusals+1, maxDoublings)
+	}
+	n.retrying = true
+	n.retry.Reset(pause)
 }
 
 // markDown stops feeding the node. It returns the entries that the caller is to
@@ -152,18 +154,14 @@ func (n *Node) markDown(err error, batch []entry) []entry {
 	for _, e := range failed {
 		n.owe(e)
 	}
-	if len(n.owed) > 0 {
-		n.retryAfter(probeSoon)
-	} else {
-		n.retryAfter(probeIdle)
-	}
+	n.retryLater()
 	return failed
 }
 
 func (n *Node) markUp() {
 	if n.down != nil {
 		n.set.log.Info("redlock: node is up", "node", n.name)
-		n.down, n.probe = nil, false
+		n.down, n.probe, n.refusals = nil, false, 0
 		n.requeueOwed()
 	}
 }
@@ -178,7 +176,7 @@ func (n *Node) requeueOwed() {
 func (n *Node) onRetry() {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	n.retrySoon = false
+	n.retrying = false
 	switch {
 	case n.closed:
 		return
@@ -209,7 +207,11 @@ func (n *Node) answer(e entry, answer Answer) {
 func (n *Node) flushed() bool {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	return n.down != nil || (n.busy == 0 && len(n.queue.entries) == 0)
+	silent := slices.ContainsFunc(n.lanes, func(l *lane) bool { return l.inFlight && l.abandoned })
+	if n.down != nil && (silent || len(n.owed) == 0) {
+		return true
+	}
+	return !n.probe && n.busy == 0 && len(n.queue.entries) == 0
 }
 
 // close answers whatever is outstanding and lets the lanes end.

@@ -1,8 +1,11 @@
 package node
 
 import (
+	"math/bits"
 	"sync/atomic"
 	"time"
+
+	"github.com/redis/go-redis/v9"
 
 	"github.com/goredlock/go-redlock/quorum"
 	"github.com/goredlock/go-redlock/scripts"
@@ -53,9 +56,16 @@ type Answer struct {
 	Err error
 	// Server is the process that answered, or nil if none did.
 	Server *Server
+	// Reached is set if Err comes from a server that might have voted.
+	Reached bool
+
+	unapplied bool // an Unknown that is sure to have changed nothing
 }
 
-func unknown(err error) Answer { return Answer{Vote: quorum.Unknown, Err: err} }
+func unknown(err error) Answer {
+	// A wrong password keeps a node out of our reach for good, as a partition would.
+	return Answer{Vote: quorum.Unknown, Err: err, Reached: isReply(err) && !redis.IsAuthError(err)}
+}
 
 func (r *Request) tell(node int, answer Answer) {
 	if r.Listener != nil {
@@ -90,3 +100,5 @@ func (m *Mask) Has(node int) bool { return m.bits.Load()&(1<<node) != 0 }
 
 // Empty reports whether the set has no node.
 func (m *Mask) Empty() bool { return m.bits.Load() == 0 }
+
+func (m *Mask) count() int { return bits.OnesCount32(m.bits.Load()) }

@@ -9,7 +9,7 @@ import (
 // Server is what one Redis process said about itself. It never changes.
 type Server struct {
 	// ID is the process's run_id. It is empty where INFO is denied, and then so
-	// is all else.
+	// is all else but the clock.
 	ID      string
 	Version string
 	// Started can be up to a second early, as uptime comes in whole seconds.
@@ -17,14 +17,17 @@ type Server struct {
 	Replica bool
 	// Evicts is set if the server may drop a lock to make room.
 	Evicts bool
+	// Clock is its time in microseconds, as we heard it at Seen; zero if unknown.
+	Clock int64
+	Seen  time.Time
 }
 
-// parseServer reads an INFO reply that arrived at received.
-func parseServer(info string, received time.Time) *Server {
+// parseServer reads the replies to INFO and TIME, which arrived at received.
+func parseServer(info string, clock int64, received time.Time) *Server {
 	uptime, err := strconv.ParseInt(infoField(info, "uptime_in_seconds"), 10, 64)
 	id := infoField(info, "run_id")
 	if err != nil || id == "" {
-		return &Server{}
+		return &Server{Clock: clock, Seen: received}
 	}
 	// Valkey gives a fixed redis_version for the sake of old clients.
 	version := infoField(info, "redis_version")
@@ -35,6 +38,8 @@ func parseServer(info string, received time.Time) *Server {
 	return &Server{
 		ID:      id,
 		Version: version,
+		Clock:   clock,
+		Seen:    received,
 		// Uptime is below zero after the server's clock was set back.
 		Started: received.Add(-time.Duration(max(uptime, 0)) * time.Second),
 		Replica: infoField(info, "role") == "slave",

@@ -18,6 +18,7 @@ func TestParseServer(t *testing.T) {
 		},
 		"# Clients\r\nconnected_clients:1\r\n": {},
 	} {
-		assert.Equal(t, want, *parseServer(info, now))
+		want.Clock, want.Seen = 5, now
+		assert.Equal(t, want, *parseServer(info, 5, now))
 	}
 }

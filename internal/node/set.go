@@ -34,6 +34,7 @@ type Set struct {
 	ctx     context.Context // ends at Close
 	cancel  context.CancelFunc
 	running sync.WaitGroup
+	topics  topics
 }
 
 // NewSet checks the clients and starts to connect in the background.
@@ -62,7 +63,7 @@ func NewSet(clients []redis.UniversalClient, config Config) (*Set, error) {
 	s.ctx, s.cancel = context.WithCancel(context.Background())
 	for _, n := range s.Nodes {
 		n.mu.Lock()
-		n.retry = time.AfterFunc(probeIdle, n.onRetry)
+		n.retry = time.AfterFunc(time.Hour, n.onRetry)
 		n.probe = true
 		n.wake()
 		n.mu.Unlock()
@@ -117,6 +118,9 @@ func (s *Set) learn(n *Node, server *Server) {
 // client that we do not own ends within IOTimeout.
 func (s *Set) Close(limit time.Duration) {
 	start := time.Now()
+	for _, n := range s.Nodes {
+		n.onRetry() // a last chance for the releases that are owed
+	}
 	for _, n := range s.Nodes {
 		for !n.flushed() && time.Since(start) < limit*3/4 {
 			time.Sleep(time.Millisecond)

@@ -1,0 +1,79 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/goredlock/go-redlock/internal/node"
+	"github.com/goredlock/go-redlock/scripts"
+)
+
+// Fence returns the hold's fencing token: a number that a majority accepted while
+// it had this hold's value. Any later majority has a node in common with that one,
+// which accepts only a higher number. It tries until ctx or the lease ends.
+func (l *Lease) Fence(ctx context.Context) (int64, error) {
+	e := l.engine
+	var floor int64
+	var last *round
+	for pause := time.Millisecond; ; pause = min(2*pause, slowestPoll) {
+		if token := l.token.Load(); token != 0 {
+			return token, nil
+		}
+		if err := l.Err(); err != nil {
+			return 0, l.notHeld(err)
+		}
+		if err := ctx.Err(); err != nil {
+			if last != nil {
+				err = fmt.Errorf("%w: %w", err, last.explain(ErrNoQuorum))
+			}
+			return 0, fmt.Errorf("redlock: %q has no token: %w", l.spec.Name, err)
+		}
+
+		token := max(floor, e.nodeTime(), e.lastToken.Load()+1)
+		// A young node may have lost a mark that its clock has not yet passed.
+		last = &round{engine: e, sent: e.Now(), newLock: true, rule: e.restartRule(l.spec.TTL)}
+		last.Kind, last.Key, last.Trail, last.Deadline = node.Upkeep, l.spec.Key, &l.trail, l.Until()
+		last.Call = scripts.Fence{Claim: l.claim(), Token: token}
+		verdict := last.start().wait(ctx, nil)
+		if verdict == granted && l.Err() == nil {
+			e.lastToken.Store(token)
+			l.token.CompareAndSwap(0, token) // concurrent calls agree on the first
+			continue
+		}
+
+		if higher := last.highestNumber(); higher != 0 {
+			// The nodes' clocks will have moved on by about another round.
+			floor = higher + e.Now().Sub(last.sent).Microseconds()
+		} else if verdict == refused {
+			_ = l.Extend(ctx) // heals the nodes that lack the key, or finds the lock lost
+		}
+		if pause > time.Millisecond {
+			sleep(ctx, nil, jitter(pause))
+		}
+	}
+}
+
+func (r *round) highestNumber() (highest int64) {
+	for _, d := range r.details {
+		highest = max(highest, d.Number)
+	}
+	return highest
+}
+
+// nodeTime returns the median of the nodes' clocks, in microseconds, as a request
+// sent now would find them. It is zero if none is known.
+func (e *Engine) nodeTime() int64 {
+	now, times := time.Now(), make([]int64, 0, 8)
+	for _, n := range e.set.Nodes {
+		if server := n.Server(); server != nil && server.Clock != 0 {
+			times = append(times, server.Clock+(now.Sub(server.Seen)+n.RoundTrip()).Microseconds())
+		}
+	}
+	if len(times) == 0 {
+		return 0
+	}
+	slices.Sort(times)
+	return times[len(times)/2]
+}
