@@ -3,6 +3,7 @@ package bench
 import (
 	"context"
 	"errors"
+	"math"
 	"slices"
 	"testing"
 	"time"
@@ -10,6 +11,8 @@ import (
 	"github.com/go-redsync/redsync/v4"
 	redsyncredis "github.com/go-redsync/redsync/v4/redis"
 	"github.com/go-redsync/redsync/v4/redis/goredis/v9"
+	"github.com/redis/rueidis"
+	"github.com/redis/rueidis/rueidislock"
 	"github.com/stretchr/testify/require"
 
 	"github.com/goredlock/go-redlock/bench/internal/floor"
@@ -104,12 +107,50 @@ func redsyncLocker(opts ...redsync.Option) opener {
 	}
 }
 
+// neverGiveUp makes redsync wait until its context ends, as the other libraries do.
+var neverGiveUp = redsync.WithTries(math.MaxInt)
+
 type redsyncHeld struct{ mutex *redsync.Mutex }
 
 func (h redsyncHeld) Unlock(ctx context.Context) error {
 	if released, err := h.mutex.UnlockContext(ctx); !released {
 		return errors.Join(errors.New("redsync did not release"), err)
 	}
+	return nil
+}
+
+// rueidisLocker is set up for speed on one server: one key, and no news of its own writes.
+func rueidisLocker(tb testing.TB, addrs []string) locker {
+	client, err := rueidislock.NewLocker(rueidislock.LockerOption{
+		ClientOption:   rueidis.ClientOption{InitAddress: addrs},
+		KeyMajority:    1,
+		NoLoopTracking: true,
+	})
+	require.NoError(tb, err)
+	tb.Cleanup(client.Close)
+	return func(ctx context.Context, name string) (held, error) {
+		// rueidislock frees a lock when its context ends, so ctx may end only the wait.
+		lifetime, cancel := context.WithCancel(context.Background())
+		detach := context.AfterFunc(ctx, cancel)
+		_, release, err := client.WithContext(lifetime, name)
+		if !detach() {
+			err = ctx.Err()
+		}
+		h := rueidisHeld{release, cancel}
+		if err != nil {
+			return nil, errors.Join(err, h.Unlock(ctx))
+		}
+		return h, nil
+	}
+}
+
+type rueidisHeld struct{ release, cancel context.CancelFunc }
+
+func (h rueidisHeld) Unlock(context.Context) error {
+	if h.release != nil {
+		h.release()
+	}
+	h.cancel()
 	return nil
 }
 

@@ -70,3 +70,55 @@ func TestCountCopiesSeesWhatEachServerHolds(t *testing.T) {
 	}
 	assert.Equal(t, []int{0, 2}, countCopies(t, addrs, []string{"nowhere", "twice"}))
 }
+
+func TestEveryWaiterGetsTurnsAndCostsCommands(t *testing.T) {
+	for _, w := range waiters {
+		t.Run(w.name, func(t *testing.T) {
+			addrs := ownServers(t)[:w.nodes].addrs()
+			observers := dial(addrs)
+			defer hangUp(t, observers)
+			idle := meanCommands(t, observers)
+
+			s := briefTurns(3, 0).run(t, w.open, addrs, func() {
+				waitFor(t, "a thousand commands", func() bool { return meanCommands(t, observers) > idle+1000 })
+			})
+
+			assert.Positive(t, s.holds())
+			assert.Zero(t, s.overlaps.Load())
+			assert.NoError(t, s.failures.firstErr)
+		})
+	}
+}
+
+func TestContestSeesTwoHolders(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		letsAllIn := func(testing.TB, []string) locker {
+			return func(context.Context, string) (held, error) { return unlockResult{}, nil }
+		}
+		s := briefTurns(2, 0).run(t, letsAllIn, nil, func() { time.Sleep(9 * time.Millisecond) })
+		assert.EqualValues(t, 5, s.overlaps.Load())
+	})
+}
+
+func TestContestCountsTheWaitOfAStarvedClient(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		opened := 0
+		favoursTheFirst := func(testing.TB, []string) locker {
+			opened++
+			starved := opened > 1
+			return func(ctx context.Context, _ string) (held, error) {
+				if starved {
+					<-ctx.Done()
+					return nil, ctx.Err()
+				}
+				return unlockResult{}, nil
+			}
+		}
+
+		s := briefTurns(2, 5*time.Millisecond).run(t, favoursTheFirst, nil, func() { time.Sleep(6 * time.Millisecond) })
+
+		assert.Equal(t, []int{3, 0}, s.turns)
+		assert.Equal(t, []time.Duration{0, 0, 0, 11 * time.Millisecond}, s.waits)
+		assert.NoError(t, s.failures.firstErr, "a wait that is cut off has not failed")
+	})
+}

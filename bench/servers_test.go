@@ -22,15 +22,15 @@ const (
 
 type servers []*redisproc.Server
 
-// shared serves every benchmark. The first one to run starts it, and TestMain closes it.
+// shared serves every benchmark that restarts no node. The first one to run starts it, and TestMain closes it.
 var shared servers
 
 // ownServers starts servers that end with the test.
-func ownServers(t *testing.T) servers {
-	t.Helper()
+func ownServers(tb testing.TB) servers {
+	tb.Helper()
 	started, err := redisproc.StartN(nodeCount)
-	require.NoError(t, err)
-	t.Cleanup(servers(started).close)
+	require.NoError(tb, err)
+	tb.Cleanup(servers(started).close)
 	return started
 }
 
@@ -58,8 +58,8 @@ func sharedServers(b *testing.B) servers {
 }
 
 // ofAge asks a new client, as each run will make its own and learn the ages afresh.
-func (s servers) ofAge(tb testing.TB) bool {
-	client, err := redlock.Open(s.addrs())
+func (s servers) ofAge(tb testing.TB, opts ...redlock.LockOption) bool {
+	client, err := redlock.Open(s.addrs(), redlock.WithDefaults(opts...))
 	require.NoError(tb, err)
 	defer func() { require.NoError(tb, client.Close()) }()
 	return !slices.ContainsFunc(client.Health(context.Background()).Nodes, func(n redlock.NodeHealth) bool {

@@ -1,4 +1,4 @@
-// Report reads the output of go test -bench on standard input and prints a Markdown table of
+// Report reads the output of go test -bench on standard input and prints Markdown tables of
 // medians, each beside its target. A missed target shows in the table, not in the exit status.
 package main
 
@@ -18,5 +18,5 @@ func main() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Print(table(rows, res))
+	fmt.Print(tables(res))
 }

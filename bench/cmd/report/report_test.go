@@ -48,6 +48,16 @@ Benchmark256Callers/redsync-2 1 170 allocs/op 8 failed`, []string{
 			"| at most 60 | **missed**: operations failed |",
 			": 256Callers/redlock 3, 256Callers/redsync 8.",
 		}},
+		"the line has its own rivals": {`
+BenchmarkLine16Clients/redlock-2 1 600 holds/s 10 commands/hold
+BenchmarkLine16Clients/redsync-2 1 300 holds/s
+BenchmarkLine16Clients/redsync-poll-2 1 400 holds/s
+BenchmarkLine16Clients/rueidislock-2 1 750 holds/s
+BenchmarkLine160Clients/redlock-2 1 15 commands/hold`, []string{
+			"| 600 | 300 | 400 |  | 750 | 1.50x the faster redsync | at least 1.2x | met |",
+			"| 0.80x rueidislock | at least 1x | **missed** |",
+			"| 1.50x ours with 16 | at most 1.2x | **missed** |",
+		}},
 		"a median does not hide a loss": {`
 Benchmark100000Held/redlock-2 1 0 lost 1024 heap-B/lock
 Benchmark100000Held/redlock-2 1 2 lost 1024 heap-B/lock
@@ -59,7 +69,7 @@ Benchmark100000Held/redlock-2 1 0 lost 1024 heap-B/lock`, []string{
 		t.Run(name, func(t *testing.T) {
 			res, err := read(strings.NewReader(tc.input))
 			require.NoError(t, err)
-			got := table(rows, res)
+			got := tables(res)
 			for _, want := range tc.want {
 				assert.Contains(t, got, want)
 			}

@@ -6,6 +6,14 @@ const (
 	redsync  = "redsync"
 	failFast = "redsync-failfast"
 	floor    = "floor"
+	polling  = "redsync-poll"
+	rueidis  = "rueidislock"
+)
+
+// The tables' columns.
+var (
+	speedContenders = []string{ours, redsync, failFast, floor}
+	lineContenders  = []string{ours, redsync, polling, failFast, rueidis}
 )
 
 // A row is one line of the table.
@@ -18,7 +26,7 @@ type row struct {
 	target    target   // if unset, the row only informs
 }
 
-var rows = []row{
+var speedRows = []row{
 	{work: "1 caller", benchmark: "1Caller", unit: "ops/s", against: fasterRate, target: atLeast(1.2)},
 
 	{work: "256 callers", benchmark: "256Callers", unit: "ops/s", against: fasterRate, target: atLeast(7)},
@@ -42,6 +50,24 @@ var rows = []row{
 	{work: "100,000 locks held", benchmark: "100000Held", unit: "peak-goroutines", worst: true},
 }
 
+var lineRows = []row{
+	{work: "16 clients", benchmark: "Line16Clients", unit: "holds/s", against: fasterOf(redsync, polling), target: atLeast(1.2)},
+	{work: "16 clients", benchmark: "Line16Clients", unit: "holds/s", against: rival(rueidis), target: atLeast(1)},
+	{work: "16 clients", benchmark: "Line16Clients", unit: "p99-wait-ms", against: rival(redsync), target: atMost(0.1)},
+	{work: "16 clients", benchmark: "Line16Clients", unit: "p99-wait-ms", against: rival(polling), target: atMost(0.1)},
+	// A library that starves most of its clients has too few long waits for a p99 to show.
+	{work: "16 clients", benchmark: "Line16Clients", unit: "longest-wait-ms", worst: true},
+	{work: "16 clients", benchmark: "Line16Clients", unit: "fewest/most-turns", target: atLeast(0.9)},
+	{work: "16 clients", benchmark: "Line16Clients", unit: "commands/hold"},
+	{work: "160 clients", benchmark: "Line160Clients", unit: "holds/s"},
+	// Flat: ten times the clients cost at most a fifth more.
+	{work: "160 clients", benchmark: "Line160Clients", unit: "commands/hold", against: ourOwn("Line16Clients", "ours with 16"), target: atMost(1.2)},
+
+	{work: "8 clients, faults", benchmark: "LineFaults", unit: "holds", against: fasterRate, target: atLeast(1)},
+	{work: "8 clients, faults", benchmark: "LineFaults", unit: "longest-wait-ms", worst: true},
+	{work: "8 clients, faults", benchmark: "LineFaults", unit: "overlaps", worst: true, target: atMost(0)},
+}
+
 // A baseline is a figure that ours is divided by.
 type baseline struct {
 	name  string
@@ -49,9 +75,17 @@ type baseline struct {
 }
 
 var (
-	fasterRate  = baseline{"the faster redsync", func(res results, r row) float64 { return max(r.figure(res, redsync), r.figure(res, failFast)) }}
+	fasterRate  = fasterOf(redsync, failFast)
 	shorterWait = baseline{"the faster redsync", func(res results, r row) float64 { return min(r.figure(res, redsync), r.figure(res, failFast)) }}
 )
+
+func fasterOf(mode, otherMode string) baseline {
+	return baseline{"the faster redsync", func(res results, r row) float64 { return max(r.figure(res, mode), r.figure(res, otherMode)) }}
+}
+
+func rival(name string) baseline {
+	return baseline{name, func(res results, r row) float64 { return r.figure(res, name) }}
+}
 
 func ourOwn(benchmark, name string) baseline {
 	return baseline{name, func(res results, r row) float64 { return res.median(series{benchmark, ours, r.unit}) }}

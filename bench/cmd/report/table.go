@@ -7,23 +7,29 @@ import (
 	"strings"
 )
 
-var contenders = []string{ours, redsync, failFast, floor}
+// tables ends with any failed operations.
+func tables(res results) string {
+	return table(speedContenders, speedRows, res) + table(lineContenders, lineRows, res) + failures(res)
+}
 
-// table leaves out the rows that nobody ran, and ends with any failed operations.
-func table(rows []row, res results) string {
-	out := line(slices.Concat([]string{"Work", "Measure", "Runs"}, contenders, []string{"Ratio", "Target", "Result"})) +
-		"|---|---|--:|" + strings.Repeat("--:|", len(contenders)) + "---|---|---|\n"
+// table leaves out the rows that nobody ran, and is empty if none is left.
+func table(contenders []string, rows []row, res results) string {
+	body := ""
 	for _, r := range rows {
-		if r.runs(res) > 0 {
-			out += line(r.cells(res))
+		if r.runs(contenders, res) > 0 {
+			body += line(r.cells(contenders, res))
 		}
 	}
-	return out + "\n" + failures(res)
+	if body == "" {
+		return ""
+	}
+	return line(slices.Concat([]string{"Work", "Measure", "Runs"}, contenders, []string{"Ratio", "Target", "Result"})) +
+		"|---|---|--:|" + strings.Repeat("--:|", len(contenders)) + "---|---|---|\n" + body + "\n"
 }
 
 func line(cells []string) string { return "| " + strings.Join(cells, " | ") + " |\n" }
 
-func (r row) runs(res results) int {
+func (r row) runs(contenders []string, res results) int {
 	runs := 0
 	for _, c := range contenders {
 		runs = max(runs, len(res[series{r.benchmark, c, r.unit}]))
@@ -39,8 +45,8 @@ func (r row) figure(res results, contender string) float64 {
 	return res.median(s)
 }
 
-func (r row) cells(res results) []string {
-	cells := []string{r.work, r.unit, fmt.Sprint(r.runs(res))}
+func (r row) cells(contenders []string, res results) []string {
+	cells := []string{r.work, r.unit, fmt.Sprint(r.runs(contenders, res))}
 	for _, c := range contenders {
 		cells = append(cells, number(r.figure(res, c)))
 	}
@@ -93,5 +99,5 @@ func failures(res results) string {
 		return "No operation failed.\n"
 	}
 	slices.Sort(found)
-	return "Failed operations in the worst run, not counted as work: " + strings.Join(found, ", ") + ".\n"
+	return "Failed operations in the worst run: " + strings.Join(found, ", ") + ".\n"
 }
