@@ -135,3 +135,22 @@ func TestCloseLeavesTheCallersClientsOpen(t *testing.T) {
 	}
 	requireLifecycle(t, rig.New(t, clients), nodes)
 }
+
+func TestShutdownSendsAReleaseToNodesThatWereDownAMomentAgo(t *testing.T) {
+	t.Parallel()
+	nodes := rig.Start(t, 3)
+	links := nodes.Links()
+	c := rig.Warm(t, rig.Open(t, links.Addrs()))
+	lock := mustLock(t, c, longTTL)
+	nodes.AwaitHeld(name)
+	links.Refuse()
+	require.Error(t, lock.Extend(t.Context()))
+	time.Sleep(100 * ms)
+	links.Heal()
+	time.Sleep(500 * ms) // with no call that would tell the client
+
+	assert.NoError(t, lock.Unlock(t.Context()))
+	require.NoError(t, c.Shutdown(t.Context()))
+
+	nodes.AwaitEmpty()
+}

@@ -105,3 +105,19 @@ func TestContendingClientsNeverOverlapWithAMinorityDown(t *testing.T) {
 	}
 	assert.NoError(t, group.Wait())
 }
+
+func TestDoReportsALossThatOnlyItsReleaseFinds(t *testing.T) {
+	t.Parallel()
+	nodes := rig.Start(t, 3)
+	c := rig.Warm(t, rig.Open(t, nodes.Addrs()))
+
+	err := c.Do(t.Context(), name, func(ctx context.Context) error {
+		nodes.AwaitHeld(name)
+		nodes.Restart()
+		mustLock(t, rig.Open(t, nodes.Addrs()))
+		require.NoError(t, ctx.Err(), "no renewal is due yet")
+		return nil
+	}, longTTL)
+
+	assert.ErrorIs(t, err, redlock.ErrLost)
+}

@@ -2,6 +2,7 @@ package integration_test
 
 import (
 	"context"
+	"fmt"
 	"testing"
 	"time"
 
@@ -132,4 +133,54 @@ func TestUnlockAfterATakeoverLeavesTheNewKeysAndReportsTheLoss(t *testing.T) {
 
 	assert.ErrorIs(t, lock.Unlock(t.Context()), redlock.ErrLost)
 	assert.Equal(t, "theirs", nodes.AwaitHeld(name))
+}
+
+func TestConcurrentUnlocksReportNoLoss(t *testing.T) {
+	t.Parallel()
+	c := rig.Warm(t, rig.Open(t, rig.Start(t, 3).Addrs()))
+	for range 1000 {
+		lock := mustLock(t, c)
+		second := rig.Go(func() error {
+			<-lock.Context().Done()
+			return lock.Unlock(t.Context())
+		})
+		require.NoError(t, lock.Unlock(t.Context()))
+		require.NoError(t, <-second)
+	}
+}
+
+func TestReleasesAreNotRepeatedToANodeThatDeniesTheirKeys(t *testing.T) {
+	t.Parallel()
+	nodes := rig.Start(t, 3)
+	nodes[2].Do("acl", "setuser", "default", "resetkeys", "~app:*")
+	c := rig.Open(t, nodes.Addrs())
+	for i := range 200 {
+		lock, err := c.Lock(within(t, rig.Patience), fmt.Sprint(name, i), longTTL)
+		require.NoError(t, err)
+		require.NoError(t, lock.Unlock(t.Context()))
+	}
+
+	requireErrorsCease(t, nodes[2])
+}
+
+func TestWaitForADeniedKeyLeavesNoRetriesBehind(t *testing.T) {
+	t.Parallel()
+	nodes := rig.Start(t, 1)
+	nodes.Do("acl", "setuser", "default", "resetkeys", "~app:*")
+
+	_, err := rig.Open(t, nodes.Addrs()).Lock(t.Context(), name, longTTL, redlock.WithMaxWait(time.Second))
+
+	require.ErrorIs(t, err, redlock.ErrNoQuorum)
+	require.ErrorContains(t, err, "NOPERM")
+	requireErrorsCease(t, nodes[0])
+}
+
+// requireErrorsCease checks that an idle client has stopped sending what n refuses.
+func requireErrorsCease(t *testing.T, n *rig.Node) {
+	t.Helper()
+	time.Sleep(300 * ms) // for requests that were already on their way
+	refused := n.Stat("total_error_replies")
+	require.Positive(t, refused)
+	time.Sleep(time.Second)
+	require.Equal(t, refused, n.Stat("total_error_replies"))
 }

@@ -146,3 +146,28 @@ func TestLongestTTLProtectsALongLockFromAShortOne(t *testing.T) {
 	// Without the option the rule cannot know of the long lock.
 	mustLock(t, rig.Locker(t, nodes.Addrs()), short)
 }
+
+func TestOlderNodesKeepTheirVetoOverARestartedMajority(t *testing.T) {
+	t.Parallel()
+	nodes := rig.Start(t, 5)
+	nodes.AwaitUptime(4 * time.Second)
+	mustLock(t, rig.Open(t, nodes.Addrs()), longTTL)
+	nodes.AwaitHeld(name)
+	nodes[:3].Restart()
+
+	t.Run("when they were down a moment ago", func(t *testing.T) {
+		links := nodes.Links()
+		links[3:].Refuse()
+		rival := rig.Open(t, links.Addrs())
+		require.False(t, rival.Health(t.Context()).Nodes[3].Reachable)
+		links.Heal()
+		time.Sleep(600 * ms) // with no call that would tell the client
+
+		assert.ErrorIs(t, refusal(t, rival, longTTL), redlock.ErrTaken)
+	})
+	t.Run("when they have too many clients", func(t *testing.T) {
+		nodes[3:].Do("config", "set", "maxclients", 1)
+
+		assert.ErrorIs(t, refusal(t, rig.Open(t, nodes.Addrs()), longTTL), redlock.ErrNoQuorum)
+	})
+}

@@ -96,19 +96,19 @@ func TestMajorityIsOfTheConfiguredNodes(t *testing.T) {
 }
 
 // race has all clients try one name at the same moment, and counts the winners.
-func race(t *testing.T, clients []*redlock.Client, name string) (winners int) {
+func race(t *testing.T, clients []*redlock.Client, name string, maxWait time.Duration) (winners int) {
 	start := make(chan struct{})
 	var results []<-chan error
 	for _, c := range clients {
 		results = append(results, rig.Go(func() error {
 			<-start
-			_, err := c.TryLock(t.Context(), name, longTTL)
+			_, err := c.Lock(t.Context(), name, longTTL, redlock.WithMaxWait(maxWait))
 			return err
 		}))
 	}
 	close(start)
 	for _, result := range results {
-		if err := rig.Receive(t, "TryLock to return", result); err == nil {
+		if err := rig.Receive(t, "the attempt to end", result); err == nil {
 			winners++
 		} else {
 			assert.ErrorIs(t, err, redlock.ErrTaken)
@@ -125,7 +125,7 @@ func TestExactlyOneOfSixSimultaneousTryLocksWins(t *testing.T) {
 		clients = append(clients, rig.Warm(t, rig.Locker(t, nodes.Addrs())))
 	}
 	for round := range 50 {
-		require.Equal(t, 1, race(t, clients, fmt.Sprint(name, round)), "round %d", round)
+		require.Equal(t, 1, race(t, clients, fmt.Sprint(name, round), 0), "round %d", round)
 	}
 }
 
@@ -141,8 +141,27 @@ func TestEvenlySplitVoteIsSettled(t *testing.T) {
 		links[near].Delay(0, 0)
 	}
 	for round := range 10 {
-		require.Equal(t, 1, race(t, clients, fmt.Sprint(name, round)), "round %d", round)
+		require.Equal(t, 1, race(t, clients, fmt.Sprint(name, round), 0), "round %d", round)
 	}
+	// A wait that is over before the first round must do no worse than no wait.
+	for round := range 5 {
+		require.Equal(t, 1, race(t, clients, fmt.Sprint("brief", round), 2*ms), "brief wait %d", round)
+	}
+}
+
+func TestNodeThatWasAReplicaVotesSoonAfterItsPromotion(t *testing.T) {
+	t.Parallel()
+	nodes := rig.Start(t, 2)
+	host, port, err := net.SplitHostPort(nodes[1].Addr())
+	require.NoError(t, err)
+	c := rig.Warm(t, rig.Open(t, nodes[:1].Addrs()))
+	nodes[0].Do("replicaof", host, port)
+	require.ErrorIs(t, refusal(t, c), redlock.ErrNoQuorum)
+
+	nodes[0].Do("replicaof", "no", "one")
+	time.Sleep(time.Second)
+
+	mustTryLock(t, c)
 }
 
 func TestRoundDoesNotWaitForASlowNode(t *testing.T) {

@@ -2,6 +2,8 @@ package integration_test
 
 import (
 	"context"
+	"io"
+	"log/slog"
 	"testing"
 	"time"
 
@@ -158,4 +160,21 @@ func TestRenewalNeverShortensAKey(t *testing.T) {
 	require.NoError(t, lock.Extend(t.Context()))
 
 	assert.Greater(t, nodes[0].TTL(name), 59*time.Minute)
+}
+
+func TestBlockedLoggerHoldsBackNeitherALossNorClose(t *testing.T) {
+	t.Parallel()
+	unread, output := io.Pipe()
+	defer func() { _ = unread.Close() }()
+	c := rig.Open(t, rig.Start(t, 1).Addrs(), redlock.WithLogger(slog.New(slog.NewTextHandler(output, nil))))
+
+	for range 2 { // the first loss blocks the logger, if nothing has before
+		requireLost(t, mustLock(t, c, redlock.WithTTL(300*ms), redlock.WithoutRenewal()))
+	}
+	mustLock(t, c)
+	closing := rig.Go(func() time.Duration { return rig.Timed(func() { _ = c.Close() }) })
+
+	assert.Less(t, rig.Receive(t, "Close to return", closing), time.Second)
+	logged := rig.Go(func() error { _, err := unread.Read(make([]byte, 1)); return err })
+	assert.NoError(t, rig.Receive(t, "the record that was blocked", logged))
 }
