@@ -101,3 +101,19 @@ func (n *Node) Calls(commands ...string) (total int) {
 	}
 	return total
 }
+
+// Channels returns the channels that have a subscriber.
+func (n *Node) Channels() []string {
+	n.t.Helper()
+	channels, err := n.Admin.PubSubChannels(context.Background(), "*").Result()
+	require.NoError(n.t, err)
+	return channels
+}
+
+// Subscribers returns the number of connections that are subscribed to a channel.
+func (n *Node) Subscribers() int {
+	n.t.Helper()
+	list, err := n.Admin.Do(context.Background(), "client", "list", "type", "pubsub").Text()
+	require.NoError(n.t, err)
+	return strings.Count(list, "\n")
+}
