@@ -16,10 +16,27 @@ const poolSize = 4096
 
 // Client returns a new go-redis client on in-memory connections, which does not
 // retry and is safe in a synctest bubble. [Node.Close] closes it.
-func (n *Node) Client() *redis.Client {
+func (n *Node) Client() *redis.Client { return n.newClient(n.dialLazily) }
+
+// ClientVia is [Node.Client] with a network in between. It calls relay for each
+// new connection, which must start to copy between the two ends, and in the end
+// close both.
+func (n *Node) ClientVia(relay func(client, server net.Conn)) *redis.Client {
+	return n.newClient(func(context.Context, string, string) (net.Conn, error) {
+		near, far := newPipe(n.addr)
+		server, err := n.Dial()
+		if err != nil {
+			return refusedConn{near}, nil // see dialLazily
+		}
+		relay(far, server)
+		return near, nil
+	})
+}
+
+func (n *Node) newClient(dial func(context.Context, string, string) (net.Conn, error)) *redis.Client {
 	c := redis.NewClient(&redis.Options{
 		Addr:       n.addr,
-		Dialer:     n.dialLazily,
+		Dialer:     dial,
 		PoolSize:   poolSize,
 		MaxRetries: -1,
 		// Left on, this would look the address up in DNS.

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/alicebob/miniredis/v2/server"
 )
@@ -18,7 +17,7 @@ func (p *process) answerInfo(peer *server.Peer, cmd string, args ...string) bool
 	if cmd != "INFO" {
 		return false
 	}
-	uptime := time.Now().Unix() - p.started.Unix() // whole seconds, rounded as Redis does
+	uptime := p.now().Unix() - p.started.Unix() // whole seconds, rounded as Redis does
 	sections := []struct{ name, fields string }{
 		{"Server", fmt.Sprintf("redis_version:%s\r\nredis_mode:standalone\r\nrun_id:%s\r\nuptime_in_seconds:%d\r\n",
 			version, p.runID, uptime)},

@@ -40,10 +40,14 @@ type Node struct {
 }
 
 // New starts a node that is reached through [Node.Dial] or [Node.Client] only.
-func New() *Node {
+func New() *Node { return NewOnClock(nil) }
+
+// NewOnClock is [New] for a node that takes TIME, uptime and expiry from a clock
+// of its own. It reads that clock as requests arrive, which is exact in a bubble.
+func NewOnClock(clock func() time.Time) *Node {
 	return &Node{
 		addr: fmt.Sprintf("memnode-%d.invalid:6379", lastID.Add(1)),
-		proc: startProcess(firstUptime),
+		proc: startProcess(clock, firstUptime),
 	}
 }
 
@@ -55,7 +59,7 @@ func Listen() (*Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	n := &Node{addr: l.Addr().String(), listener: l, proc: startProcess(firstUptime)}
+	n := &Node{addr: l.Addr().String(), listener: l, proc: startProcess(nil, firstUptime)}
 	n.accepting.Go(n.accept)
 	return n, nil
 }
@@ -81,7 +85,11 @@ func (n *Node) Addr() string { return n.addr }
 
 // Miniredis returns the store, to read or plant keys. Restart replaces it.
 // Its SetError and its server's SetPreHook displace the node's answer to INFO.
-func (n *Node) Miniredis() *miniredis.Miniredis { return n.current().store }
+func (n *Node) Miniredis() *miniredis.Miniredis {
+	p := n.current()
+	p.tick()
+	return p.store
+}
 
 // Dial opens a buffered in-memory connection. A stopped node refuses it.
 func (n *Node) Dial() (net.Conn, error) {
@@ -109,7 +117,7 @@ func (n *Node) Restart() {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if !n.closed && !n.proc.alive() { // a concurrent Restart may have come first
-		n.proc = startProcess(0)
+		n.proc = startProcess(n.proc.clock, 0)
 	}
 }
 

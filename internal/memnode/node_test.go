@@ -57,6 +57,23 @@ func TestKeysAndTimeFollowTheClock(t *testing.T) {
 	})
 }
 
+func TestOwnClockGovernsExpiryTimeAndUptime(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		start := time.Now()
+		n := memnode.NewOnClock(func() time.Time { return start.Add(2 * time.Since(start)) })
+		defer n.Close()
+		n.Restart()
+		c := n.Client()
+		require.NoError(t, c.Set(t.Context(), "k", "v", 3*time.Second).Err())
+		time.Sleep(time.Second)
+		assert.Equal(t, time.Second, c.PTTL(t.Context(), "k").Val())
+		assert.WithinDuration(t, start.Add(2*time.Second), c.Time(t.Context()).Val(), 0)
+		assert.Equal(t, "2", info(t, c)["uptime_in_seconds"])
+		time.Sleep(time.Second / 2)
+		assert.False(t, n.Miniredis().Exists("k"))
+	})
+}
+
 func TestInfoDescribesAnOldMaster(t *testing.T) {
 	inBubble(t, func(t *testing.T, _ *memnode.Node, c *redis.Client) {
 		all := info(t, c)

@@ -14,6 +14,7 @@ import (
 type process struct {
 	store   *miniredis.Miniredis
 	runID   string
+	clock   func() time.Time // nil for time.Now
 	started time.Time
 
 	mu      sync.Mutex
@@ -22,15 +23,17 @@ type process struct {
 	dead    bool
 }
 
-func startProcess(uptime time.Duration) *process {
+func startProcess(clock func() time.Time, uptime time.Duration) *process {
 	var id [20]byte
 	rand.Read(id[:])
 	p := &process{
-		store:   miniredis.NewMiniRedis(),
-		runID:   hex.EncodeToString(id[:]),
-		started: time.Now().Add(-uptime),
+		store: miniredis.NewMiniRedis(),
+		runID: hex.EncodeToString(id[:]),
+		clock: clock,
 	}
+	p.started = p.now().Add(-uptime)
 	p.changed.L = &p.mu
+	p.tick()
 	p.store.ClockTTL(true)
 
 	// Dial is the only way to start miniredis without a socket.
@@ -41,6 +44,20 @@ func startProcess(uptime time.Duration) *process {
 	_ = conn.Close()
 	p.store.Server().SetPreHook(p.answerInfo)
 	return p
+}
+
+// tick brings the store's clock up to date, if it has one of its own.
+func (p *process) tick() {
+	if p.clock != nil {
+		p.store.SetTime(p.clock())
+	}
+}
+
+func (p *process) now() time.Time {
+	if p.clock != nil {
+		return p.clock()
+	}
+	return time.Now()
 }
 
 // serve takes over conn. A dead process closes it and reports false.
@@ -102,5 +119,6 @@ func (c servedConn) Read(b []byte) (int, error) {
 	if !c.proc.awaitThaw() {
 		return 0, net.ErrClosed
 	}
+	c.proc.tick()
 	return n, err
 }
