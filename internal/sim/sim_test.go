@@ -1,0 +1,83 @@
+package sim
+
+import (
+	"cmp"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"runtime/debug"
+	"strconv"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	lua "github.com/yuin/gopher-lua"
+	"go.uber.org/goleak"
+
+	"github.com/goredlock/go-redlock/redlock"
+)
+
+func TestMain(m *testing.M) {
+	// Most of the time goes into the Lua state that miniredis makes for each call.
+	lua.RegistrySize, lua.CallStackSize = 256, 32
+	debug.SetGCPercent(400)
+	goleak.VerifyTestMain(m)
+}
+
+// TestSchedules runs SIM_RUNS schedules, whose seeds count up from SIM_SEED.
+func TestSchedules(t *testing.T) {
+	first, runs := setting(t, "SIM_SEED", "1"), setting(t, "SIM_RUNS", "200")
+	for seed := first; seed < first+runs && !t.Failed(); seed++ {
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) { simulate(t, seed) })
+		})
+	}
+}
+
+func setting(t *testing.T, variable, fallback string) uint64 {
+	n, err := strconv.ParseUint(cmp.Or(os.Getenv(variable), fallback), 10, 63)
+	require.NoError(t, err, "%s must be a whole number", variable)
+	require.Positive(t, n, "%s must be at least 1", variable)
+	return n
+}
+
+func simulate(t *testing.T, seed uint64) {
+	dice := rand.New(rand.NewPCG(seed, 0))
+	kind := workloads[seed%uint64(len(workloads))]
+	w := newWorld(t, dice, setup{
+		nodes: pick(dice, 3, 3, 3, 3, 4, 5), clients: pick(dice, 2, 3), ttl: pick(dice, 300*ms, 600*ms, 1200*ms),
+		rule: pick(dice, redlock.RestartDefault, redlock.RestartDefault, redlock.RestartStrict),
+	})
+	defer w.finish(t, fmt.Sprintf("Workload %q. Run it again with: make sim SIM_SEED=%d SIM_RUNS=1", kind.name, seed))
+
+	// Restarts keep out of the exception's gap: a majority is young only under the
+	// strict rule, or before there is a lock to forget.
+	mortal := dice.Perm(w.nodes)
+	excepted := w.rule == redlock.RestartDefault && dice.IntN(4) == 0
+	if excepted {
+		for n := range w.nodes {
+			w.restart(n)
+		}
+		mortal = nil
+	} else if w.rule == redlock.RestartDefault {
+		mortal = mortal[:w.nodes-w.majority()]
+	}
+
+	storm := 3 * w.ttl
+	var actors sync.WaitGroup
+	for i := range 3 { // with two clients, two actors share one
+		c := i % w.clients
+		a := &actor{
+			world: w, kind: kind, who: fmt.Sprintf("c%d/%d", c, i), client: w.lockers[c],
+			dice: rand.New(rand.NewPCG(seed, dice.Uint64())), excepted: excepted,
+		}
+		actors.Go(func() { a.run(w.start.Add(storm)) })
+	}
+	w.storm(dice, storm, mortal)
+	actors.Wait()
+	time.Sleep(w.ttl) // for the last late request
+	w.closeClients()
+	w.checkNothingLeft()
+}
