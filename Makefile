@@ -8,7 +8,7 @@ ON_ALL_MODULES := go list -m -f '"{{.Dir}}/..."' | xargs
 SHELL       := bash
 .SHELLFLAGS := -o pipefail -c
 
-.PHONY: help demo test bench build lint fmt-check linter redis-server
+.PHONY: help demo test chaos sim model bench build lint fmt-check linter redis-server
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-13s %s\n", $$1, $$2 }' Makefile
@@ -18,6 +18,16 @@ demo: ## Take locks on five nodes while killing three of them
 
 test: redis-server ## Run all tests, with the race detector and real servers
 	$(ON_ALL_MODULES) go test -race -count=1 -parallel 8 -timeout 8m
+
+sim: ## Simulate SIM_RUNS (5000) schedules of faults, from SIM_SEED (random) on
+	SIM_RUNS=$${SIM_RUNS:-5000} SIM_SEED=$${SIM_SEED:-$$((RANDOM << 15 | RANDOM | 1))} go test -count=1 -timeout 0 ./internal/sim
+
+model: ## Check the protocol's model exhaustively with Spin
+	@.ci/need-spin
+	spec/check.sh
+
+chaos: ## Inject faults into Redis containers, for CHAOS_TIME (20s) on each CHAOS_SEED
+	cd integration/chaos && CHAOS_BACKEND=containers CHAOS_TIME="$${CHAOS_TIME:-20s}" go test -race -count=1 -timeout 24h -run '^TestChaos$$'
 
 bench: redis-server ## Measure speed and memory beside redsync
 	bench/run.sh
