@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
+	"slices"
 
 	"github.com/goredlock/go-redlock/internal/engine"
 )
@@ -18,16 +18,25 @@ import (
 //
 // A name is any 1 to 1,024 bytes that do not end in "~redlock".
 func (c *Client) Lock(ctx context.Context, name string, opts ...LockOption) (*Lock, error) {
-	return c.acquire(ctx, name, c.lockOptions(opts))
+	return c.acquire(ctx, []string{name}, c.options.defaults.with(opts))
 }
 
 // TryLock is [Client.Lock] with one attempt. If several callers try for a free
 // name at once, one of them gets it.
 func (c *Client) TryLock(ctx context.Context, name string, opts ...LockOption) (*Lock, error) {
-	options := c.lockOptions(opts)
-	WithMaxWait(0)(&options)
-	return c.acquire(ctx, name, options)
+	options := c.options.defaults.with(opts)
+	options.maxWait, options.waitBound = 0, true
+	return c.acquire(ctx, []string{name}, options)
 }
+
+// LockAll is [Client.Lock] for up to 64 names, all or none, as one exclusive lock
+// that is lost if any of them is. Their order does not matter, nor do repeats. It
+// holds none while it waits, so it cannot deadlock.
+func (c *Client) LockAll(ctx context.Context, names []string, opts ...LockOption) (*Lock, error) {
+	return c.acquire(ctx, distinct(names), c.options.defaults.with(opts))
+}
+
+func distinct(names []string) []string { return slices.Compact(slices.Sorted(slices.Values(names))) }
 
 // Do waits for the named lock, runs fn under it, and releases it, even if fn
 // panics. fn's context ends with ctx, or when the lock is lost; the lock is renewed
@@ -48,43 +57,48 @@ func (c *Client) Do(ctx context.Context, name string, fn func(context.Context) e
 		if release := lock.Unlock(context.WithoutCancel(ctx)); errors.Is(release, ErrUnconfirmed) {
 			c.options.log.WarnContext(ctx, "redlock: release unconfirmed", "name", name, "error", release)
 		}
-		if lost := lock.lease.Err(); errors.Is(lost, ErrLost) && !errors.Is(err, lost) {
+		if lost := lock.loss(); lost != nil && !errors.Is(err, lost) {
 			err = errors.Join(err, lost)
 		}
 	}()
-	return fn(&heldContext{lock.lease.Bind(ctx), lock})
+	return fn(lock.within(ctx))
 }
 
-func (c *Client) lockOptions(opts []LockOption) lockOptions {
-	if len(opts) == 0 {
-		return c.options.defaults
-	}
-	options := c.options.defaults
-	options.apply(opts)
-	return options
-}
-
-func (c *Client) acquire(ctx context.Context, name string, o lockOptions) (*Lock, error) {
-	key, err := c.options.key(name)
-	if err == nil {
-		err = o.check(c.options.drift)
-	}
+func (c *Client) acquire(ctx context.Context, names []string, o lockOptions) (*Lock, error) {
+	spec, err := c.options.spec(names, o)
 	if err != nil {
 		return nil, refuse(err)
 	}
-	spec := engine.Spec{
-		Name: name, Key: key, TTL: o.ttl.Truncate(time.Millisecond), Renew: o.renew,
-		MaxWait: -1, MaxWaiters: o.maxWaiters, MaxHold: o.maxHold,
+	outer, err := c.enclosing(ctx, spec, o.reentry)
+	switch {
+	case err != nil:
+		return nil, engine.NotAcquired(names, err)
+	case outer != nil:
+		return outer.reenter(ctx, spec)
+	default:
+		return c.hold(ctx, spec)
 	}
-	if o.waitBound {
-		spec.MaxWait = o.maxWait
+}
+
+// hold gets a lock from the nodes.
+func (c *Client) hold(ctx context.Context, spec engine.Spec) (*Lock, error) {
+	hooks := &c.options.hooks
+	var waited func(error)
+	if hooks.Wait != nil {
+		waited = hooks.Wait(ctx, spec.Names)
 	}
 	lease, err := c.engine.Acquire(ctx, spec)
+	if waited != nil {
+		waited(err)
+	}
 	if err != nil {
 		return nil, err
 	}
-	lock := &Lock{name: name, lease: lease}
-	lock.ctx = heldContext{lease.Bind(context.WithoutCancel(ctx)), lock}
+	lock := &Lock{client: c, lease: lease, values: context.WithoutCancel(ctx)}
+	lock.ctx = heldContext{lease.Bind(context.Background()), lock}
+	if hooks.Hold != nil {
+		lock.observe(hooks.Hold)
+	}
 	return lock, nil
 }
 

@@ -16,10 +16,14 @@ import (
 // Client gives out locks on one set of nodes. It is safe for concurrent use, and
 // a process needs only one.
 type Client struct {
+	carrier
 	engine  *engine.Engine
 	options clientOptions
 	log     *engine.Log
 }
+
+// carrier is an alias so that the embedded field is not exported.
+type carrier = engine.Carrier
 
 // New returns a client on the caller's go-redis clients, one for each independent
 // master, up to 32. They stay the caller's to close, and their retries and time-outs
@@ -33,7 +37,7 @@ func New(nodes []redis.UniversalClient, opts ...Option) (*Client, error) {
 		err = errors.New("WithTLS is for Open; with New, set TLSConfig on each client")
 	}
 	if err != nil {
-		return nil, setupError(err)
+		return nil, usageError(err)
 	}
 	return newClient(nodes, options, false)
 }
@@ -41,21 +45,26 @@ func New(nodes []redis.UniversalClient, opts ...Option) (*Client, error) {
 func newClient(nodes []redis.UniversalClient, o clientOptions, owned bool) (*Client, error) {
 	queued := &engine.Log{Handler: o.log.Handler()}
 	log := slog.New(queued)
-	set, err := node.NewSet(nodes, node.Config{Timeout: o.nodeTimeout, Log: log, Now: time.Now, Owned: owned})
+	set, err := node.NewSet(nodes, node.Config{
+		Timeout: o.nodeTimeout, Log: log, Now: time.Now, Owned: owned, Exchanged: o.hooks.Exchange,
+	})
 	if err != nil {
-		return nil, setupError(err)
+		return nil, usageError(err)
 	}
-	return &Client{options: o, log: queued, engine: engine.New(set, engine.Config{
+	e := engine.New(set, engine.Config{
+		Prefix:        o.prefix,
 		Drift:         o.drift,
 		LongestTTL:    o.longestTTL,
 		RestartOff:    o.restart == RestartOff,
 		RestartStrict: o.restart == RestartStrict,
 		Log:           log,
 		Now:           time.Now,
-	})}, nil
+		Renewed:       o.hooks.Renewal,
+	})
+	return &Client{carrier: engine.Carry(e), engine: e, options: o, log: queued}, nil
 }
 
-func setupError(problem error) error { return fmt.Errorf("redlock: %w", invalid(problem)) }
+func usageError(problem error) error { return fmt.Errorf("redlock: %w", invalid(problem)) }
 
 // Shutdown refuses new locks and ends every wait, keeps renewing until the holders
 // have unlocked, and then closes. If ctx ends first, it closes at once and returns

@@ -1,8 +1,11 @@
 package redlock
 
-import "context"
+import (
+	"context"
+	"slices"
+)
 
-// FromContext returns the lock of that name which ctx runs under, as it does inside
+// FromContext returns the lock on that name which ctx runs under, as it does inside
 // [Client.Do] or when it derives from [Lock.Context].
 func FromContext(ctx context.Context, name string) (*Lock, bool) {
 	lock, ok := ctx.Value(lockKey(name)).(*Lock)
@@ -11,18 +14,33 @@ func FromContext(ctx context.Context, name string) (*Lock, bool) {
 
 type lockKey string
 
-// heldContext is a context under a lock.
+// heldContext is a context under a lock. The embedded context says when it ends,
+// and the lock has its values.
 type heldContext struct {
 	context.Context
 	lock *Lock
 }
 
-// Value finds the lock by its name.
+// within returns a context that ends with ctx or with the lock.
+func (l *Lock) within(ctx context.Context) context.Context {
+	if l.nested == nil {
+		return &heldContext{l.lease.Bind(ctx), l}
+	}
+	// Not Bind, which would keep something of every re-entry until the hold ends.
+	ctx, cancel := context.WithCancelCause(ctx)
+	context.AfterFunc(l.ctx.Context, func() { cancel(context.Cause(l.ctx.Context)) })
+	return &heldContext{ctx, l}
+}
+
+// Value finds the lock by any of its names.
 func (c *heldContext) Value(key any) any {
-	if name, ok := key.(lockKey); ok && string(name) == c.lock.name {
+	if name, ok := key.(lockKey); ok && slices.Contains(c.lock.lease.Names(), string(name)) {
 		return c.lock
 	}
-	return c.Context.Value(key)
+	if value := c.lock.values.Value(key); value != nil {
+		return value
+	}
+	return c.Context.Value(key) // package context finds the cause this way
 }
 
 // Err looks at the clock first. A process that wakes from a pause can get here

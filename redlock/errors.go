@@ -21,16 +21,23 @@ var (
 	ErrTooManyWaiters = engine.ErrTooManyWaiters
 	// ErrClosed is the reason after [Client.Shutdown] or [Client.Close].
 	ErrClosed = engine.ErrClosed
+	// ErrDeadlock is the reason when a call would wait for a lock that its own
+	// context runs under: see [WithReentry].
+	ErrDeadlock = errors.New("the caller already holds it")
 	// ErrInvalid is the reason when an argument is wrong. Nothing was sent.
 	ErrInvalid = errors.New("invalid argument")
 
 	// ErrLost matches the cause of a lock's context when the lock ends in any way
-	// but by Unlock. The lock's methods return it from then on.
+	// but by Unlock or Detach. The lock's methods return it from then on.
 	ErrLost = engine.ErrLost
 	// ErrMaxHold matches, beside ErrLost, when [WithMaxHold] ended the lock.
 	ErrMaxHold = engine.ErrMaxHold
-	// ErrUnconfirmed is returned by [Lock.Unlock] when no majority answered. The
-	// lock is no longer renewed, and is free within its TTL at the latest.
+	// ErrForced matches, beside ErrLost, when [Client.ForceRelease] ended the lock.
+	ErrForced = engine.ErrForced
+	// ErrDetached is the cause of a lock's context after [Lock.Detach].
+	ErrDetached = engine.ErrDetached
+	// ErrUnconfirmed is returned when no majority answered a release. After
+	// [Lock.Unlock] the lock is no longer renewed, and is free within its TTL.
 	ErrUnconfirmed = engine.ErrUnconfirmed
 )
 

@@ -51,7 +51,7 @@ const (
 // Health asks every node about itself. It waits for two node time-outs at most.
 func (c *Client) Health(ctx context.Context) Health {
 	var h Health
-	for _, checkup := range c.engine.Check(ctx, c.options.defaults.ttl) {
+	for _, checkup := range c.engine.Check(ctx, max(c.options.defaults.ttl, c.options.defaults.minHold)) {
 		h.Nodes = append(h.Nodes, nodeHealth(checkup))
 		if checkup.Votes {
 			h.Voters++

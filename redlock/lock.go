@@ -2,6 +2,8 @@ package redlock
 
 import (
 	"context"
+	"errors"
+	"sync/atomic"
 	"time"
 
 	"github.com/goredlock/go-redlock/internal/engine"
@@ -10,9 +12,13 @@ import (
 // Lock is one hold of a lock. It is safe for concurrent use, and cannot be used
 // again once it has ended.
 type Lock struct {
-	name  string
-	lease *engine.Lease
-	ctx   heldContext
+	client *Client
+	lease  *engine.Lease
+	ctx    heldContext
+	values context.Context               // the caller's, without its end
+	nested *nesting                      // nil unless it re-entered another
+	turn   atomic.Pointer[chan struct{}] // full while another has re-entered it
+	ended  func()                        // tells Hooks.Hold; nil without one
 }
 
 // Context returns a context for the work under the lock. It ends at Unlock, or at
@@ -27,11 +33,17 @@ func (l *Lock) Until() time.Time { return l.lease.Until() }
 // Extend renews the lock for its TTL now, which only [WithoutRenewal] calls for.
 // After [ErrLost] the lock is gone; after any other error it lasts until
 // [Lock.Until], and Extend can be called again.
-func (l *Lock) Extend(ctx context.Context) error { return l.lease.Extend(ctx) }
+func (l *Lock) Extend(ctx context.Context) error {
+	if l.ctx.Err() != nil {
+		return l.notHeld()
+	}
+	return l.lease.Extend(ctx)
+}
 
 // Fence returns the hold's fencing token, the same on each call. A later holder's
 // is greater, so a resource that remembers the greatest can refuse the writes of a
-// holder that was paused. See docs/fencing.md.
+// holder that was paused. Readers and permits each get their own, greater than any
+// given for the name before; that of [Client.LockAll] is so for each of its names.
 //
 // The first call costs a round. It waits through an outage until ctx ends, and
 // returns [ErrLost] if the lock is lost before it has a token.
@@ -42,4 +54,27 @@ func (l *Lock) Fence(ctx context.Context) (int64, error) { return l.lease.Fence(
 //
 // It returns [ErrLost] if the lock had been lost, and [ErrUnconfirmed] if no
 // majority answered. Calling it again is safe.
-func (l *Lock) Unlock(ctx context.Context) error { return l.lease.Release(ctx) }
+func (l *Lock) Unlock(ctx context.Context) error {
+	if l.nested != nil {
+		l.nested.end()
+		return l.loss()
+	}
+	defer l.report()
+	return l.lease.Release(ctx)
+}
+
+// loss returns the cause if the lock was lost, or nil. An inner lock has also lost
+// it if an outer one was unlocked first.
+func (l *Lock) loss() error {
+	cause := l.lease.Err()
+	switch {
+	case l.nested != nil && l.nested.cutShort:
+		return l.notHeld()
+	case l.nested == nil && errors.Is(cause, ErrLost):
+		return cause
+	default:
+		return nil
+	}
+}
+
+func (l *Lock) notHeld() error { return l.lease.NotHeld(context.Cause(l.ctx.Context)) }

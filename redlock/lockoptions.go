@@ -1,21 +1,9 @@
 package redlock
 
 import (
-	"errors"
-	"fmt"
-	"strings"
+	"os"
+	"strconv"
 	"time"
-
-	"github.com/goredlock/go-redlock/clock"
-	"github.com/goredlock/go-redlock/scripts"
-)
-
-const (
-	defaultTTL   = 10 * time.Second
-	minTTL       = 10 * time.Millisecond
-	maxDuration  = 366 * 24 * time.Hour
-	maxNameBytes = 1024
-	maxWaiters   = 10_000
 )
 
 // LockOption configures one lock.
@@ -28,6 +16,17 @@ type lockOptions struct {
 	waitBound  bool
 	maxHold    time.Duration
 	maxWaiters int
+	minHold    time.Duration
+	reentry    bool
+	shared     bool
+	permitted  bool
+	permits    int
+	label      string
+}
+
+func defaultLockOptions() lockOptions {
+	host, _ := os.Hostname() // without one, the pid alone is still a label
+	return lockOptions{ttl: 10 * time.Second, renew: true, maxWaiters: maxWaiters, label: host + ":" + strconv.Itoa(os.Getpid())}
 }
 
 // WithTTL sets how long a holder that has died keeps others out: 10 s by default,
@@ -63,58 +62,48 @@ func WithMaxHold(d time.Duration) LockOption {
 	return func(o *lockOptions) { o.maxHold = d }
 }
 
-func (o *lockOptions) apply(opts []LockOption) {
+// WithMinHold keeps the next holder from starting until d after this one started,
+// which paces all holders to one in d. Unlock still returns at once: the nodes do
+// the waiting, also if the process dies. It may be longer than the TTL.
+func WithMinHold(d time.Duration) LockOption {
+	return func(o *lockOptions) { o.minHold = d }
+}
+
+// WithShared asks for the lock as a reader. Readers hold it together, and exclude
+// every other kind. Those that come after a waiting writer wait behind it.
+func WithShared() LockOption {
+	return func(o *lockOptions) { o.shared = true }
+}
+
+// WithPermits admits up to n holders at once, for n from 1 to 1,000. Callers that
+// disagree on n exclude each other, so neither limit is ever passed.
+func WithPermits(n int) LockOption {
+	return func(o *lockOptions) { o.permits, o.permitted = n, true }
+}
+
+// WithReentry lets a call whose context runs under a lock take that lock's name
+// again, where it would otherwise fail with [ErrDeadlock]. The inner lock is part of
+// the outer hold, and has its TTL, limits and token; only the outermost Unlock frees
+// the name. Goroutines that re-enter one lock take turns.
+func WithReentry() LockOption {
+	return func(o *lockOptions) { o.reentry = true }
+}
+
+// WithLabel says who holds the lock, for [Client.Inspect], in up to 512 bytes. The
+// default is host:pid.
+func WithLabel(label string) LockOption {
+	return func(o *lockOptions) { o.label = label }
+}
+
+func (o lockOptions) with(opts []LockOption) lockOptions {
+	if len(opts) == 0 {
+		return o
+	}
+	changed := o // only this copy goes to the heap
 	for _, opt := range opts {
 		if opt != nil {
-			opt(o)
+			opt(&changed)
 		}
 	}
-}
-
-func (o *lockOptions) check(drift clock.Drift) error {
-	if err := checkDuration("the TTL", o.ttl, minTTL); err != nil {
-		return err
-	}
-	// Renewal starts at a third of the TTL, and needs time to finish.
-	if allowance := drift.Of(o.ttl); allowance > o.ttl/2 {
-		return fmt.Errorf("the TTL is %v, and must be at least twice the drift of %v", o.ttl, allowance)
-	}
-	if o.maxWaiters < 1 || o.maxWaiters > maxWaiters {
-		return fmt.Errorf("the maximum of waiters is %d, and must be from 1 to %d", o.maxWaiters, maxWaiters)
-	}
-	return errors.Join(checkOptional("the maximum wait", o.maxWait), checkOptional("the maximum hold", o.maxHold))
-}
-
-func checkDuration(what string, d, least time.Duration) error {
-	switch {
-	case d > 0 && d < time.Millisecond:
-		return fmt.Errorf("%s is %v, and must be at least %v: is a unit such as time.Second missing?", what, d, least)
-	case d < least:
-		return fmt.Errorf("%s is %v, and must be at least %v", what, d, least)
-	case d > maxDuration:
-		return fmt.Errorf("%s is %v, and must be at most a year", what, d)
-	}
-	return nil
-}
-
-// checkOptional checks a duration that may be zero.
-func checkOptional(what string, d time.Duration) error {
-	if d == 0 {
-		return nil
-	}
-	return checkDuration(what, d, time.Millisecond)
-}
-
-// key returns the Redis key for a lock's name.
-func (o *clientOptions) key(name string) (string, error) {
-	key := o.prefix + name
-	switch {
-	case name == "":
-		return "", errors.New("the name is empty")
-	case len(name) > maxNameBytes:
-		return "", fmt.Errorf("the name has %d bytes, and the limit is %d", len(name), maxNameBytes)
-	case strings.HasSuffix(key, scripts.ReservedSuffix):
-		return "", fmt.Errorf("the name ends in %q, which is reserved", scripts.ReservedSuffix)
-	}
-	return key, nil
+	return changed
 }

@@ -16,11 +16,11 @@ import (
 func Open(urls []string, opts ...Option) (*Client, error) {
 	options, err := newClientOptions(opts)
 	if err != nil {
-		return nil, setupError(err)
+		return nil, usageError(err)
 	}
 	addresses, err := dial.Parse(urls)
 	if err != nil {
-		return nil, setupError(err)
+		return nil, usageError(err)
 	}
 	nodes := make([]redis.UniversalClient, len(addresses))
 	for i, address := range addresses {

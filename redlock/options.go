@@ -22,12 +22,13 @@ type clientOptions struct {
 	longestTTL  time.Duration
 	log         *slog.Logger
 	tls         *tls.Config
+	hooks       Hooks
 }
 
 // WithDefaults sets lock options for all of the client's locks. Those of a call
 // override them.
 func WithDefaults(opts ...LockOption) Option {
-	return func(o *clientOptions) { o.defaults.apply(opts) }
+	return func(o *clientOptions) { o.defaults = o.defaults.with(opts) }
 }
 
 // WithKeyPrefix puts prefix before every name to make its key. Clients exclude
@@ -68,8 +69,8 @@ func WithRestartRule(rule RestartRule) Option {
 	return func(o *clientOptions) { o.restart = rule }
 }
 
-// WithLongestTTL tells the restart rule the longest TTL that anyone uses on this
-// client's names. It must be set where callers use different TTLs on one name.
+// WithLongestTTL tells the restart rule the longest TTL or minimum hold that anyone
+// uses on this client's names. It must be set where they differ on one name.
 func WithLongestTTL(d time.Duration) Option {
 	return func(o *clientOptions) { o.longestTTL = d }
 }
@@ -88,7 +89,7 @@ func WithTLS(config *tls.Config) Option {
 
 func newClientOptions(opts []Option) (clientOptions, error) {
 	o := clientOptions{
-		defaults:    lockOptions{ttl: defaultTTL, renew: true, maxWaiters: maxWaiters},
+		defaults:    defaultLockOptions(),
 		drift:       clock.Drift{Factor: 0.01, Fixed: 2 * time.Millisecond},
 		nodeTimeout: 500 * time.Millisecond,
 	}

@@ -3,12 +3,16 @@ package scripts
 import "time"
 
 var (
-	acquire  = load("common", "line", "acquire")
-	renew    = load("renew")
-	heal     = load("common", "line", "heal")
+	acquire  = load("common", "hold", "line", "acquire")
+	swap     = load("common", "hold", "swap")
+	renew    = load("common", "hold", "renew")
+	heal     = load("common", "hold", "line", "heal")
 	release  = load("common", "line", "release")
-	yield    = load("common", "line", "yield")
-	fence    = load("common", "fence")
+	yield    = load("common", "hold", "line", "yield")
+	revoke   = load("common", "hold", "line", "revoke")
+	fence    = load("common", "hold", "fence")
+	inspect  = load("common", "hold", "line", "inspect")
+	tick     = load("tick")
 	identify = load("common", "identify")
 )
 
@@ -18,19 +22,27 @@ type Claim struct {
 	Value string
 }
 
+// Hold is a claim as it is to be stored.
+type Hold struct {
+	Claim
+	// Group is empty for an exclusive hold. Holds of one group can share a key.
+	Group string
+	TTL   time.Duration
+}
+
 // Place is a waiter's place in a line. The zero value is none.
 type Place struct {
-	// ID is the client's ID, a colon, and what sets the waiter apart in that client.
+	// ID is the client's ID, what sets the waiter apart in that client, and the group
+	// that it waits to join, with colons between them.
 	ID string
 	// Ticket orders the line, lowest first.
 	Ticket int64
 }
 
-// Acquire takes a key that is free and not another's turn, or already has this
-// value. A refusal fills every field of [Reply], with the ticket in Number.
+// Acquire stores a hold if there is room and it is not another's turn. A refusal
+// has what is in the way in [Reply.Text], the ticket in Number, and Ahead and Wait.
 type Acquire struct {
-	Claim
-	TTL   time.Duration
+	Hold
 	Place Place
 	// Proposed lets the node raise the ticket to put the place last, or answer
 	// [Full] if the line has Limit places. A zero Limit is none.
@@ -40,11 +52,22 @@ type Acquire struct {
 
 // Command implements [Call].
 func (c Acquire) Command(source bool) []any {
-	return append(acquire.command(source, 2, 6), c.Key, sideKey(c.Key, "line"),
-		c.Value, c.TTL.Milliseconds(), c.Place.ID, c.Place.Ticket, c.Proposed, c.Limit)
+	return acquire.onLock(source, c.Key, "",
+		c.Value, c.Group, c.TTL.Milliseconds(), c.Place.ID, c.Place.Ticket, c.Proposed, c.Limit)
 }
 
-// Renew leaves a key at least TTL to live, if it still has this value.
+// Swap stores a hold in place of the one whose value is Old.
+type Swap struct {
+	Hold
+	Old string
+}
+
+// Command implements [Call].
+func (c Swap) Command(source bool) []any {
+	return swap.onLock(source, c.Key, "", c.Value, c.Group, c.TTL.Milliseconds(), c.Old)
+}
+
+// Renew leaves a hold at least TTL to live, if it is still there.
 type Renew struct {
 	Claim
 	TTL time.Duration
@@ -52,22 +75,23 @@ type Renew struct {
 
 // Command implements [Call].
 func (c Renew) Command(source bool) []any {
-	return append(renew.command(source, 1, 2), c.Key, c.Value, c.TTL.Milliseconds())
+	return renew.onLock(source, c.Key, "tombstones", c.Value, c.TTL.Milliseconds())
 }
 
-// Heal puts a held lock's value on a key that nobody holds.
+// Heal stores a hold that a majority has, if there is room, ahead of the line.
 type Heal struct {
-	Claim
-	TTL time.Duration
+	Hold
+	// Place is the ID of a place that the holder may have left behind.
+	Place string
 }
 
 // Command implements [Call].
 func (c Heal) Command(source bool) []any {
-	return append(heal.command(source, 1, 2), c.Key, c.Value, c.TTL.Milliseconds())
+	return heal.onLock(source, c.Key, "tombstones", c.Value, c.Group, c.TTL.Milliseconds(), c.Place)
 }
 
-// Release frees each key that still has its claim's value, or passes it to its
-// line. The server answers with a list that has one reply for each claim.
+// Release frees each of several exclusive holds, or passes it to its line. The
+// server answers with a list that has one reply for each claim.
 type Release []Claim
 
 // Command implements [Call].
@@ -88,16 +112,30 @@ func (c Release) Command(source bool) []any {
 	return command
 }
 
-// Yield is [Release] for one claim whose maker has stood in the line. It goes back
-// to its place or, with a zero ticket, leaves.
+// Yield is [Release] for one hold of any kind. A caller that has a place goes back
+// to it or, with a zero ticket, leaves the line.
 type Yield struct {
 	Claim
 	Place Place
+	// Rest is how long the lock then stays out of everyone's reach.
+	Rest time.Duration
 }
 
 // Command implements [Call].
 func (c Yield) Command(source bool) []any {
-	return append(yield.command(source, 2, 3), c.Key, sideKey(c.Key, "line"), c.Value, c.Place.ID, c.Place.Ticket)
+	return yield.onLock(source, c.Key, "", c.Value, c.Place.ID, c.Place.Ticket, c.Rest.Microseconds())
+}
+
+// Revoke releases a hold by force. For the time For, [Renew] and [Heal] answer
+// [Revoked] for it.
+type Revoke struct {
+	Claim
+	For time.Duration
+}
+
+// Command implements [Call].
+func (c Revoke) Command(source bool) []any {
+	return revoke.onLock(source, c.Key, "tombstones", c.Value, c.For.Milliseconds())
 }
 
 // Fence proposes a fencing token, in microseconds of the nodes' clocks. If it is
@@ -109,7 +147,25 @@ type Fence struct {
 
 // Command implements [Call].
 func (c Fence) Command(source bool) []any {
-	return append(fence.command(source, 2, 2), c.Key, sideKey(c.Key, "fence"), c.Value, c.Token)
+	return fence.onLock(source, c.Key, "fence", c.Value, c.Token)
+}
+
+// Inspect fills [Reply.Holders], and Ahead with the length of the line.
+type Inspect struct{ Key string }
+
+// Command implements [Call].
+func (c Inspect) Command(source bool) []any { return inspect.onLock(source, c.Key, "") }
+
+// Tick records that a job's tick is done or, without Record, is granted if it is not.
+type Tick struct {
+	Key    string
+	At     time.Time
+	Record bool
+}
+
+// Command implements [Call].
+func (c Tick) Command(source bool) []any {
+	return append(tick.command(source, 1, 2), sideKey(c.Key, "ticks"), c.At.UnixMilli(), c.Record)
 }
 
 // Identify describes the server that owns Key, or any server if Key is empty.

@@ -24,3 +24,8 @@ local function read(key)
   return type(current) == 'table' and '?' or current
 end
 
+-- What a key's value has after a prefix, or false.
+local function strip(prefix, current)
+  return current and string.sub(current, 1, #prefix) == prefix and string.sub(current, #prefix + 1)
+end
+

@@ -2,16 +2,15 @@
 -- above this node's floor: the higher of its mark, which is the last number that it
 -- accepted, and its clock less some slack.
 --
--- KEYS   the lock, its mark
+-- KEYS   also its mark
 -- ARGV   value, number
 -- Reply  1; 0 if the lock is not ours; or {0, '', a number that would do now}
-local key, mark_key = KEYS[1], KEYS[2]
-local value, number = ARGV[1], tonumber(ARGV[2])
+local mark_key, value, number = KEYS[4], ARGV[1], tonumber(ARGV[2])
 
 local SLACK = 100000 -- microseconds that a number may take to get here
 local MARK_LIFE = 60000 -- ms by which the clock must have passed a mark for it to expire
 
-if read(key) ~= value then
+if not holds(read(key), value) then
   return 0
 end
 local mark = tonumber(redis.call('GET', mark_key) or 0)

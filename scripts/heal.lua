@@ -1,13 +1,22 @@
 -- Puts a lock that a majority has just confirmed back on a node that lacks it. The
--- holder goes before the line, but never overwrites another's value.
+-- holder goes before the line, but never takes another's hold, and never undoes a
+-- forced release.
 --
--- KEYS  the lock
--- ARGV  value, TTL in ms
-local key, value, ttl = KEYS[1], ARGV[1], ARGV[2]
+-- KEYS   also its tombstones
+-- ARGV   value, group or '', TTL in ms, place or ''
+-- Reply  1, 0, or 3 if the hold was released by force
+local value, group, ttl, place = ARGV[1], ARGV[2], ARGV[3], ARGV[4]
 
+if redis.call('ZSCORE', KEYS[4], value) then
+  return 3
+end
 local current = read(key)
-if is_free(current) then
-  redis.call('SET', key, value, 'PX', ttl)
+if holds(current, value) then
   return 1
 end
-return current == value and 1 or 0
+if not is_free(current) and (current ~= GROUP .. group or crowd(value)) then
+  return 0
+end
+store(current, value, group, ttl)
+leave(line, place)
+return 1

@@ -3,6 +3,7 @@
 -- A line is a sorted set with two members for each place: the place itself, scored
 -- by its ticket, and '~' and the place, scored by minus the time at which it lapses.
 -- A free lock with a line is reserved: its key holds a turn for the first place.
+-- A turn also carries the time at which a minimum hold ends, with or without a line.
 
 local PLACE_LIFE = 2000 -- ms for which a place lasts unless its waiter asks again
 local TURN_LIFE = 750 -- ms that a waiter has to take its turn
@@ -30,29 +31,53 @@ local function first(line)
 end
 
 local function is_free(current)
-  return not current or string.sub(current, 1, #TURN) == TURN
+  return not current or strip(TURN, current)
+end
+
+-- Of a key that is free: the time in microseconds until which it rests, or 0, and
+-- the place whose turn it is.
+local function read_turn(current)
+  local rests_until, place = string.match(strip(TURN, current) or '0:', '^(%d+):(.*)')
+  return tonumber(rests_until), place
+end
+
+local function rest_left(rests_until)
+  return rests_until > 0 and math.max(rests_until - now_us(), 0) or 0
+end
+
+local function wake(line, place)
+  -- Allowed to fail: an ACL may deny channels, and waiters also poll.
+  redis.pcall('PUBLISH', line .. ':' .. string.match(place, '^[^:]*'), place)
 end
 
 -- Reserves a key that nobody holds for the first place, and wakes that waiter
--- unless it is the caller. Without a line, frees the key. Returns the first place.
-local function pass_on(key, line, current, caller)
+-- unless it is the caller. Without a line or a rest, frees the key. Returns the
+-- first place.
+local function pass_on(key, line, current, caller, rests_until)
+  rests_until = rests_until or read_turn(current)
+  local rest_ms = math.ceil(rest_left(rests_until) / 1000)
   prune(line)
   local place = first(line)
-  if not place then
+  local turn = TURN .. int(rests_until) .. ':' .. (place or '')
+  if not place and rest_ms == 0 then
     if current then
       redis.call('DEL', key)
     end
-    return nil
-  end
-  local turn = TURN .. place
-  if current ~= turn or place == caller then
-    redis.call('SET', key, turn, 'PX', 2 * TURN_LIFE)
-  end
-  if current ~= turn and place ~= caller then
-    redis.call('ZADD', line, 'XX', 'GT', int(-(now_ms() + TURN_LIFE)), '~' .. place)
-    -- Last, and allowed to fail: an ACL may deny channels, and waiters also poll.
-    redis.pcall('PUBLISH', line .. ':' .. string.match(place, '^[^:]*'), place)
+  elseif current ~= turn or place == caller then
+    redis.call('SET', key, turn, 'PX', int(rest_ms + (place and 2 * TURN_LIFE or 1)))
+    if place and place ~= caller then
+      redis.call('ZADD', line, 'XX', 'GT', int(-(now_ms() + rest_ms + TURN_LIFE)), '~' .. place)
+      wake(line, place)
+    end
   end
   return place
+end
+
+-- Wakes the first place if it waits to join the group that has the lock.
+local function invite(line, group, caller)
+  local place = group and first(line)
+  if place and place ~= caller and string.match(place, '^[^:]*:[^:]*:(.*)') == group then
+    wake(line, place)
+  end
 end
 

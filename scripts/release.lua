@@ -13,7 +13,7 @@ for i = 1, n do
     votes[i] = 0
   elseif any_line and redis.call('EXISTS', KEYS[n + i]) == 1 then
     votes[i] = 1
-    pass_on(KEYS[i], KEYS[n + i], current[i])
+    pass_on(KEYS[i], KEYS[n + i], current[i], nil, 0)
   else
     votes[i] = 1
     unwanted[#unwanted + 1] = KEYS[i]

@@ -1,14 +1,18 @@
--- Gives a lock at least its full TTL again, if it is still ours. It never
--- creates a key and never shortens one.
+-- Gives a hold at least its full TTL again, if it is still there. It never creates
+-- one and never shortens one.
 --
--- KEYS  the lock
--- ARGV  value, TTL in ms
-local key, value, ttl = KEYS[1], ARGV[1], ARGV[2]
+-- KEYS   also its tombstones
+-- ARGV   value, TTL in ms
+-- Reply  1, 0, or 3 if the hold was released by force
+local value, ttl = ARGV[1], ARGV[2]
 
-if redis.pcall('GET', key) ~= value then
-  return 0
+local current = read(key)
+if not holds(current, value) then
+  return redis.call('ZSCORE', KEYS[4], value) and 3 or 0
 end
-if redis.call('PTTL', key) < tonumber(ttl) then
+if current ~= value then
+  keep_in_group(value, ttl)
+elseif redis.call('PTTL', key) < tonumber(ttl) then
   redis.call('PEXPIRE', key, ttl)
 end
 return 1

@@ -12,16 +12,24 @@ type Status int64
 const (
 	Refused Status = iota
 	Granted
-	Full // the line has no room
+	Full    // the line has no room
+	Revoked // the hold was released by force
 )
 
 // Reply is a node's answer to a [Call]. Each call says which fields it fills.
 type Reply struct {
-	Status Status
-	Text   string // such as the value that is in the way
-	Number int64
-	Ahead  int64         // places before the caller's
-	Wait   time.Duration // until what is in the way ends by itself; negative for never
+	Status  Status
+	Text    string // such as the value that is in the way
+	Number  int64
+	Ahead   int64         // places before the caller's
+	Wait    time.Duration // until what is in the way ends by itself; zero if unknown
+	Holders []Holder
+}
+
+// Holder is one hold on one node.
+type Holder struct {
+	Value string
+	Left  time.Duration // negative if it never expires
 }
 
 // Parse reads a reply as go-redis returns it: a status, alone or at the head of a
@@ -37,7 +45,15 @@ func Parse(raw any) (Reply, error) {
 		!field(fields, 2, &reply.Number) || !field(fields, 3, &reply.Ahead) || !field(fields, 4, &wait) {
 		return Reply{}, fmt.Errorf("unexpected reply %v", raw)
 	}
-	reply.Status, reply.Wait = Status(status), time.Duration(wait)*time.Millisecond
+	reply.Status, reply.Wait = Status(status), time.Duration(wait)*time.Microsecond
+	for i := 5; i < len(fields); i += 2 {
+		var value string
+		var left int64
+		if !field(fields, i, &value) || !field(fields, i+1, &left) {
+			return Reply{}, fmt.Errorf("unexpected reply %v", raw)
+		}
+		reply.Holders = append(reply.Holders, Holder{value, time.Duration(left) * time.Microsecond})
+	}
 	return reply, nil
 }
 

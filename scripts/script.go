@@ -47,3 +47,13 @@ func (s *script) command(source bool, keys, args int) []any {
 	}
 	return append(command, "evalsha", s.hash, keys)
 }
+
+// onLock makes a command with the keys that hold.lua expects, and the side key of
+// the kind extra, if that is not empty.
+func (s *script) onLock(source bool, key, extra string, args ...any) []any {
+	keys := []any{key, sideKey(key, "line"), sideKey(key, "holders")}
+	if extra != "" {
+		keys = append(keys, sideKey(key, extra))
+	}
+	return append(append(s.command(source, len(keys), len(args)), keys...), args...)
+}

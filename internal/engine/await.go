@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/goredlock/go-redlock/internal/node"
-	"github.com/goredlock/go-redlock/quorum"
 	"github.com/goredlock/go-redlock/scripts"
 )
 
@@ -28,30 +27,41 @@ const (
 // await waits in the client's queue and then in the nodes' line, until the lock is
 // ours or the wait is over. The line only says when to ask: as ever, it is a round
 // that makes the holder.
-func (b *bid) await(ctx context.Context) (won bool) {
-	deadline := time.Now().Add(b.MaxWait)
-	queued, full := b.gates.enter(b.Key, b.MaxWaiters)
-	if b.full = full; full {
-		return false
+func (b *bid) await(ctx context.Context) {
+	deadline, gate := time.Now().Add(b.MaxWait), b.gateKey()
+	// Callers that can hold together do not queue behind each other's first try.
+	tried := b.Kind != Exclusive && !b.gates.busy(gate)
+	if tried && b.open(ctx) {
+		return
 	}
-	if queued == nil && b.open(ctx) {
-		b.gates.leave(b.Key, 0)
-		return true
+	queued, full := b.gates.enter(gate, b.MaxWaiters)
+	if b.full = full; full {
+		return
+	}
+	if queued == nil && !tried && b.open(ctx) {
+		b.gates.leave(gate, 0)
+		return
 	}
 	if b.MaxWait > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithDeadline(ctx, deadline)
 		defer cancel()
 	}
-	if queued != nil && !b.queue(ctx, queued) {
-		return false
+	switch {
+	case queued != nil && !b.queue(ctx, gate, queued):
+	case b.stand(ctx, gate):
+		b.gates.leave(gate, 0)
+	default:
+		b.gates.leave(gate, b.ticket)
 	}
-	if won = b.stand(ctx); won {
-		b.gates.leave(b.Key, 0)
-	} else {
-		b.gates.leave(b.Key, b.ticket)
+}
+
+// gateKey is equal for the bids that want the same names in the same way.
+func (b *bid) gateKey() gateKey {
+	if len(b.Names) == 1 {
+		return gateKey{kind: b.Kind, name: b.Names[0]}
 	}
-	return won
+	return gateKey{kind: b.Kind, name: quote(b.Names), several: true}
 }
 
 // open is a waiter's first try, which its limit does not cut short. As a rule it
@@ -64,44 +74,51 @@ func (b *bid) open(ctx context.Context) bool {
 }
 
 // queue reports whether the bid got through its gate.
-func (b *bid) queue(ctx context.Context, queued *list.Element) bool {
+func (b *bid) queue(ctx context.Context, gate gateKey, queued *list.Element) bool {
 	b.behind = true
 	select {
 	case b.ticket = <-queued.Value.(chan int64):
-		b.last = b.gates.latest(b.Key)
+		b.last = b.gates.latest(gate)
 		return true
 	case <-ctx.Done():
 	case <-b.stopping:
 	}
-	b.last = b.gates.quit(b.Key, queued)
+	b.last = b.gates.quit(gate, queued)
 	return false
 }
 
 // stand waits in the nodes' line.
-func (b *bid) stand(ctx context.Context) bool {
+func (b *bid) stand(ctx context.Context, gate gateKey) bool {
 	if b.interrupted(ctx) != nil {
 		return false
 	}
-	b.lease.place = b.id + ":" + strconv.FormatUint(b.places.Add(1), 36)
-	watcher := b.set.Watch([]string{scripts.Channel(b.Key, b.id)}, b.lease.place)
+	b.lease.place = b.id + ":" + strconv.FormatUint(b.places.Add(1), 36) + ":" + b.Kind.group()
+	channels := make([]string, len(b.Names))
+	for i := range channels {
+		channels[i] = scripts.Channel(b.lease.parts[i].key, b.id)
+	}
+	watcher := b.set.Watch(channels, b.lease.place)
 	defer watcher.Stop()
 	var seen outlook
 	moved := time.Now()
 	for {
 		watcher.Reset()
+		b.pickSlot()
 		if b.attempt(ctx, false) {
 			return true
 		}
 		if b.full || b.interrupted(ctx) != nil {
 			return false
 		}
-		b.gates.report(b.Key, b.last)
-		ahead := seen.ahead
-		if seen = b.last.outlook(); seen.ahead != ahead {
+		b.gates.report(gate, b.last)
+		before := seen
+		seen = b.outlook()
+		if seen.ahead != before.ahead || seen.slotFree != before.slotFree {
 			moved = time.Now()
 		}
-		if b.disputed {
-			continue // to put the same ticket on every node
+		// At once, to put the same ticket on every node, or to ask for the right permit.
+		if b.disputed || (seen.slotFree && !before.slotFree) {
+			continue
 		}
 		if !b.doze(ctx, watcher, seen.pause(watcher.Listening(), time.Since(moved))) {
 			return false
@@ -109,14 +126,13 @@ func (b *bid) stand(ctx context.Context) bool {
 	}
 }
 
-// settleTicket fixes the bid's ticket after a round in which it was a proposal. The
-// highest that any node issued is behind everyone whom a majority knew.
-func (b *bid) settleTicket(r *round) {
+// settleTicket fixes the bid's ticket after an attempt in which it was a proposal.
+// The highest that any node issued is behind everyone whom a majority knew.
+func (b *bid) settleTicket() {
 	if b.disputed = false; b.ticket != 0 || b.lease.place == "" {
 		return
 	}
-	for i := range r.ballots {
-		reply := r.detail(i).Reply
+	for reply := range b.latest.refusals() {
 		b.full = b.full || reply.Status == scripts.Full
 		if reply.Number != 0 {
 			b.disputed = b.disputed || (b.ticket != 0 && b.ticket != reply.Number)
@@ -135,15 +151,16 @@ type outlook struct {
 	expiry time.Duration
 	// announced is set if all that is in the way will wake the line when it ends.
 	announced bool
+	// slotFree is set if only the choice of permit was wrong.
+	slotFree bool
 }
 
-func (r *round) outlook() (o outlook) {
-	o.announced = r.verdict == refused
-	for i, ballot := range r.ballots {
-		if reply := r.detail(i).Reply; ballot.Vote == quorum.No {
-			o.ahead, o.expiry = max(o.ahead, reply.Ahead), max(o.expiry, reply.Wait+time.Millisecond)
-			o.announced = o.announced && strings.HasPrefix(reply.Text, formatPrefix)
-		}
+func (b *bid) outlook() (o outlook) {
+	o.slotFree = b.Kind > 0 && b.last.verdict == refused && b.last.obstacles(b.Kind).hasFreeSlot()
+	o.announced = b.last.verdict == refused && !o.slotFree
+	for reply := range b.latest.refusals() {
+		o.ahead, o.expiry = max(o.ahead, reply.Ahead), max(o.expiry, reply.Wait)
+		o.announced = o.announced && strings.HasPrefix(reply.Text, FormatPrefix)
 	}
 	return o
 }

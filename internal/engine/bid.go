@@ -4,39 +4,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"time"
-
-	"github.com/google/uuid"
 
 	"github.com/goredlock/go-redlock/clock"
 	"github.com/goredlock/go-redlock/internal/node"
 	"github.com/goredlock/go-redlock/scripts"
 )
 
-const (
-	// formatPrefix starts whatever we store under a lock's key, and gives its version.
-	formatPrefix = "rl1"
-	valuePrefix  = formatPrefix + ":"
-)
-
 // tidyWithin is how long a bid that failed waits for its clean-up, so that the
 // caller's next step does not run into its remains.
 const tidyWithin = 25 * time.Millisecond
-
-var errTooLate = fmt.Errorf("%w: the majority answered only after the TTL", ErrNoQuorum)
-
-// Spec is a checked description of the lock that a caller wants.
-type Spec struct {
-	Name string // for messages
-	Key  string
-	TTL  time.Duration // whole milliseconds
-	// MaxWait is zero for one attempt, and negative for no limit.
-	MaxWait time.Duration
-	// MaxHold is zero for no limit.
-	MaxHold    time.Duration
-	MaxWaiters int
-	Renew      bool
-}
 
 // bid is one call of Acquire.
 type bid struct {
@@ -44,10 +22,14 @@ type bid struct {
 	Spec
 	// lease is what the bid becomes if it wins.
 	lease *Lease
-	// last is the latest round that came to an end or, failing that, the first.
-	last *round
-	// cleanup releases what the latest round got.
-	cleanup *round
+	// latest is the newest attempt's rounds, and last is the worst round of the newest
+	// that came to an end or, failing that, of the first.
+	latest rounds
+	last   *round
+	// cleanup releases what the latest attempt got.
+	cleanup rounds
+	slot    int // the permit to ask for
+	keeping keeping
 
 	ticket   int64 // in the nodes' line; zero until it is settled
 	disputed bool  // the nodes issued different tickets in the latest round
@@ -58,18 +40,32 @@ type bid struct {
 // Acquire takes a lock. ctx bounds only the wait.
 func (e *Engine) Acquire(ctx context.Context, spec Spec) (*Lease, error) {
 	if !e.enter() {
-		return nil, NotAcquired(spec.Name, ErrClosed)
+		return nil, NotAcquired(spec.Names, ErrClosed)
 	}
 	defer e.bids.Done()
-	b := bid{Engine: e, Spec: spec, lease: newLease(e, spec)}
-	if (spec.MaxWait == 0 && b.try(ctx)) || (spec.MaxWait != 0 && b.await(ctx)) {
+	b := bid{Engine: e, Spec: spec, lease: newLease(e, spec.Terms)}
+	if resumed, ok := ParseValue(spec.Resumes); ok {
+		b.slot = resumed.Slot
+	} else if spec.Kind > 0 {
+		b.slot = rand.N(int(spec.Kind))
+	}
+	switch {
+	case spec.Resumes != "":
+		b.attempt(ctx, false)
+	case spec.MaxWait == 0:
+		b.try(ctx)
+	default:
+		b.await(ctx)
+	}
+	if b.lease.begun() {
 		return b.lease, nil
 	}
 	b.withdraw()
-	return nil, NotAcquired(spec.Name, b.failure(ctx))
+	return nil, NotAcquired(spec.Names, b.failure(ctx))
 }
 
-// attempt runs one round, and reports whether it made us the holder.
+// attempt runs one round for each name, and reports whether that made us the
+// holder. With plain, an exclusive lock is asked for by SET NX.
 //
 // Each attempt has a value of its own. Were a released value counted again, a
 // late clean-up could erase a vote that the new majority rests on.
@@ -77,45 +73,67 @@ func (b *bid) attempt(ctx context.Context, plain bool) bool {
 	if b.interrupted(ctx) != nil {
 		return false
 	}
-	claim := scripts.Claim{Key: b.Key, Value: valuePrefix + uuid.NewString()}
-	r := &round{engine: b.Engine, sent: b.Now(), newLock: true, rule: b.restartRule(b.TTL), missing: b.lease}
-	r.impatient = b.MaxWait != 0
-	until := b.Drift.ValidUntil(r.sent, b.TTL)
-	r.Kind, r.Key, r.Trail, r.Deadline = node.Acquire, b.Key, &b.lease.trail, until
-	r.Call = b.call(claim)
-	if plain {
-		r.Plain = []any{"set", b.Key, claim.Value, "nx", "px", b.TTL.Milliseconds()}
-	}
-	verdict := r.start().wait(ctx, b.stopping)
-	if now := b.Now(); verdict == granted && clock.Left(now, until) > 0 && b.lease.begin(claim.Value, r.sent, now) {
+	value, sent := newValue(b.Kind, b.slot, b.Label), b.Now()
+	until := b.Drift.ValidUntil(sent, b.TTL)
+	// The hold starts within the TTL, so the key outlasts its minimum even if we die.
+	life := b.TTL + b.withDrift(b.MinHold)
+	request := b.request()
+	b.latest = b.lease.ask(sent, func(p *part, r *round) {
+		r.count, r.rule, r.impatient, r.part = countNew, b.lease.restartRule(), b.MaxWait != 0, p
+		r.Kind, r.Deadline = node.Acquire, until
+		request.Hold = p.hold(value, life)
+		if r.Call = request; b.Resumes != "" {
+			r.Call = scripts.Swap{Hold: request.Hold, Old: b.Resumes}
+		} else if plain && b.Kind == Exclusive {
+			r.Plain = []any{"set", p.key, value, "nx", "px", life.Milliseconds()}
+		}
+	})
+	worst := b.latest.wait(ctx, b.stopping)
+	if now := b.Now(); worst.verdict == granted && clock.Left(now, until) > 0 && b.lease.begin(value, sent, now) {
 		return true
 	}
-	if verdict != open || b.last == nil {
-		b.last = r
+	if worst.verdict != open || b.last == nil {
+		b.last = worst
 	}
-	b.settleTicket(r)
-	b.cleanup = b.lease.sendRelease(claim, b.ticket, &r.Request)
+	b.settleTicket()
+	b.retreat(value)
 	return false
 }
 
-func (b *bid) call(claim scripts.Claim) scripts.Acquire {
-	call := scripts.Acquire{Claim: claim, TTL: b.TTL, Place: scripts.Place{ID: b.lease.place, Ticket: b.ticket}}
-	if call.Place.ID != "" && b.ticket == 0 {
+// request returns the part of an attempt's request that concerns the line.
+func (b *bid) request() scripts.Acquire {
+	request := scripts.Acquire{Place: scripts.Place{ID: b.lease.place, Ticket: b.ticket}}
+	if request.Place.ID != "" && b.ticket == 0 {
 		// The nodes' time, so that they seldom have to raise it, and then all agree.
-		call.Proposed, call.Place.Ticket = true, b.nodeTime()
+		request.Proposed, request.Place.Ticket = true, b.nodeTime()
 		if !b.behind { // one that has queued was admitted long ago
-			call.Limit = b.MaxWaiters
+			request.Limit = b.MaxWaiters
 		}
 	}
-	return call
+	return request
+}
+
+// retreat releases a failed attempt's value on each node that did not plainly
+// refuse it.
+func (b *bid) retreat(value string) {
+	keep := b.lease.place == "" || b.keeping.decide(b.latest)
+	attempts := b.latest
+	b.cleanup = b.lease.ask(b.Now(), func(p *part, r *round) {
+		ticket := b.ticket
+		if !keep && attempts[0].verdict == granted {
+			ticket = 0
+		}
+		p.prepareRelease(r, value, ticket, 0)
+		r.Undoes, attempts = &attempts[0].Request, attempts[1:]
+	})
 }
 
 // withdraw ends a bid that failed.
 func (b *bid) withdraw() {
-	b.lease.trail.End()
+	b.lease.endTrails()
 	if b.lease.place != "" {
 		// A value that no key has: the attempts have each released their own.
-		b.cleanup = b.lease.sendRelease(scripts.Claim{Key: b.Key, Value: valuePrefix}, 0, nil)
+		b.cleanup = b.lease.ask(b.Now(), func(p *part, r *round) { p.prepareRelease(r, valuePrefix, 0, 0) })
 	}
 	if b.cleanup != nil {
 		ctx, cancel := context.WithTimeout(context.Background(), tidyWithin)
@@ -145,6 +163,8 @@ func (b *bid) failure(ctx context.Context) error {
 		return stop
 	case b.last == nil:
 		reason = ErrTaken
+	case b.last.verdict == refused && b.Resumes != "":
+		reason = b.last.explain(fmt.Errorf("%w: it was resumed already, or has expired", ErrLost))
 	case b.last.verdict == refused:
 		reason = b.last.explain(ErrTaken)
 	case b.last.verdict == granted:

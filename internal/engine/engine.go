@@ -26,13 +26,17 @@ const (
 
 // Config is what all locks of one client share.
 type Config struct {
-	Drift clock.Drift
+	// Prefix and a name make a key.
+	Prefix string
+	Drift  clock.Drift
 	// LongestTTL is the longest TTL that anyone uses on these names, if known.
 	LongestTTL time.Duration
 	// RestartOff and RestartStrict select the form of the restart rule.
 	RestartOff, RestartStrict bool
 	Log                       *slog.Logger
 	Now                       clock.Source
+	// Renewed, if set, is told how each renewal went.
+	Renewed func(names []string, err error)
 }
 
 // Engine is the state of one client.
@@ -59,7 +63,7 @@ type Engine struct {
 // New returns an engine that owns set.
 func New(set *node.Set, config Config) *Engine {
 	return &Engine{
-		Config: config, set: set, id: rand.Text()[:16], gates: gates{byKey: make(map[string]*gate)},
+		Config: config, set: set, id: rand.Text()[:16], gates: gates{byKey: make(map[gateKey]*gate)},
 		stopping: make(chan struct{}), leases: make(map[*Lease]struct{}),
 	}
 }
@@ -69,9 +73,16 @@ func (e *Engine) restartRule(lifetime time.Duration) quorum.RestartRule {
 	if e.RestartOff {
 		return quorum.RestartRule{}
 	}
-	longest := max(lifetime, e.LongestTTL)
 	// The second is for INFO, which rounds.
-	return quorum.RestartRule{YoungFor: longest + e.Drift.Of(longest) + time.Second, Strict: e.RestartStrict}
+	return quorum.RestartRule{YoungFor: e.withDrift(max(lifetime, e.LongestTTL)) + time.Second, Strict: e.RestartStrict}
+}
+
+// withDrift returns how long a node must count for d to be sure to have passed.
+func (e *Engine) withDrift(d time.Duration) time.Duration {
+	if d == 0 {
+		return 0
+	}
+	return d + e.Drift.Of(d)
 }
 
 // enter counts a bid, unless the engine has stopped.

@@ -1,8 +1,10 @@
 package engine
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"strconv"
 )
 
 // Package redlock exports and documents these.
@@ -14,12 +16,33 @@ var (
 	ErrClosed         = errors.New("client closed")
 	ErrLost           = errors.New("redlock: lock lost")
 	ErrMaxHold        = errors.New("maximum hold reached")
+	ErrForced         = errors.New("released by force")
+	ErrDetached       = errors.New("redlock: lock handed over")
 	ErrUnconfirmed    = errors.New("redlock: release unconfirmed")
 )
 
-var errExpired = errors.New("its validity ran out")
+var (
+	errExpired = errors.New("its validity ran out")
+	errGone    = errors.New("a majority no longer has it")
+	errTooLate = fmt.Errorf("%w: the majority answered only after the TTL", ErrNoQuorum)
+)
 
 // NotAcquired wraps the reason for which a lock was not acquired.
-func NotAcquired(name string, reason error) error {
-	return fmt.Errorf("%w: %q: %w", ErrNotAcquired, name, reason)
+func NotAcquired(names []string, reason error) error {
+	return fmt.Errorf("%w: %s: %w", ErrNotAcquired, quote(names), reason)
+}
+
+func quote(names []string) string {
+	if len(names) == 1 {
+		return strconv.Quote(names[0])
+	}
+	return fmt.Sprintf("%q", names)
+}
+
+// withContextError adds ctx's error to err, if it has one.
+func withContextError(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
+		return fmt.Errorf("%w: %w", ctx.Err(), err)
+	}
+	return err
 }

@@ -22,31 +22,34 @@ func (l *Lease) Fence(ctx context.Context) (int64, error) {
 			return token, nil
 		}
 		if err := l.Err(); err != nil {
-			return 0, l.notHeld(err)
+			return 0, l.NotHeld(err)
 		}
 		if err := ctx.Err(); err != nil {
 			if last != nil {
 				err = fmt.Errorf("%w: %w", err, last.explain(ErrNoQuorum))
 			}
-			return 0, fmt.Errorf("redlock: %q has no token: %w", l.spec.Name, err)
+			return 0, fmt.Errorf("redlock: %s has no token: %w", quote(l.terms.Names), err)
 		}
 
 		token := max(floor, e.nodeTime(), e.lastToken.Load()+1)
-		// A young node may have lost a mark that its clock has not yet passed.
-		last = &round{engine: e, sent: e.Now(), newLock: true, rule: e.restartRule(l.spec.TTL)}
-		last.Kind, last.Key, last.Trail, last.Deadline = node.Upkeep, l.spec.Key, &l.trail, l.Until()
-		last.Call = scripts.Fence{Claim: l.claim(), Token: token}
-		verdict := last.start().wait(ctx, nil)
-		if verdict == granted && l.Err() == nil {
+		until := l.Until()
+		rounds := l.ask(e.Now(), func(p *part, r *round) {
+			// A young node may have lost a mark that its clock has not yet passed.
+			r.count, r.rule = countNew, l.restartRule()
+			r.Kind, r.Deadline = node.Upkeep, until
+			r.Call = scripts.Fence{Claim: p.claim(l.value), Token: token}
+		})
+		last = rounds.wait(ctx, nil)
+		if last.verdict == granted && l.Err() == nil {
 			e.lastToken.Store(token)
 			l.token.CompareAndSwap(0, token) // concurrent calls agree on the first
 			continue
 		}
 
-		if higher := last.highestNumber(); higher != 0 {
+		if higher := rounds.highestNumber(); higher != 0 {
 			// The nodes' clocks will have moved on by about another round.
 			floor = higher + e.Now().Sub(last.sent).Microseconds()
-		} else if verdict == refused {
+		} else if last.verdict == refused {
 			_ = l.Extend(ctx) // heals the nodes that lack the key, or finds the lock lost
 		}
 		if pause > time.Millisecond {
@@ -55,9 +58,9 @@ func (l *Lease) Fence(ctx context.Context) (int64, error) {
 	}
 }
 
-func (r *round) highestNumber() (highest int64) {
-	for _, d := range r.details {
-		highest = max(highest, d.Number)
+func (rs rounds) highestNumber() (highest int64) {
+	for reply := range rs.refusals() {
+		highest = max(highest, reply.Number)
 	}
 	return highest
 }

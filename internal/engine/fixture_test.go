@@ -30,6 +30,7 @@ type fixture struct {
 	nodes []*memnode.Node
 	// suspended is how far the engines' clock has run ahead of their timers.
 	suspended atomic.Int64
+	renewals  atomic.Int64
 }
 
 func bubble(t *testing.T, test func(*fixture)) {
@@ -54,13 +55,16 @@ func (f *fixture) engine() *Engine {
 	set, err := node.NewSet(clients, node.Config{Timeout: timeout, Log: log, Now: now})
 	require.NoError(f, err)
 	e := New(set, Config{Drift: clock.Drift{Factor: 0.01, Fixed: 2 * time.Millisecond}, Log: log, Now: now})
+	e.Renewed = func([]string, error) { f.renewals.Add(1) }
 	f.Cleanup(e.Close)
 	synctest.Wait()
 	return e
 }
 
 // spec is for one attempt at the lock "a".
-func spec() Spec { return Spec{Name: "a", Key: "a", TTL: ttl, Renew: true, MaxWaiters: 100} }
+func spec() Spec {
+	return Spec{Terms: Terms{Names: []string{"a"}, TTL: ttl, Renew: true}, MaxWaiters: 100}
+}
 
 func (f *fixture) hold(s Spec) *Lease {
 	lease, err := f.engine().Acquire(f.Context(), s)

@@ -11,7 +11,13 @@ import (
 type gates struct {
 	mu sync.Mutex
 	// byKey has an entry while a bid is through the gate. It is nil until needed.
-	byKey map[string]*gate
+	byKey map[gateKey]*gate
+}
+
+type gateKey struct {
+	kind    Kind
+	name    string
+	several bool
 }
 
 type gate struct {
@@ -20,9 +26,16 @@ type gate struct {
 	last *round
 }
 
+func (g *gates) busy(key gateKey) bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	_, busy := g.byKey[key]
+	return busy
+}
+
 // enter lets a bid through, or queues it and returns its element, or finds the
 // gate full.
-func (g *gates) enter(key string, limit int) (queued *list.Element, full bool) {
+func (g *gates) enter(key gateKey, limit int) (queued *list.Element, full bool) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if _, busy := g.byKey[key]; !busy {
@@ -39,14 +52,14 @@ func (g *gates) enter(key string, limit int) (queued *list.Element, full bool) {
 // leave lets the next bid through. One that leaves without the lock hands on its
 // ticket: were the oldest always to give up and the next to start at the back, a
 // busy client would never reach the front.
-func (g *gates) leave(key string, ticket int64) {
+func (g *gates) leave(key gateKey, ticket int64) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.pass(key, ticket)
 }
 
 // quit takes a queued bid out, and returns the gate's latest round, if any.
-func (g *gates) quit(key string, queued *list.Element) *round {
+func (g *gates) quit(key gateKey, queued *list.Element) *round {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	gate := g.byKey[key]
@@ -60,14 +73,14 @@ func (g *gates) quit(key string, queued *list.Element) *round {
 }
 
 // report records the latest round of the bid that is through the gate.
-func (g *gates) report(key string, last *round) {
+func (g *gates) report(key gateKey, last *round) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.get(key).last = last
 }
 
 // latest returns what report recorded, for the bid that is through the gate.
-func (g *gates) latest(key string) *round {
+func (g *gates) latest(key gateKey) *round {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	return g.get(key).last
@@ -75,14 +88,14 @@ func (g *gates) latest(key string) *round {
 
 // The methods below need g.mu.
 
-func (g *gates) get(key string) *gate {
+func (g *gates) get(key gateKey) *gate {
 	if g.byKey[key] == nil {
 		g.byKey[key] = &gate{}
 	}
 	return g.byKey[key]
 }
 
-func (g *gates) pass(key string, ticket int64) {
+func (g *gates) pass(key gateKey, ticket int64) {
 	gate := g.byKey[key]
 	if gate == nil || gate.waiting.Len() == 0 {
 		delete(g.byKey, key)

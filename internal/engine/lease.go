@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync"
 	"sync/atomic"
@@ -11,18 +12,17 @@ import (
 	"github.com/goredlock/go-redlock/internal/node"
 )
 
-// Lease is one hold of a lock. It ends once, by loss or by release, and for good.
+// Lease is one hold of a lock, of any kind. It ends once, by loss, release or
+// hand-over, and for good.
 //
-// A node may be locked while it calls missingOn, so nothing is sent under mu.
+// A node may be locked while it calls part.note, so nothing is sent under mu.
 type Lease struct {
 	engine *Engine
-	spec   Spec
-	trail  node.Trail
-	// missing has the nodes that said the key is not ours, and are not yet healed.
-	missing node.Mask
-	value   string // fixed by begin
-	place   string // in the nodes' line, if its bid stood there
-	token   atomic.Int64
+	terms  Terms
+	parts  []part
+	value  string // fixed by begin
+	place  string // in the nodes' lines, if its bid stood there
+	token  atomic.Int64
 
 	mu       sync.Mutex
 	began    time.Time
@@ -37,7 +37,28 @@ type Lease struct {
 	releases int32 // calls of Release
 }
 
-func newLease(e *Engine, spec Spec) *Lease { return &Lease{engine: e, spec: spec} }
+// part is a lease's state for one of its names. Each needs a majority of its own.
+type part struct {
+	lease *Lease
+	key   string
+	trail node.Trail
+	// missing has the nodes that said the key is not ours, and are not yet healed.
+	missing node.Mask
+}
+
+func newLease(e *Engine, terms Terms) *Lease {
+	l := &Lease{engine: e, terms: terms, parts: make([]part, len(terms.Names))}
+	for i, name := range terms.Names {
+		l.parts[i].lease, l.parts[i].key = l, e.Prefix+name
+	}
+	return l
+}
+
+// Names returns the lease's names, which the caller must not change.
+func (l *Lease) Names() []string { return l.terms.Names }
+
+// Kind returns the lease's kind.
+func (l *Lease) Kind() Kind { return l.terms.Kind }
 
 // begin makes the lease a hold, on the strength of a round that was sent at sent.
 // It fails if the engine has stopped.
@@ -49,8 +70,10 @@ func (l *Lease) begin(value string, sent, now time.Time) bool {
 	}
 	l.value, l.began = value, now
 	l.confirmed(sent)
-	if !l.missing.Empty() {
-		l.hasten(now)
+	for i := range l.parts {
+		if !l.parts[i].missing.Empty() {
+			l.hasten(now)
+		}
 	}
 	l.timer = time.AfterFunc(l.nextTick(now), l.tick)
 	return true
@@ -93,6 +116,24 @@ func (l *Lease) lose(reason error) {
 	l.lost(reason)
 }
 
+func (l *Lease) lossFor(reason error) error {
+	return fmt.Errorf("%w: %s: %w", ErrLost, quote(l.terms.Names), reason)
+}
+
+// NotHeld is the error for a call on a lease that has ended with cause.
+func (l *Lease) NotHeld(cause error) error {
+	if errors.Is(cause, ErrLost) {
+		return cause
+	}
+	return l.lossFor(errors.New("it was unlocked or handed over"))
+}
+
+func (l *Lease) endTrails() {
+	for i := range l.parts {
+		l.parts[i].trail.End()
+	}
+}
+
 // The methods below need l.mu.
 
 // check ends the lease if its time is up, and returns why it has ended, or nil.
@@ -110,14 +151,22 @@ func (l *Lease) check(now time.Time) error {
 // validLeft is the time until loss is signalled. That is a little before the end
 // of validity, as timers run late.
 func (l *Lease) validLeft(now time.Time) time.Duration {
-	return clock.Left(now, l.until) - min(l.spec.TTL/50, 20*time.Millisecond)
+	return clock.Left(now, l.until) - min(l.terms.TTL/50, 20*time.Millisecond)
+}
+
+// restLeft is what remains of the minimum hold, as a node is to count it.
+func (l *Lease) restLeft(now time.Time) time.Duration {
+	if l.terms.MinHold == 0 {
+		return 0
+	}
+	return max(0, l.engine.withDrift(l.terms.MinHold)-now.Sub(l.began))
 }
 
 func (l *Lease) holdLeft(now time.Time) time.Duration {
-	if l.spec.MaxHold == 0 {
-		return l.spec.TTL
+	if l.terms.MaxHold == 0 {
+		return l.terms.TTL
 	}
-	return clock.Left(now, l.began.Add(l.spec.MaxHold))
+	return clock.Left(now, l.began.Add(l.terms.MaxHold))
 }
 
 // lost ends the lease and leaves its keys alone: the holder's work may still be
@@ -126,14 +175,14 @@ func (l *Lease) lost(reason error) {
 	if l.cause != nil {
 		return
 	}
-	l.end(fmt.Errorf("%w: %q: %w", ErrLost, l.spec.Name, reason))
+	l.end(l.lossFor(reason))
 	l.engine.unregister(l)
-	l.engine.Log.Warn("redlock: lock lost", "name", l.spec.Name, "reason", reason)
+	l.engine.Log.Warn("redlock: lock lost", "names", l.terms.Names, "reason", reason)
 }
 
 func (l *Lease) end(cause error) {
 	l.cause = cause
-	l.trail.End()
+	l.endTrails()
 	l.timer.Stop()
 	for _, cancel := range l.cancels {
 		cancel(cause)

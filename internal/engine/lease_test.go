@@ -109,9 +109,10 @@ func TestAPartlyRefusedWinIsHealedSoon(t *testing.T) {
 		assert.Equal(f, 4, f.copies("a", lease.value))
 		assert.Equal(f, 1, f.copies("a", "rival"))
 
-		before := f.nodes[1].Miniredis().CommandCount()
+		time.Sleep(ttl)
+		before := f.renewals.Load()
 		time.Sleep(10 * ttl)
-		assert.Less(f, f.nodes[1].Miniredis().CommandCount()-before, 200, "healing backs off")
+		assert.InDelta(f, 30, f.renewals.Load()-before, 1, "healing backs off to the watchdog's own pace")
 	})
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/goredlock/go-redlock/internal/node"
 	"github.com/goredlock/go-redlock/quorum"
@@ -14,7 +15,8 @@ import (
 // become of ctx, and nodes that miss it get it when they are back.
 func (l *Lease) Release(ctx context.Context) error {
 	l.mu.Lock()
-	if l.check(l.engine.Now()) == nil {
+	now := l.engine.Now()
+	if l.check(now) == nil {
 		l.end(context.Canceled)
 	}
 	var lost error
@@ -22,49 +24,48 @@ func (l *Lease) Release(ctx context.Context) error {
 		lost = l.cause
 	}
 	l.releases++
-	released := l.released
+	released, rest := l.released, l.restLeft(now)
 	l.mu.Unlock()
 	if released {
 		return lost
 	}
 
-	r := l.sendRelease(l.claim(), 0, nil)
+	sent := l.ask(now, func(p *part, r *round) { p.prepareRelease(r, l.value, 0, rest) })
 	l.engine.unregister(l) // only now, so that Shutdown flushes the release
 	// ctx may be the lock's own, or that of work which was cancelled. Neither is a
 	// wish not to wait.
 	if ctx.Err() != nil {
 		ctx = context.Background()
 	}
-	verdict := r.wait(ctx, nil)
-	if t := quorum.Count(r.ballots); t.Yes+t.No < quorum.Majority(len(r.ballots)) && verdict != refused {
-		reason := withContextError(ctx, r.explain(ErrNoQuorum))
-		return errors.Join(lost, fmt.Errorf("%w: %q: %w", ErrUnconfirmed, l.spec.Name, reason))
+	worst := sent.wait(ctx, nil)
+	for _, r := range sent {
+		if t := quorum.Count(r.ballots); t.Yes+t.No < quorum.Majority(len(r.ballots)) && r.verdict != refused {
+			reason := withContextError(ctx, r.explain(ErrNoQuorum))
+			return errors.Join(lost, fmt.Errorf("%w: %s: %w", ErrUnconfirmed, quote(l.terms.Names), reason))
+		}
 	}
 
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.released = true
 	// Only a sole release can tell: one of several may find the keys gone by another.
-	if verdict == refused && l.releases == 1 && lost == nil {
-		l.cause = fmt.Errorf("%w: %q: %w", ErrLost, l.spec.Name, r.explain(errGone))
+	if worst.verdict == refused && l.releases == 1 && lost == nil {
+		l.cause = l.lossFor(worst.explain(errGone))
 		return l.cause
 	}
 	return lost
 }
 
-// sendRelease frees a claim on every node that was asked for it or, after an
-// attempt that failed, on each that did not plainly refuse that attempt. With a
+// prepareRelease makes r free a value on every node that was asked for it. With a
 // ticket the caller stays in the line.
-func (l *Lease) sendRelease(claim scripts.Claim, ticket int64, attempt *node.Request) *round {
-	e := l.engine
-	r := &round{engine: e, sent: e.Now()}
-	r.Kind, r.Key, r.Trail, r.Undoes = node.Release, claim.Key, &l.trail, attempt
+func (p *part) prepareRelease(r *round, value string, ticket int64, rest time.Duration) {
+	l := p.lease
+	r.Kind = node.Release
 	// A request can wait on a silent connection, and then start its TTL.
-	r.Deadline = r.sent.Add(e.set.IOTimeout() + l.spec.TTL)
-	if l.place == "" {
-		r.Call = scripts.Release{claim}
+	r.Deadline = r.sent.Add(l.engine.set.IOTimeout() + l.terms.TTL + l.terms.MinHold)
+	if l.place == "" && rest == 0 && l.terms.Kind == Exclusive {
+		r.Call = scripts.Release{p.claim(value)}
 	} else {
-		r.Call = scripts.Yield{Claim: claim, Place: scripts.Place{ID: l.place, Ticket: ticket}}
+		r.Call = scripts.Yield{Claim: p.claim(value), Place: scripts.Place{ID: l.place, Ticket: ticket}, Rest: rest}
 	}
-	return r.start()
 }

@@ -24,21 +24,29 @@ const (
 	unreached                // too few answered to tell
 )
 
+// counting is how a round comes to its verdict.
+type counting uint8
+
+const (
+	countHeld counting = iota // see judgeHeld
+	countNew                  // see judgeNew
+	countAll                  // hear every node, and then as countHeld
+)
+
 // round is one request to every node. It ends as soon as its verdict is certain.
 // It needs no timer, as a node answers every request within a bounded time.
 type round struct {
 	node.Request
 	engine *Engine
 	sent   time.Time // read before anything is queued
-	// newLock marks a round that would make a holder or a token, which rule governs.
-	newLock bool
-	rule    quorum.RestartRule
+	count  counting
+	rule   quorum.RestartRule // for countNew
 	// impatient ends a split vote as refused when the nodes that would decide it are
 	// overdue. A waiter can ask again, and its part of the lock holds up the line.
 	impatient bool
-	// missing, if set, is told of each node that says no, even after the end.
-	missing interface{ missingOn(node int) }
-	done    chan struct{}
+	// part, if set, is told each answer, even after the end.
+	part *part
+	done chan struct{}
 
 	// The rest is guarded by mu until the round has ended, and then fixed.
 	mu       sync.Mutex
@@ -55,12 +63,16 @@ type detail struct {
 	err error
 }
 
+func hasDetail(r *scripts.Reply) bool {
+	return r.Status > scripts.Granted || r.Text != "" || r.Number != 0 || r.Wait != 0
+}
+
 // start sends the round's request to every node.
 func (r *round) start() *round {
 	nodes := r.engine.set.Nodes
 	r.Listener, r.done = r, make(chan struct{})
 	r.ballots = make([]quorum.Ballot, len(nodes))
-	if r.newLock {
+	if r.count == countNew {
 		for i, n := range nodes {
 			describe(&r.ballots[i], n.Server(), r.sent)
 		}
@@ -84,8 +96,8 @@ func describe(b *quorum.Ballot, server *node.Server, at time.Time) {
 
 // Hear implements [node.Listener].
 func (r *round) Hear(i int, answer node.Answer) {
-	if answer.Vote == quorum.No && r.missing != nil {
-		r.missing.missingOn(i)
+	if r.part != nil {
+		r.part.note(i, &answer)
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -95,7 +107,7 @@ func (r *round) Hear(i int, answer node.Answer) {
 	b := &r.ballots[i]
 	b.Vote, b.Reached = answer.Vote, answer.Reached
 	describe(b, answer.Server, r.sent)
-	if answer.Err != nil || (answer.Reply != scripts.Reply{} && answer.Reply != scripts.Reply{Status: scripts.Granted}) {
+	if r.count == countAll || answer.Err != nil || hasDetail(&answer.Reply) {
 		if r.details == nil {
 			r.details = make([]detail, len(r.ballots))
 		}
@@ -136,13 +148,17 @@ func (e *Engine) patience() time.Duration {
 }
 
 func (r *round) judge(tally quorum.Tally) verdict {
-	if r.newLock {
+	switch {
+	case r.count == countNew:
 		return judgeNew(tally, r.rule.Result(r.ballots), len(r.ballots))
+	case r.count == countAll && tally.Pending > 0:
+		return open
+	default:
+		return judgeHeld(tally, len(r.ballots))
 	}
-	return judgeHeld(tally, len(r.ballots))
 }
 
-// judgeNew ends a round for a new lock. One that is lost goes on until it is
+// judgeNew ends a round for a new lock or token. One that is lost goes on until it is
 // also certain why: for a rival, or for want of nodes.
 func judgeNew(t quorum.Tally, result quorum.Result, nodes int) verdict {
 	majority := quorum.Majority(nodes)

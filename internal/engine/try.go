@@ -2,8 +2,6 @@ package engine
 
 import (
 	"context"
-	"math/rand/v2"
-	"slices"
 	"time"
 
 	"github.com/goredlock/go-redlock/quorum"
@@ -37,22 +35,23 @@ func (b *bid) try(ctx context.Context) bool {
 	if b.last.verdict != refused && (!b.worthRepeating(ctx) || b.attempt(ctx, true)) {
 		return b.lease.begun()
 	}
-	var blockers []string
+	var seen obstacles
 	for look, steady := 0, 0; look < maxLooks && b.last.verdict == refused; look++ {
 		if look > 0 {
 			took := max(b.Now().Sub(b.last.sent), time.Millisecond)
-			if !sleep(ctx, b.stopping, rand.N(min(took<<look, max(maxBackOff, 4*took)))+took) {
+			if !sleep(ctx, b.stopping, jitter(min(took<<look, max(maxBackOff, 4*took)))) {
 				return false
 			}
 		}
+		b.pickSlot()
 		if b.attempt(ctx, false) {
 			return true
 		}
-		previous := blockers
-		if blockers = b.last.blockers(); len(blockers) == 0 || hasMajority(blockers, len(b.set.Nodes)) {
+		before := seen
+		if seen = b.last.obstacles(b.Kind); seen.settled() {
 			return false
 		}
-		if steady++; !slices.Equal(slices.Compact(previous), slices.Compact(slices.Clone(blockers))) {
+		if steady++; !seen.sameAs(before) {
 			steady = 1
 		}
 		if steady == steadyLooks {
@@ -84,27 +83,4 @@ func (e *Engine) majorityUp() bool {
 		}
 	}
 	return up >= quorum.Majority(len(e.set.Nodes))
-}
-
-// blockers returns the value in the way on each node that named one, sorted.
-func (r *round) blockers() []string {
-	var values []string
-	for i, ballot := range r.ballots {
-		if text := r.detail(i).Text; ballot.Vote == quorum.No && text != "" {
-			values = append(values, text)
-		}
-	}
-	slices.Sort(values)
-	return values
-}
-
-// hasMajority reports whether one of the sorted values is on a majority of nodes.
-func hasMajority(sorted []string, nodes int) bool {
-	span := quorum.Majority(nodes) - 1
-	for i := span; i < len(sorted); i++ {
-		if sorted[i] == sorted[i-span] {
-			return true
-		}
-	}
-	return false
 }

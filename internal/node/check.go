@@ -14,7 +14,7 @@ func (n *Node) Check(ctx context.Context) (*Server, time.Duration, error) {
 		took   time.Duration
 		err    error
 	}
-	if n.set.ctx.Err() != nil {
+	if n.set.Closed() {
 		return nil, 0, errClosed
 	}
 	done := make(chan result, 1)

@@ -122,6 +122,10 @@ func (l *lane) finish(err error) {
 			err = errReplica
 		}
 	}
+	if n.set.exchanged != nil && !n.set.Closed() {
+		took := time.Since(l.sent)
+		defer n.set.exchanged(n.name, took, err) // after the answers
+	}
 	n.mu.Lock()
 	batch := l.abandon()
 	l.inFlight = false
@@ -176,6 +180,9 @@ func (l *lane) onStall() {
 	failed := n.markDown(err, l.abandon())
 	n.mu.Unlock()
 	n.fail(failed, err)
+	if n.set.exchanged != nil {
+		n.set.exchanged(n.name, n.set.timeout, err)
+	}
 }
 
 // observe follows the link's round trip: down at once, and up only slowly, as a

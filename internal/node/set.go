@@ -21,20 +21,23 @@ type Config struct {
 	Now     clock.Source
 	// Owned makes Close close the clients.
 	Owned bool
+	// Exchanged, if set, is told how each batch went.
+	Exchanged func(node string, took time.Duration, err error)
 }
 
 // Set is all the nodes of one client.
 type Set struct {
 	Nodes []*Node
 
-	timeout time.Duration
-	log     *slog.Logger
-	now     clock.Source
-	owned   bool
-	ctx     context.Context // ends at Close
-	cancel  context.CancelFunc
-	running sync.WaitGroup
-	topics  topics
+	timeout   time.Duration
+	log       *slog.Logger
+	now       clock.Source
+	owned     bool
+	exchanged func(node string, took time.Duration, err error)
+	ctx       context.Context // ends at Close
+	cancel    context.CancelFunc
+	running   sync.WaitGroup
+	topics    topics
 }
 
 // NewSet checks the clients and starts to connect in the background.
@@ -45,7 +48,7 @@ func NewSet(clients []redis.UniversalClient, config Config) (*Set, error) {
 	if len(clients) > MaxNodes {
 		return nil, fmt.Errorf("%d nodes were given, and the limit is %d", len(clients), MaxNodes)
 	}
-	s := &Set{timeout: config.Timeout, log: config.Log, now: config.Now, owned: config.Owned}
+	s := &Set{timeout: config.Timeout, log: config.Log, now: config.Now, owned: config.Owned, exchanged: config.Exchanged}
 	listed := make(map[string]int)
 	for i, client := range clients {
 		name, identity, err := describe(client)
@@ -74,6 +77,9 @@ func NewSet(clients []redis.UniversalClient, config Config) (*Set, error) {
 // IOTimeout is how long a silent connection is kept. It is well past the node
 // time-out, because a request that outlives its connection can leave a key behind.
 func (s *Set) IOTimeout() time.Duration { return max(3*time.Second, 2*s.timeout) }
+
+// Closed reports whether Close has stopped the nodes.
+func (s *Set) Closed() bool { return s.ctx.Err() != nil }
 
 func (n *Node) newLink() link {
 	l := link{client: n.client, ioTimeout: n.set.IOTimeout()}

@@ -1,0 +1,178 @@
+package redlock
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/goredlock/go-redlock/internal/engine"
+	"github.com/goredlock/go-redlock/quorum"
+	"github.com/goredlock/go-redlock/scripts"
+)
+
+// State sums up what the nodes have under a name.
+type State string
+
+const (
+	// StateFree means that a majority has nothing.
+	StateFree State = "free"
+	// StateHeld means that a majority has the same hold.
+	StateHeld State = "held"
+	// StateSplit means neither: rivals are settling a vote, or too few of a hold's
+	// nodes answered.
+	StateSplit State = "split"
+)
+
+// Kind is the kind of a [Hold].
+type Kind string
+
+// The kinds of hold.
+const (
+	KindExclusive Kind = "exclusive"
+	KindShared    Kind = "shared"
+	KindPermit    Kind = "permit"
+	KindReserved  Kind = "reserved" // by nobody: for a minimum hold, or for the first in line
+	KindForeign   Kind = "foreign"  // by another library, or any other key of that name
+)
+
+// Hold is one holder's claim to a name.
+type Hold struct {
+	Name string
+	// ID tells this hold from every other. It is empty if the hold cannot be released
+	// by force: a reservation, or a key that is not a string.
+	ID    string
+	Kind  Kind
+	Label string // see WithLabel
+	// Remaining is the time that it lasts without a renewal, negative for ever.
+	Remaining time.Duration
+}
+
+// Status is what [Client.Inspect] saw.
+type Status struct {
+	Name    string
+	State   State
+	Holds   []Hold // those that a majority has
+	Waiting int    // clients in the line
+	Nodes   []NodeStatus
+}
+
+// NodeStatus is one node's part of a [Status].
+type NodeStatus struct {
+	Node    string
+	Err     error
+	Holds   []Hold
+	Waiting int
+}
+
+// Inspect looks at a lock on every node, without taking it. What it saw may have
+// changed by the time that it returns. With [ErrNoQuorum], Nodes is still filled in.
+func (c *Client) Inspect(ctx context.Context, name string) (Status, error) {
+	if err := c.options.checkName(name); err != nil {
+		return Status{}, usageError(err)
+	}
+	views, err := c.engine.Inspect(ctx, name)
+	status := Status{Name: name}
+	for _, view := range views {
+		n := NodeStatus{Node: view.Node, Err: view.Err, Waiting: view.Waiting}
+		for _, holder := range view.Holders {
+			n.Holds = append(n.Holds, newHold(name, holder))
+		}
+		status.Nodes = append(status.Nodes, n)
+	}
+	if err != nil {
+		return status, fmt.Errorf("redlock: inspecting %q: %w", name, err)
+	}
+	status.sumUp()
+	return status, nil
+}
+
+func newHold(name string, holder scripts.Holder) Hold {
+	h := Hold{Name: name, ID: holder.Value, Kind: KindForeign, Remaining: holder.Left}
+	value, ours := engine.ParseValue(holder.Value)
+	switch {
+	case holder.Value == engine.Reserved:
+		h.ID, h.Kind = "", KindReserved
+	case holder.Value == engine.OtherType:
+		h.ID = ""
+	case !ours:
+	case value.Shared:
+		h.Kind, h.Label = KindShared, value.Label
+	case value.Slot >= 0:
+		h.Kind, h.Label = KindPermit, value.Label
+	default:
+		h.Kind, h.Label = KindExclusive, value.Label
+	}
+	return h
+}
+
+// sumUp gives each figure as a majority of the nodes has it, at least.
+func (s *Status) sumUp() {
+	majority, empty := quorum.Majority(len(s.Nodes)), 0
+	var waiting []int
+	copies := make(map[Hold][]time.Duration)
+	for _, n := range s.Nodes {
+		if n.Err == nil && len(n.Holds) == 0 {
+			empty++
+		}
+		waiting = append(waiting, n.Waiting)
+		for _, h := range n.Holds {
+			left := h.Remaining
+			h.Remaining = 0
+			copies[h] = append(copies[h], left)
+		}
+	}
+	for _, h := range slices.SortedFunc(maps.Keys(copies), func(a, b Hold) int { return cmp.Compare(a.ID, b.ID) }) {
+		if left := copies[h]; len(left) >= majority {
+			h.Remaining = nthLargest(left, majority)
+			s.Holds = append(s.Holds, h)
+		}
+	}
+	switch s.Waiting = nthLargest(waiting, majority); {
+	case len(s.Holds) > 0:
+		s.State = StateHeld
+	case empty >= majority:
+		s.State = StateFree
+	default:
+		s.State = StateSplit
+	}
+}
+
+func nthLargest[T cmp.Ordered](values []T, n int) T {
+	slices.Sort(values)
+	return values[len(values)-n]
+}
+
+// List returns the sorted names, of those that start with prefix, under which a
+// node has a hold or reservation of this library. It uses SCAN, which visits every
+// key of a server.
+func (c *Client) List(ctx context.Context, prefix string) ([]string, error) {
+	names, err := c.engine.List(ctx, prefix)
+	if err != nil {
+		return nil, fmt.Errorf("redlock: listing: %w", err)
+	}
+	return names, nil
+}
+
+// ForceRelease frees a hold that [Client.Inspect] returned. If that hold has ended
+// it does nothing, whoever has the name by now.
+//
+// The next holder gets in at once, but the old one learns of it only at its next
+// renewal, with [ErrForced]. Until then there can be two.
+func (c *Client) ForceRelease(ctx context.Context, hold Hold) error {
+	err := c.options.checkName(hold.Name)
+	if hold.ID == "" || hold.ID == engine.OtherType || strings.HasPrefix(hold.ID, engine.FormatPrefix+"-") {
+		err = errors.New("the hold has no ID: it is a reservation or a key of another type, or did not come from Inspect")
+	}
+	if err != nil {
+		return usageError(err)
+	}
+	if err := c.engine.Revoke(ctx, hold.Name, hold.ID, min(max(hold.Remaining, 0), maxDuration)); err != nil {
+		return fmt.Errorf("%w: %q: %w", ErrUnconfirmed, hold.Name, err)
+	}
+	return nil
+}

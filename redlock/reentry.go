@@ -1,0 +1,102 @@
+package redlock
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/goredlock/go-redlock/internal/engine"
+)
+
+// nesting is the state of a lock that re-entered another.
+type nesting struct {
+	outer  *Lock
+	cancel context.CancelCauseFunc
+	leave  sync.Once
+	// cutShort is set by end if the outer lock had ended first.
+	cutShort bool
+}
+
+// enclosing returns the lock that a call re-enters, or nil if it is a call like
+// any other, or an error if it would wait for itself.
+func (c *Client) enclosing(ctx context.Context, spec engine.Spec, reentry bool) (*Lock, error) {
+	for _, name := range spec.Names {
+		outer, ok := FromContext(ctx, name)
+		for ok && (outer.client != c || outer.ctx.Err() != nil) {
+			outer, ok = FromContext(outer.values, name)
+		}
+		if !ok {
+			continue
+		}
+		switch kind := outer.lease.Kind(); {
+		case !reentry:
+			return nil, fmt.Errorf("%w; pass WithReentry to enter it again", ErrDeadlock)
+		case kind != engine.Exclusive && kind != spec.Kind:
+			return nil, fmt.Errorf("%w, and a shared lock or permit cannot become another kind", ErrDeadlock)
+		case slices.ContainsFunc(spec.Names, func(name string) bool { return !slices.Contains(outer.lease.Names(), name) }):
+			return nil, fmt.Errorf("%w, but not on all of the names", ErrDeadlock)
+		}
+		return outer, nil
+	}
+	return nil, nil
+}
+
+// reenter returns a lock inside l, once no other is. Contexts cross goroutines, so
+// without turns the siblings under one hold would not exclude each other.
+func (l *Lock) reenter(ctx context.Context, spec engine.Spec) (*Lock, error) {
+	if err := l.takeTurn(ctx, spec.MaxWait); err != nil {
+		return nil, engine.NotAcquired(spec.Names, err)
+	}
+	ends, cancel := context.WithCancelCause(l.ctx.Context)
+	inner := &Lock{client: l.client, lease: l.lease, values: context.WithoutCancel(ctx), nested: &nesting{outer: l, cancel: cancel}}
+	inner.ctx = heldContext{ends, inner}
+	if inner.ctx.Err() != nil { // l ended while the turn came
+		inner.nested.end()
+		return nil, engine.NotAcquired(spec.Names, l.notHeld())
+	}
+	return inner, nil
+}
+
+func (l *Lock) takeTurn(ctx context.Context, maxWait time.Duration) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	turn := l.turnstile()
+	select {
+	case turn <- struct{}{}:
+		return nil
+	default:
+	}
+	var limit <-chan time.Time
+	if maxWait >= 0 {
+		limit = time.After(maxWait)
+	}
+	select {
+	case turn <- struct{}{}:
+		return nil
+	case <-limit:
+		return fmt.Errorf("%w: a sibling has re-entered it", ErrTaken)
+	case <-ctx.Done():
+		return fmt.Errorf("%w: %w: a sibling has re-entered it", ctx.Err(), ErrTaken)
+	case <-l.ctx.Done():
+		return l.notHeld()
+	}
+}
+
+// turnstile is made when first needed, as most locks are never re-entered.
+func (l *Lock) turnstile() chan struct{} {
+	if l.turn.Load() == nil {
+		l.turn.CompareAndSwap(nil, new(make(chan struct{}, 1)))
+	}
+	return *l.turn.Load()
+}
+
+func (n *nesting) end() {
+	n.leave.Do(func() {
+		n.cutShort = n.outer.ctx.Err() != nil
+		n.cancel(context.Canceled)
+		<-n.outer.turnstile()
+	})
+}

@@ -1,0 +1,117 @@
+package redlock
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/goredlock/go-redlock/clock"
+	"github.com/goredlock/go-redlock/internal/engine"
+	"github.com/goredlock/go-redlock/scripts"
+)
+
+// The limits. docs/reference.md lists them.
+const (
+	minTTL        = 10 * time.Millisecond
+	maxDuration   = 366 * 24 * time.Hour
+	maxNameBytes  = 1024
+	maxLabelBytes = 512
+	maxNames      = 64
+	maxPermits    = 1000
+	maxWaiters    = 10_000
+)
+
+// spec checks a call's arguments, and turns them into what the engine takes.
+func (c *clientOptions) spec(names []string, o lockOptions) (engine.Spec, error) {
+	switch {
+	case len(names) == 0 || len(names) > maxNames:
+		return engine.Spec{}, fmt.Errorf("there are %d names, and there must be from 1 to %d", len(names), maxNames)
+	case len(names) > 1 && o.kind() != engine.Exclusive:
+		return engine.Spec{}, errors.New("several names cannot be shared or have permits")
+	}
+	for _, name := range names {
+		if err := c.checkName(name); err != nil {
+			return engine.Spec{}, err
+		}
+	}
+	spec := engine.Spec{
+		Terms: engine.Terms{
+			Names: names, Kind: o.kind(), Renew: o.renew,
+			TTL: o.ttl.Truncate(time.Millisecond), MinHold: o.minHold, MaxHold: o.maxHold,
+		},
+		Label: o.label, MaxWait: -1, MaxWaiters: o.maxWaiters,
+	}
+	if o.waitBound {
+		spec.MaxWait = o.maxWait
+	}
+	return spec, o.check(c.drift)
+}
+
+func (c *clientOptions) checkName(name string) error {
+	switch {
+	case name == "":
+		return errors.New("the name is empty")
+	case len(name) > maxNameBytes:
+		return fmt.Errorf("the name has %d bytes, and the limit is %d", len(name), maxNameBytes)
+	case strings.HasSuffix(c.prefix+name, scripts.ReservedSuffix):
+		return fmt.Errorf("the name ends in %q, which is reserved", scripts.ReservedSuffix)
+	}
+	return nil
+}
+
+func (o *lockOptions) kind() engine.Kind {
+	switch {
+	case o.shared:
+		return engine.Shared
+	case o.permitted:
+		return engine.Kind(o.permits)
+	default:
+		return engine.Exclusive
+	}
+}
+
+func (o *lockOptions) check(drift clock.Drift) error {
+	if err := checkDuration("the TTL", o.ttl, minTTL); err != nil {
+		return err
+	}
+	switch allowance := drift.Of(o.ttl); {
+	case allowance > o.ttl/2: // renewal starts at a third of the TTL, and needs time to finish
+		return fmt.Errorf("the TTL is %v, and must be at least twice the drift of %v", o.ttl, allowance)
+	case o.maxWaiters < 1 || o.maxWaiters > maxWaiters:
+		return fmt.Errorf("the maximum of waiters is %d, and must be from 1 to %d", o.maxWaiters, maxWaiters)
+	case o.permitted && (o.permits < 1 || o.permits > maxPermits):
+		return fmt.Errorf("the number of permits is %d, and must be from 1 to %d", o.permits, maxPermits)
+	case o.shared && o.permitted:
+		return errors.New("a lock cannot be shared and have permits")
+	case o.minHold > 0 && (o.shared || o.permitted):
+		return errors.New("a minimum hold cannot go with a shared lock or permits")
+	case len(o.label) > maxLabelBytes:
+		return fmt.Errorf("the label has %d bytes, and the limit is %d", len(o.label), maxLabelBytes)
+	}
+	return errors.Join(
+		checkOptional("the maximum wait", o.maxWait),
+		checkOptional("the minimum hold", o.minHold),
+		checkOptional("the maximum hold", o.maxHold),
+	)
+}
+
+func checkDuration(what string, d, least time.Duration) error {
+	switch {
+	case d > 0 && d < time.Millisecond:
+		return fmt.Errorf("%s is %v, and must be at least %v: is a unit such as time.Second missing?", what, d, least)
+	case d < least:
+		return fmt.Errorf("%s is %v, and must be at least %v", what, d, least)
+	case d > maxDuration:
+		return fmt.Errorf("%s is %v, and must be at most a year", what, d)
+	}
+	return nil
+}
+
+// checkOptional checks a duration that may be zero.
+func checkOptional(what string, d time.Duration) error {
+	if d == 0 {
+		return nil
+	}
+	return checkDuration(what, d, time.Millisecond)
+}
