@@ -23,7 +23,7 @@ type Client struct {
 }
 
 // carrier is an alias so that the embedded field is not exported.
-type carrier = engine.Carrier
+type carrier = engine.Carrier[LockOption]
 
 // New returns a client on the caller's go-redis clients, one for each independent
 // master, up to 32. They stay the caller's to close, and their retries and time-outs
@@ -61,7 +61,10 @@ func newClient(nodes []redis.UniversalClient, o clientOptions, owned bool) (*Cli
 		Now:           time.Now,
 		Renewed:       o.hooks.Renewal,
 	})
-	return &Client{carrier: engine.Carry(e), engine: e, options: o, log: queued}, nil
+	inner := engine.Inner[LockOption]{Engine: e, Spec: func(name string, opts []LockOption) (engine.Spec, error) {
+		return o.spec([]string{name}, o.defaults.with(opts))
+	}}
+	return &Client{carrier: engine.Carry(inner), engine: e, options: o, log: queued}, nil
 }
 
 func usageError(problem error) error { return fmt.Errorf("redlock: %w", invalid(problem)) }

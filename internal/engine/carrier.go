@@ -1,13 +1,23 @@
 package engine
 
-// Carrier is embedded in redlock.Client, so that this module's other packages can
-// reach its engine while users cannot.
-type Carrier struct{ engine *Engine }
+// Inner is what this module's other packages need of a redlock.Client, beyond its
+// API. Option is redlock.LockOption, which this package cannot import.
+type Inner[Option any] struct {
+	Engine *Engine
+	// Spec checks the arguments of a call, and sends nothing.
+	Spec func(name string, opts []Option) (Spec, error)
+}
 
-// Carry returns a Carrier of e.
-func Carry(e *Engine) Carrier { return Carrier{e} }
+// Carrier is embedded in redlock.Client. Its method is not exported, so users
+// cannot reach the Inner.
+type Carrier[Option any] struct{ inner Inner[Option] }
 
-func (c Carrier) carried() *Engine { return c.engine }
+// Carry returns a Carrier of inner.
+func Carry[Option any](inner Inner[Option]) Carrier[Option] { return Carrier[Option]{inner} }
 
-// Of returns a redlock.Client's engine.
-func Of(client interface{ carried() *Engine }) *Engine { return client.carried() }
+func (c Carrier[Option]) carried() Inner[Option] { return c.inner }
+
+// InnerOf returns a redlock.Client's Inner.
+func InnerOf[Option any](client interface{ carried() Inner[Option] }) Inner[Option] {
+	return client.carried()
+}
