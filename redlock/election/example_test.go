@@ -1,0 +1,35 @@
+package election_test
+
+import (
+	"context"
+	"fmt"
+	"log"
+
+	"github.com/goredlock/go-redlock/redlock"
+	"github.com/goredlock/go-redlock/redlock/election"
+	"github.com/goredlock/go-redlock/redlock/redlocktest"
+)
+
+func Example() {
+	nodes, err := redlocktest.Listen(3)
+	if err != nil {
+		log.Panic(err)
+	}
+	defer nodes.Close()
+	client, err := redlock.Open(nodes.Addrs())
+	if err != nil {
+		log.Panic(err)
+	}
+	defer func() { _ = client.Close() }()
+
+	err = election.Run(context.Background(), client, "scheduler", func(ctx context.Context, term int64) error {
+		// A real leader works until ctx ends, and sends term with each write.
+		leader, err := election.Leader(ctx, client, "scheduler")
+		fmt.Println(leader, "leads, and has a term:", term > 0)
+		return err
+	}, redlock.WithLabel("web-1"))
+	fmt.Println("resigned:", err)
+	// Output:
+	// web-1 leads, and has a term: true
+	// resigned: <nil>
+}
