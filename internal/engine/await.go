@@ -38,7 +38,9 @@ func (b *bid) await(ctx context.Context) {
 	if b.full = full; full {
 		return
 	}
-	if queued == nil && !tried && b.open(ctx) {
+	// A limit could cut the line's first round short, and the first attempt must finish.
+	crowded := b.MaxWait < 0 && b.crowded.has(gate)
+	if queued == nil && !tried && !crowded && b.open(ctx) {
 		b.gates.leave(gate, 0)
 		return
 	}
@@ -101,10 +103,13 @@ func (b *bid) stand(ctx context.Context, gate gateKey) bool {
 	defer watcher.Stop()
 	var seen outlook
 	moved := time.Now()
-	for {
+	for waited := false; ; waited = true {
 		watcher.Reset()
 		b.pickSlot()
 		if b.attempt(ctx, false) {
+			if waited {
+				b.crowded.add(gate)
+			}
 			return true
 		}
 		if b.full || b.interrupted(ctx) != nil {

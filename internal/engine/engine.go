@@ -46,6 +46,7 @@ type Engine struct {
 	id        string        // sets this client's waiters apart
 	places    atomic.Uint64 // made so far
 	gates     gates
+	crowded   crowded
 	lastToken atomic.Int64
 
 	stopping chan struct{}  // closed when no more locks are given out

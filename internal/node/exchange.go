@@ -44,6 +44,7 @@ func (l *link) exchange(ctx context.Context, batch []entry, answers []Answer) er
 		return err
 	}
 	for i, e := range batch {
+		answers[i].unapplied = answers[i].unapplied && err == nil && first[i].unapplied
 		// A release that finds nothing may have done its work the first time, unless
 		// the connection broke for a restart.
 		mayHaveRun := first[i].Vote == quorum.Yes
@@ -70,7 +71,7 @@ func (l *link) try(ctx context.Context, batch []entry, answers []Answer, again b
 		repeat = repeat || (err != nil && (len(c.merged) > 1 || redis.HasErrorPrefix(err, "NOSCRIPT")))
 		if c.merged == nil {
 			answers[c.entry] = decode(raw, err, c.server)
-			answers[c.entry].unapplied = c.plain && err != nil
+			answers[c.entry].unapplied = err != nil && (c.plain || redis.HasErrorPrefix(err, "NOPERM"))
 			continue
 		}
 		list, _ := raw.([]any)

@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"time"
-
-	"github.com/goredlock/go-redlock/quorum"
 )
 
 // On a near link the cost is system calls, and one lane makes the largest
@@ -104,13 +102,16 @@ func (n *Node) batchesInFlight() (batches [][]entry) {
 // dropNeedless answers the entries that are not worth sending. It needs node.mu.
 func (l *lane) dropNeedless() {
 	now := l.node.set.now()
-	l.batch = slices.DeleteFunc(l.batch, func(e entry) bool {
-		answer, send := l.node.admit(e, now)
-		if !send {
+	kept := l.batch[:0]
+	for _, e := range l.batch {
+		if answer, send := l.node.admit(&e, now); send {
+			kept = append(kept, e)
+		} else {
 			l.node.answer(e, answer)
 		}
-		return !send
-	})
+	}
+	clear(l.batch[len(kept):])
+	l.batch = kept
 }
 
 // finish delivers what the exchange brought.
@@ -139,17 +140,7 @@ func (l *lane) finish(err error) {
 	n.markUp()
 	n.observe(time.Since(l.sent))
 	for i, e := range batch {
-		switch answer := &l.answers[i]; {
-		case answer.Vote == quorum.No:
-			e.applied.Remove(n.index)
-		case answer.unapplied:
-			e.applied.Remove(n.index)
-			e.Trail.asked.Remove(n.index)
-		case answer.Vote == quorum.Unknown:
-			n.owe(e)
-		case e.told:
-			n.refusals = 0
-		}
+		n.settle(e, &l.answers[i])
 	}
 	n.mu.Unlock()
 	for i, e := range batch {

@@ -28,6 +28,7 @@ type direct interface {
 type link struct {
 	client    redis.UniversalClient
 	lender    *redis.Client // nil unless the client is direct
+	greeting  *greeting     // of lender
 	ioTimeout time.Duration
 
 	conn     *redis.Conn
@@ -72,7 +73,7 @@ func (l *link) send(ctx context.Context, commands []command) error {
 	var clock *redis.TimeCmd
 	if l.conn == nil {
 		l.conn, l.borrowed = l.lender.Conn(), time.Now()
-		l.pipe = l.conn.Pipeline()
+		l.pipe, l.greeting.refusal = l.conn.Pipeline(), nil
 		info, clock = redis.NewCmd(ctx, "info"), redis.NewTimeCmd(ctx, "time")
 		l.wire = append(l.wire, once{info}, clock)
 		// Bounds the wait for the pool and the dial, which the socket's time-out does not.
@@ -84,8 +85,12 @@ func (l *link) send(ctx context.Context, commands []command) error {
 		l.wire = append(l.wire, c.cmd)
 	}
 	err := l.exec(ctx, l.pipe)
-	if err == nil && info != nil {
+	switch {
+	case info == nil:
+	case err == nil:
 		l.server, err = readInfo(info, clock)
+	case l.greeting.refusal != nil:
+		err = l.greeting.refusal
 	}
 	if err != nil || !l.seasoned || (info != nil && l.poolIsTight()) {
 		l.close()

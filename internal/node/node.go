@@ -101,16 +101,37 @@ func (n *Node) RoundTrip() time.Duration { return time.Duration(n.roundTrip.Load
 // The methods below need n.mu.
 
 // admit marks an entry as sent, or returns the answer that makes sending needless.
-func (n *Node) admit(e entry, now time.Time) (answer Answer, send bool) {
+func (n *Node) admit(e *entry, now time.Time) (answer Answer, send bool) {
 	switch {
 	case clock.Left(now, e.Deadline) <= 0, e.Kind != Release && e.Trail.ended.Load():
 		return unknown(errLate), false
-	case e.Kind == Release && !n.mayHave(e):
+	case e.Kind == Release && !n.mayHave(*e):
 		return Answer{Vote: quorum.No}, false
 	}
-	e.Trail.asked.Add(n.index)
+	e.first = e.Trail.asked.Add(n.index)
 	e.applied.Add(n.index)
 	return Answer{}, true
+}
+
+// settle records what an answer says about the need for a release.
+func (n *Node) settle(e entry, answer *Answer) {
+	switch {
+	case e.Kind == Release && answer.Vote == quorum.Unknown:
+		n.owe(e)
+	case e.told:
+		n.refusals = 0
+	case e.Kind == Release:
+	case answer.unapplied:
+		e.applied.Remove(n.index)
+		if e.first {
+			e.Trail.asked.Remove(n.index)
+		}
+	default:
+		e.Trail.asked.Add(n.index) // again, in case this batch has just removed it
+		if answer.Vote == quorum.No {
+			e.applied.Remove(n.index)
+		}
+	}
 }
 
 // mayHave reports whether the node may have anything for a release to remove.

@@ -16,6 +16,8 @@ type entry struct {
 	*Request
 	// told marks a release that was answered Unknown and is being sent again.
 	told bool
+	// first marks the entry with which its trail first came to the node.
+	first bool
 }
 
 // queue hands out a node's requests in batches. Requests about one key leave in

@@ -64,7 +64,8 @@ type Answer struct {
 
 func unknown(err error) Answer {
 	// A wrong password keeps a node out of our reach for good, as a partition would.
-	return Answer{Vote: quorum.Unknown, Err: err, Reached: isReply(err) && !redis.IsAuthError(err)}
+	reached := isReply(err) && !redis.IsAuthError(err)
+	return Answer{Vote: quorum.Unknown, Err: err, Reached: reached}
 }
 
 func (r *Request) tell(node int, answer Answer) {
@@ -89,8 +90,8 @@ type Mask struct{ bits atomic.Uint32 }
 // MaxNodes is the number of indexes that a Mask can hold.
 const MaxNodes = 32
 
-// Add puts a node in the set.
-func (m *Mask) Add(node int) { m.bits.Or(1 << node) }
+// Add puts a node in the set, and reports whether it was not there.
+func (m *Mask) Add(node int) bool { return m.bits.Or(1<<node)&(1<<node) == 0 }
 
 // Remove takes a node out of the set, and reports whether it was there.
 func (m *Mask) Remove(node int) bool { return m.bits.And(^(1<<node))&(1<<node) != 0 }

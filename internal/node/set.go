@@ -85,7 +85,8 @@ func (n *Node) newLink() link {
 	l := link{client: n.client, ioTimeout: n.set.IOTimeout()}
 	if d, ok := n.client.(direct); ok {
 		// One copy for each link: go-redis races on the options of connections that share one.
-		l.lender = d.WithTimeout(l.ioTimeout)
+		l.lender, l.greeting = d.WithTimeout(l.ioTimeout), &greeting{}
+		l.lender.AddHook(l.greeting)
 	}
 	return l
 }
@@ -136,18 +137,28 @@ func (s *Set) Close(limit time.Duration) {
 		n.close()
 	}
 	s.cancel()
-	stopped := make(chan struct{})
-	go func() {
-		defer close(stopped)
+	// Lanes first, as go-redis complains of a connection that returns to a closed pool.
+	// Closing the clients then interrupts those that are still reading.
+	finishWithin(limit/16, s.running.Wait)
+	finishWithin(min(limit/8, limit-time.Since(start)), func() {
 		if s.owned {
 			for _, n := range s.Nodes {
 				_ = n.client.Close() // nothing is left that a failure could lose
 			}
 		}
 		s.running.Wait()
+	})
+}
+
+// finishWithin starts f, and waits for it no longer than limit.
+func finishWithin(limit time.Duration, f func()) {
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		f()
 	}()
 	select {
-	case <-stopped:
-	case <-time.After(min(limit/4, limit-time.Since(start))):
+	case <-done:
+	case <-time.After(limit):
 	}
 }
