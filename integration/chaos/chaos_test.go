@@ -53,9 +53,9 @@ func TestChaos(t *testing.T) {
 		}
 		if failed {
 			for _, v := range verdict.Violations[:min(len(verdict.Violations), 10)] {
-				err = errors.Join(err, errors.New(v.String()))
+				err = errors.Join(err, fmt.Errorf("%.300s", v))
 			}
-			t.Errorf("seed %d failed; repeat it with CHAOS_SEED=%[1]d CHAOS_TIME=%v\n%v", seed, s.length, err)
+			t.Errorf("seed %d failed; repeat it with CHAOS_SEED=%[1]d CHAOS_TIME=%v\n%v", seed, s.length.Time, err)
 		}
 		if ctx.Err() != nil {
 			break

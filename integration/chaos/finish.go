@@ -12,7 +12,7 @@ import (
 
 // finish stops the work, and records the keys that are left at once and after a TTL.
 func (r *run) finish(ctx context.Context) error {
-	// The steps did not wait for the long holds.
+	// Most steps did not wait for the long holds.
 	if err := r.demand(ctx, false, workload.Names(faults.Patience)); err != nil {
 		return err
 	}

@@ -22,9 +22,16 @@ type run struct {
 	history history.History
 }
 
-// Run plays a seed's first round of faults, and goes on until length has passed.
-// It returns the history as far as it got, even with an error.
-func Run(ctx context.Context, backend nodes.Backend, seed uint64, length time.Duration) (*history.History, error) {
+// Length says how long a run goes on.
+type Length struct {
+	// Time is the time after which no step begins.
+	Time time.Duration
+	// EveryKind finishes the first round even so.
+	EveryKind bool
+}
+
+// Run plays a seed's faults. It returns the history as far as it got, even with an error.
+func Run(ctx context.Context, backend nodes.Backend, seed uint64, length Length) (*history.History, error) {
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
 	r := &run{history: history.History{Seed: seed, Backend: backend.String(), TTL: workload.TTL}}
@@ -44,13 +51,13 @@ func Run(ctx context.Context, backend nodes.Backend, seed uint64, length time.Du
 	return &r.history, err
 }
 
-func (r *run) play(ctx context.Context, length time.Duration) error {
+func (r *run) play(ctx context.Context, length Length) error {
 	if err := r.demand(ctx, false, workload.Names(workload.Brief)); err != nil {
 		return err
 	}
 	for round := 0; ; round++ {
 		for _, step := range schedule.Round(r.history.Seed, round) {
-			if round > 0 && r.Clock.Now() >= length {
+			if r.Clock.Now() >= length.Time && (round > 0 || !length.EveryKind) {
 				return nil
 			}
 			if err := r.step(ctx, step); err != nil {
@@ -86,7 +93,11 @@ func (r *run) step(ctx context.Context, step schedule.Step) error {
 	brief := workload.Names(workload.Brief)
 	if !healAt.IsZero() {
 		if step.LeavesMajority() {
-			if err := r.demand(ctx, false, brief); err != nil {
+			wanted := brief
+			if kind := step[0].Kind; kind == schedule.StopHolder || kind == schedule.KillHolder {
+				wanted = workload.Names(faults.Patience) // the victim must have a successor
+			}
+			if err := r.demand(ctx, false, wanted); err != nil {
 				return err
 			}
 		}

@@ -9,12 +9,14 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/goredlock/go-redlock/integration/chaos"
 )
 
 // settings are those of docs/chaos.md.
 type settings struct {
 	seeds   []uint64
-	length  time.Duration
+	length  chaos.Length
 	backend string
 	dir     string
 }
@@ -25,8 +27,10 @@ func readSettings(getenv func(string) string) (s settings, err error) {
 	if s.backend != "" && s.backend != "containers" && s.backend != "processes" {
 		return s, fmt.Errorf("CHAOS_BACKEND is %q: want containers or processes", s.backend)
 	}
+	s.length.Time = 20 * time.Second
 	if text := get("CHAOS_TIME"); text != "" {
-		if s.length, err = time.ParseDuration(text); err != nil || s.length < 0 {
+		s.length.EveryKind = true
+		if s.length.Time, err = time.ParseDuration(text); err != nil || s.length.Time < 0 {
 			return s, fmt.Errorf("CHAOS_TIME is %q: want a duration such as 20s or 5m", text)
 		}
 	}
@@ -49,7 +53,7 @@ func TestSettings(t *testing.T) {
 	}
 	s, err := read(map[string]string{"CHAOS_SEED": " 1, 2 3,", "CHAOS_TIME": "5m "})
 	require.NoError(t, err)
-	require.Equal(t, settings{seeds: []uint64{1, 2, 3}, length: 5 * time.Minute}, s)
+	require.Equal(t, settings{seeds: []uint64{1, 2, 3}, length: chaos.Length{Time: 5 * time.Minute, EveryKind: true}}, s)
 
 	for name, bad := range map[string]string{"CHAOS_SEED": "-1", "CHAOS_TIME": "20", "CHAOS_BACKEND": "docker"} {
 		_, err := read(map[string]string{name: bad})

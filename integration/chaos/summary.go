@@ -9,6 +9,7 @@ import (
 
 	"github.com/goredlock/go-redlock/integration/chaos/check"
 	"github.com/goredlock/go-redlock/integration/chaos/history"
+	"github.com/goredlock/go-redlock/integration/chaos/schedule"
 )
 
 // Summary is the figures of one or more runs. Its zero value is ready.
@@ -64,7 +65,7 @@ func (s *Summary) String() string {
 		recovery = fmt.Sprintf("median %v, worst %v, of %d",
 			((times[(n-1)/2] + times[n/2]) / 2).Round(time.Millisecond), times[n-1].Round(time.Millisecond), n)
 	}
-	return fmt.Sprintf(`seeds            %v, for %v
+	text := fmt.Sprintf(`seeds            %v, for %v
 holds            %s
 lost holds       %d
 writes           %d, of which %d refused as stale
@@ -72,6 +73,10 @@ faults           %s
 violations       %d, and %d excused by early expiry
 time to recover  %s
 `, s.seeds, s.length.Round(time.Second), tally(s.holds), s.lost, s.writes, s.refused, tally(s.faults), s.violations, s.excused, recovery)
+	if missed := slices.DeleteFunc(schedule.Kinds(), func(k schedule.Kind) bool { return s.faults[string(k)] > 0 }); len(missed) > 0 {
+		text += fmt.Sprintln("not reached     ", missed)
+	}
+	return text
 }
 
 func tally(counts map[string]int) string {

@@ -162,6 +162,7 @@ func TestLeftovers(t *testing.T) {
 	for _, k := range []history.Key{
 		{Name: "a", Life: ms, Settled: true},
 		{Name: "a", Life: 2 * time.Second},
+		{Name: "a{a}:holders~redlock", Life: ms, Settled: true},
 		{Name: "a", Life: -1},
 		{Name: mark, Life: -1},
 		{Name: mark, Life: time.Hour},

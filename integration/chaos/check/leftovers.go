@@ -16,8 +16,11 @@ const (
 	turnLife = 1500 * time.Millisecond
 )
 
-// IsLockKey reports whether k is a lock, and not a key that is kept beside one.
-func IsLockKey(k history.Key) bool { return !strings.HasSuffix(k.Name, "~redlock") }
+// IsLockKey reports whether k is a lock or its list of holders, and not a waiting
+// line or a fencing mark.
+func IsLockKey(k history.Key) bool {
+	return !strings.HasSuffix(k.Name, "~redlock") || strings.HasSuffix(k.Name, "holders~redlock")
+}
 
 func leftovers(h *history.History) (found []Violation) {
 	for _, k := range h.Keys {

@@ -8,7 +8,7 @@ import (
 )
 
 // Spaced requires that nobody gets a name within d of the start of the call
-// that last got it, if that hold ended by an unlock.
+// that last got it.
 func Spaced(d time.Duration) Invariant {
 	return func(name string, holds []history.Hold) (found []Violation) {
 		var last history.Hold
@@ -16,7 +16,7 @@ func Spaced(d time.Duration) Invariant {
 			if h.ValidTo() <= h.Granted {
 				continue // its place in the order is unknown
 			}
-			if gap := h.Granted - last.Called; last.ID != "" && !last.Lost && gap < d {
+			if gap := h.Granted - last.Called; last.ID != "" && gap < d {
 				found = append(found, Violation{ShortHold, h.Granted, ids(last, h),
 					fmt.Sprintf("%s got %q only %v after %s asked for it", h.ID, name, gap, last.ID)})
 			}

@@ -80,6 +80,11 @@ func Round(seed uint64, n int) []Step {
 			steps[place] = append(steps[place], plan(r, group[i]))
 		}
 	}
+	if n == 0 {
+		// The slowest step goes last, so that a run which is cut short misses least.
+		i := slices.IndexFunc(steps, func(s Step) bool { return s[len(s)-1].Kind == RollingRestart })
+		steps[i], steps[size-1] = steps[size-1], steps[i]
+	}
 	return steps
 }
 

@@ -35,10 +35,8 @@ func (h *holder) run(ctx context.Context, work time.Duration) error {
 	if _, err := h.look(); err != nil {
 		return err
 	}
-	fence := history.Span{From: h.Clock.Now()}
-	token, err := h.grant.Fence(h.grant.Context())
-	if fence.To = h.Clock.Now(); err == nil {
-		h.hold.Token, h.hold.Fence = token, fence
+	err := h.fence()
+	if err == nil {
 		err = h.work(ctx, int(work/turn))
 	} else if h.grant.Context().Err() != nil {
 		err = nil // lost before it had a token
@@ -47,6 +45,17 @@ func (h *holder) run(ctx context.Context, work time.Duration) error {
 		return err
 	}
 	return h.end()
+}
+
+func (h *holder) fence() (err error) {
+	if h.grant.Token != 0 {
+		h.hold.Token, h.hold.Fence = h.grant.Token, history.Span{From: h.hold.Called, To: h.hold.Granted}
+		return nil
+	}
+	h.hold.Fence.From = h.Clock.Now()
+	h.hold.Token, err = h.grant.Fence(h.grant.Context())
+	h.hold.Fence.To = h.Clock.Now()
+	return err
 }
 
 // work is counted in turns, so that a holder which was stopped has some left.

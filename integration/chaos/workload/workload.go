@@ -34,6 +34,7 @@ type Grant struct {
 	Names   []string
 	Shared  bool   // others may hold it too, so it does not write
 	Resumes string // the hold that handed it over
+	Token   int64  // set if it came with the lease
 	// Pass, if set, gives the lease up in place of Unlock.
 	Pass func(holdID string) error
 }
