@@ -99,6 +99,9 @@ func (c *Client) hold(ctx context.Context, spec engine.Spec) (*Lock, error) {
 	if hooks.Hold != nil {
 		lock.observe(hooks.Hold)
 	}
+	if spec.MinHold > 0 {
+		lease.StartWork()
+	}
 	return lock, nil
 }
 

@@ -61,9 +61,16 @@ func newClient(nodes []redis.UniversalClient, o clientOptions, owned bool) (*Cli
 		Now:           time.Now,
 		Renewed:       o.hooks.Renewal,
 	})
-	inner := engine.Inner[LockOption]{Engine: e, Spec: func(name string, opts []LockOption) (engine.Spec, error) {
-		return o.spec([]string{name}, o.defaults.with(opts))
-	}}
+	inner := engine.Inner[LockOption]{
+		Engine: e,
+		Spec: func(name string, opts []LockOption) (engine.Spec, error) {
+			return o.spec([]string{name}, o.defaults.with(opts))
+		},
+		Lease: func(ctx context.Context, name string) *engine.Lease {
+			lock, _ := FromContext(ctx, name)
+			return lock.lease
+		},
+	}
 	return &Client{carrier: engine.Carry(inner), engine: e, options: o, log: queued}, nil
 }
 

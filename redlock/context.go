@@ -14,6 +14,10 @@ func FromContext(ctx context.Context, name string) (*Lock, bool) {
 
 type lockKey string
 
+// cancelProbe has a value only for the private key with which package context
+// looks for a cause. It lasts as long as the process.
+var cancelProbe, _ = context.WithCancelCause(context.Background())
+
 // heldContext is a context under a lock. The embedded context says when it ends,
 // and the lock has its values.
 type heldContext struct {
@@ -37,10 +41,11 @@ func (c *heldContext) Value(key any) any {
 	if name, ok := key.(lockKey); ok && slices.Contains(c.lock.lease.Names(), string(name)) {
 		return c.lock
 	}
-	if value := c.lock.values.Value(key); value != nil {
-		return value
+	// Asking one and then the other would double the work with each nested lock.
+	if cancelProbe.Value(key) != nil {
+		return c.Context.Value(key)
 	}
-	return c.Context.Value(key) // package context finds the cause this way
+	return c.lock.values.Value(key)
 }
 
 // Err looks at the clock first. A process that wakes from a pause can get here

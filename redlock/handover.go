@@ -24,8 +24,9 @@ func (l *Lock) Detach() (string, error) {
 // new hold, with its own validity and token, of the same names and kind. Its TTL is
 // the same unless opts say otherwise.
 //
-// Resume makes one attempt, and a handle is good for one. If it was used already or
-// has expired, the error matches [ErrLost] beside [ErrNotAcquired].
+// Resume makes one attempt, and a handle is good for one: an attempt that fails may
+// free the lock. If the handle was used already or has expired, the error matches
+// [ErrLost] beside [ErrNotAcquired].
 func (c *Client) Resume(ctx context.Context, handle string, opts ...LockOption) (*Lock, error) {
 	terms, value, err := engine.ParseHandle(handle)
 	if err != nil {

@@ -81,3 +81,32 @@ func TestReentryCannotWidenAHold(t *testing.T) {
 		assert.ErrorIs(t, err, redlock.ErrDeadlock)
 	})
 }
+
+type countingContext struct {
+	context.Context
+	lookups int
+}
+
+func (c *countingContext) Value(key any) any {
+	c.lookups++
+	return c.Context.Value(key)
+}
+
+func TestAValueIsLookedUpOnceHoweverDeepTheNesting(t *testing.T) {
+	bubble(t, func(t *testing.T, client func(...redlock.Option) *redlock.Client) {
+		c, root := client(), &countingContext{Context: context.Background()}
+		var nest func(depth int) func(context.Context) error
+		nest = func(depth int) func(context.Context) error {
+			return func(ctx context.Context) error {
+				if depth > 0 {
+					return c.Do(ctx, "a", nest(depth-1), redlock.WithReentry())
+				}
+				root.lookups = 0
+				assert.Nil(t, ctx.Value(root))
+				assert.Equal(t, 1, root.lookups)
+				return nil
+			}
+		}
+		require.NoError(t, nest(8)(root))
+	})
+}

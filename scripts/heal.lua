@@ -1,6 +1,6 @@
 -- Puts a lock that a majority has just confirmed back on a node that lacks it. The
--- holder goes before the line, but never takes another's hold, and never undoes a
--- forced release.
+-- holder goes before the line, but never takes another's hold or rest, and never
+-- undoes a forced release.
 --
 -- KEYS   also its tombstones
 -- ARGV   value, group or '', TTL in ms, place or ''
@@ -14,7 +14,12 @@ local current = read(key)
 if holds(current, value) then
   return 1
 end
-if not is_free(current) and (current ~= GROUP .. group or crowd(value)) then
+if is_free(current) then
+  -- This call may be late, and the rest that of a later holder.
+  if rest_left((read_turn(current))) > 0 then
+    return 0
+  end
+elseif current ~= GROUP .. group or crowd(value) then
   return 0
 end
 store(current, value, group, ttl)

@@ -15,10 +15,14 @@ local function holds(current, value)
   return current == value
 end
 
--- Drops the holders that have expired, and lets the keys outlive the rest. Returns
--- false if there are none.
-local function fit_group()
+-- A script calls this before it adds to a group: a node that is out of memory
+-- refuses one that begins by adding.
+local function drop_expired()
   redis.call('ZREMRANGEBYSCORE', holders, 0, '(' .. int(now_ms()))
+end
+
+-- Lets a group's keys outlive its holders. Returns false if there are none.
+local function fit_group()
   local last = redis.call('ZREVRANGE', holders, 0, 0, 'WITHSCORES')[2]
   if not last then
     return false
@@ -30,6 +34,7 @@ local function fit_group()
 end
 
 local function keep_in_group(value, ttl)
+  drop_expired()
   redis.call('ZADD', holders, 'GT', int(now_ms() + ttl + 1), value)
   fit_group()
 end
@@ -51,6 +56,7 @@ end
 local function remove(current, value)
   if current ~= value then
     redis.call('ZREM', holders, value)
+    drop_expired()
     if fit_group() then
       return false
     end

@@ -117,13 +117,19 @@ func (b *bid) request() scripts.Acquire {
 // refuse it.
 func (b *bid) retreat(value string) {
 	keep := b.lease.place == "" || b.keeping.decide(b.latest)
+	var rest time.Duration
+	if b.Resumes != "" { // the swap may have replaced a hold that is owed one
+		rest = b.withDrift(b.MinHold)
+	}
 	attempts := b.latest
 	b.cleanup = b.lease.ask(b.Now(), func(p *part, r *round) {
 		ticket := b.ticket
-		if !keep && attempts[0].verdict == granted {
+		// A waiter that cannot win must not keep the turn on the nodes that it reaches.
+		// It has its ticket still, and comes back to the same place.
+		if verdict := attempts[0].verdict; verdict == unreached || (verdict == granted && !keep) {
 			ticket = 0
 		}
-		p.prepareRelease(r, value, ticket, 0)
+		p.prepareRelease(r, value, ticket, rest)
 		r.Undoes, attempts = &attempts[0].Request, attempts[1:]
 	})
 }

@@ -1,11 +1,15 @@
 package engine
 
+import "context"
+
 // Inner is what this module's other packages need of a redlock.Client, beyond its
 // API. Option is redlock.LockOption, which this package cannot import.
 type Inner[Option any] struct {
 	Engine *Engine
 	// Spec checks the arguments of a call, and sends nothing.
 	Spec func(name string, opts []Option) (Spec, error)
+	// Lease returns the lease that a context runs under.
+	Lease func(ctx context.Context, name string) *Lease
 }
 
 // Carrier is embedded in redlock.Client. Its method is not exported, so users

@@ -45,11 +45,16 @@ func bubble(t *testing.T, test func(*fixture)) {
 	})
 }
 
-func (f *fixture) engine() *Engine {
-	var clients []redis.UniversalClient
+func (f *fixture) clients() (clients []redis.UniversalClient) {
 	for _, n := range f.nodes {
 		clients = append(clients, n.Client())
 	}
+	return clients
+}
+
+func (f *fixture) engine() *Engine { return f.engineOn(f.clients()) }
+
+func (f *fixture) engineOn(clients []redis.UniversalClient) *Engine {
 	log := slog.New(slog.DiscardHandler)
 	now := func() time.Time { return time.Now().Add(time.Duration(f.suspended.Load())) }
 	set, err := node.NewSet(clients, node.Config{Timeout: timeout, Log: log, Now: now})

@@ -95,6 +95,16 @@ func (l *Lease) Bind(parent context.Context) context.Context {
 	return ctx
 }
 
+// StartWork counts the minimum and maximum hold from now, for a caller that has
+// spent time since the lock was acquired.
+func (l *Lease) StartWork() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if now := l.engine.Now(); l.check(now) == nil {
+		l.began = now
+	}
+}
+
 // Until returns the end of validity.
 func (l *Lease) Until() time.Time {
 	l.mu.Lock()

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/goredlock/go-redlock/quorum"
@@ -48,7 +49,9 @@ func (b *bid) try(ctx context.Context) bool {
 			return true
 		}
 		before := seen
-		if seen = b.last.obstacles(b.Kind); seen.settled() {
+		// One that has some of several names may itself be what the other gives up for.
+		partly := slices.ContainsFunc(b.latest, func(r *round) bool { return r.verdict == granted })
+		if seen = b.last.obstacles(b.Kind); seen.settled() && !partly {
 			return false
 		}
 		if steady++; !seen.sameAs(before) {
