@@ -3,6 +3,7 @@ package sim
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math/rand/v2"
 	"time"
 
@@ -23,6 +24,8 @@ type actor struct {
 	wait time.Duration
 	// excepted is set if the nodes started together, so that young ones may count.
 	excepted bool
+	// last is set for its turn after the storm.
+	last bool
 }
 
 // run takes turns until the storm has ended, and then one more, which must succeed.
@@ -36,7 +39,7 @@ func (a *actor) run(calm time.Time) {
 		a.kind.turn(a)
 	}
 	// Enough for youth, late requests, dead places and every other actor's two last turns.
-	a.wait = 5*time.Second + 15*a.ttl
+	a.last, a.wait = true, 5*time.Second+15*a.ttl
 	if !a.kind.turn(a) {
 		a.violate("%s made no progress within %v after the storm", a.who, a.wait)
 	}
@@ -44,21 +47,23 @@ func (a *actor) run(calm time.Time) {
 
 // lock returns a checked hold of name, or nil.
 func (a *actor) lock(opts ...redlock.LockOption) *hold {
-	a.logf("%s asks, and waits up to %v", a.who, a.wait)
-	lock, err := a.client.Lock(context.Background(), name, append(opts, redlock.WithMaxWait(a.wait))...)
-	return a.got(&hold{Lock: lock, names: []string{name}}, err)
+	return a.acquire(&hold{names: []string{name}}, func(common ...redlock.LockOption) (*redlock.Lock, error) {
+		return a.client.Lock(context.Background(), name, append(common, opts...)...)
+	})
 }
 
-// got checks the outcome of an acquire, and returns the hold or nil.
-func (a *actor) got(h *hold, err error) *hold {
-	if err != nil {
+// acquire completes h with the lock that call gets, and checks it. It returns h or nil.
+func (a *actor) acquire(h *hold, call func(...redlock.LockOption) (*redlock.Lock, error)) *hold {
+	a.logf("%s asks for %v, and waits up to %v", a.who, h.names, a.wait)
+	h.who, h.label = a.who, a.newLabel()
+	var err error
+	if h.Lock, err = call(redlock.WithMaxWait(a.wait), redlock.WithLabel(h.label)); err != nil {
 		a.logf("%s fails: %v", a.who, err)
 		if !errors.Is(err, redlock.ErrNotAcquired) || errors.Is(err, redlock.ErrInvalid) {
 			a.violate("%s failed with %v", a.who, err)
 		}
 		return nil
 	}
-	h.who = a.who
 	a.admit(h, a.kind.together)
 	a.checkValidity(h)
 	if !a.excepted {
@@ -67,8 +72,13 @@ func (a *actor) got(h *hold, err error) *hold {
 	return h
 }
 
+func (a *actor) newLabel() string { return fmt.Sprint("hold-", a.labels.Add(1)) }
+
 // work holds a lock for a while, as a rule with a token.
 func (a *actor) work(h *hold) {
+	if a.last {
+		return // every script costs real time, and this turn only shows progress
+	}
 	if a.dice.IntN(3) > 0 {
 		a.fence(h)
 	}

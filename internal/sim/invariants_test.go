@@ -14,12 +14,12 @@ import (
 	"github.com/goredlock/go-redlock/scripts"
 )
 
-const markSuffix = ":fence" + scripts.ReservedSuffix
-
 // hold is one lock that a client was given.
 type hold struct {
 	*redlock.Lock
 	who    string
+	label  string // ends its value on the nodes
+	began  time.Time
 	names  []string
 	shared bool
 	// forced is set before a forced release, which voids the hold without telling it.
@@ -42,6 +42,7 @@ func (w *world) admit(h *hold, together func(holds []*hold) bool) {
 	w.logf("%s holds %v until %s", h.who, h.names, w.stamp(h.Until()))
 	w.ledger.mu.Lock()
 	defer w.ledger.mu.Unlock()
+	h.began = time.Now()
 	w.ledger.holds = append(w.ledger.holds, h)
 	for _, name := range h.names {
 		var live []*hold
@@ -62,7 +63,7 @@ func (w *world) admit(h *hold, together func(holds []*hold) bool) {
 func (w *world) checkValidity(h *hold) {
 	until := h.Until()
 	for _, name := range h.names {
-		w.checkKeys(h, name, until, func(s *server) bool { return s.lostDataSince(until.Add(-w.ttl)) || s.keeps(name, until) },
+		w.checkKeys(h, name, until, func(s *server) bool { return s.lostDataSince(until.Add(-w.ttl)) || s.keeps(h, name, until) },
 			"a majority keeps its key")
 	}
 	if h.live() && time.Now().After(h.Until()) {
@@ -77,7 +78,7 @@ func (w *world) checkVoters(h *hold) {
 	sent := until.Add(-w.ttl)
 	for _, name := range h.names {
 		w.checkKeys(h, name, until, func(s *server) bool {
-			return s.lostDataSince(sent) || (s.keeps(name, until) && !s.lostDataSince(sent.Add(-w.ttl)))
+			return s.lostDataSince(sent) || (s.keeps(h, name, until) && !s.lostDataSince(sent.Add(-w.ttl)))
 		}, "a majority that is not young keeps its key")
 	}
 }
@@ -97,12 +98,27 @@ func (w *world) nodesThat(test func(*server) bool) (nodes []int) {
 	return nodes
 }
 
-// keeps reports whether the node has a holder's key that lasts until then, in true time.
-func (s *server) keeps(key string, until time.Time) bool {
+// keeps reports whether the node has a hold on a name, and will until then in true time.
+func (s *server) keeps(h *hold, name string, until time.Time) bool {
 	store := s.Miniredis()
-	value, err := store.Get(key)
-	left := time.Duration(float64(store.TTL(key)) / s.rate)
-	return err == nil && !strings.HasPrefix(value, "rl1-turn:") && left >= time.Until(until)
+	value, _ := store.Get(name)
+	left, found := store.TTL(name), strings.HasSuffix(value, h.label)
+	if strings.HasPrefix(value, "rl1-group:") {
+		holders := sideKey(name, "holders")
+		members, _ := store.ZMembers(holders)
+		for _, member := range members {
+			if strings.HasSuffix(member, h.label) { // so may those of its failed attempts
+				expiry, _ := store.ZScore(holders, member)
+				lasts := min(left, time.UnixMilli(int64(expiry)).Sub(s.clock()))
+				found = found || float64(lasts) >= s.rate*float64(time.Until(until))
+			}
+		}
+	}
+	return found && float64(left) >= s.rate*float64(time.Until(until))
+}
+
+func sideKey(name, kind string) string {
+	return name + "{" + name + "}:" + kind + scripts.ReservedSuffix
 }
 
 // checkLoss makes sure that a lost lock stays lost.
@@ -117,24 +133,32 @@ func (w *world) checkLoss(h *hold) {
 	}
 }
 
-// fence takes a token, which must be above all that were returned before the call,
-// unique, and remembered by a majority.
+// fence takes a token and checks it.
 func (w *world) fence(h *hold) {
-	began := time.Now()
-	floor := map[string]int64{}
-	w.ledger.mu.Lock()
-	for _, name := range h.names {
-		floor[name] = slices.Max(append([]int64{0}, w.ledger.tokens[name]...))
-	}
-	w.ledger.mu.Unlock()
-
+	began, floor := time.Now(), w.highestTokens(h)
 	ctx, cancel := context.WithTimeout(context.Background(), w.ttl)
 	defer cancel()
-	token, err := h.Fence(ctx)
-	if err != nil {
+	if token, err := h.Fence(ctx); err != nil {
 		w.logf("%s gets no token: %v", h.who, err)
-		return
+	} else {
+		w.recordToken(h, token, began, floor)
 	}
+}
+
+// highestTokens returns the highest token so far for each of a hold's names.
+func (w *world) highestTokens(h *hold) map[string]int64 {
+	w.ledger.mu.Lock()
+	defer w.ledger.mu.Unlock()
+	highest := map[string]int64{}
+	for _, name := range h.names {
+		highest[name] = slices.Max(append([]int64{0}, w.ledger.tokens[name]...))
+	}
+	return highest
+}
+
+// recordToken checks a token that was asked for at began: it must be above the floor,
+// unique, and remembered by a majority.
+func (w *world) recordToken(h *hold, token int64, began time.Time, floor map[string]int64) {
 	w.logf("%s gets token %d", h.who, token)
 
 	w.ledger.mu.Lock()
@@ -156,18 +180,19 @@ func (w *world) fence(h *hold) {
 
 // mark returns the highest token that the node has accepted for a name, or zero.
 func (s *server) mark(name string) int64 {
-	text, _ := s.Miniredis().Get(name + "{" + name + "}" + markSuffix)
+	text, _ := s.Miniredis().Get(sideKey(name, "fence"))
 	mark, _ := strconv.ParseInt(text, 10, 64) // zero if the key is missing
 	return mark
 }
 
-// checkNothingLeft waits out every key but the marks, and then the marks.
+// checkNothingLeft waits out the locks and their lines, and then the marks and
+// tombstones, which are meant to last a minute longer.
 func (w *world) checkNothingLeft() {
 	const placeLife, markLife = 2 * time.Second, 62 * time.Second
-	time.Sleep(w.ttl + placeLife)
+	time.Sleep(2*w.ttl + placeLife) // a minimum hold is less than a TTL
 	for n, s := range w.servers {
 		for _, key := range s.Miniredis().Keys() {
-			if !strings.HasSuffix(key, markSuffix) {
+			if name, _, _ := strings.Cut(key, "{"); key != sideKey(name, "fence") && key != sideKey(name, "tombstones") {
 				w.violate("n%d still has %q", n, key)
 			}
 		}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"runtime"
 	"runtime/debug"
 	"strconv"
 	"sync"
@@ -29,11 +30,18 @@ func TestMain(m *testing.M) {
 // TestSchedules runs SIM_RUNS schedules, whose seeds count up from SIM_SEED.
 func TestSchedules(t *testing.T) {
 	first, runs := setting(t, "SIM_SEED", "1"), setting(t, "SIM_RUNS", "200")
-	for seed := first; seed < first+runs && !t.Failed(); seed++ {
-		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
-			synctest.Test(t, func(t *testing.T) { simulate(t, seed) })
+	var workers sync.WaitGroup
+	stride := uint64(runtime.GOMAXPROCS(0))
+	for offset := range stride {
+		workers.Go(func() {
+			for seed := first + offset; seed < first+runs && !t.Failed(); seed += stride {
+				t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+					synctest.Test(t, func(t *testing.T) { simulate(t, seed) })
+				})
+			}
 		})
 	}
+	workers.Wait()
 }
 
 func setting(t *testing.T, variable, fallback string) uint64 {

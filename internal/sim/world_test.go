@@ -34,6 +34,7 @@ type world struct {
 	links    [][]*link // by client, then node
 	carriers sync.WaitGroup
 	ledger   ledger
+	labels   atomic.Int64 // made so far
 
 	mu         sync.Mutex
 	trace      []string
@@ -43,6 +44,7 @@ type world struct {
 // server is a node, and what only the simulation knows of it.
 type server struct {
 	*memnode.Node
+	clock   func() time.Time
 	rate    float64                   // of its clock
 	stopped atomic.Pointer[time.Time] // when it last lost its data
 }
@@ -58,9 +60,8 @@ func newWorld(t *testing.T, dice *rand.Rand, s setup) *world {
 	for n := range s.nodes {
 		rate, offset := pick(dice, 1, 1.004, 1.01, 1.01), between(dice, -300*ms, 300*ms)
 		w.logf("n%d's clock is off by %v and runs at %v", n, offset.Round(ms), rate)
-		w.servers = append(w.servers, &server{rate: rate, Node: memnode.NewOnClock(func() time.Time {
-			return w.start.Add(offset + time.Duration(rate*float64(time.Since(w.start))))
-		})})
+		clock := func() time.Time { return w.start.Add(offset + time.Duration(rate*float64(time.Since(w.start)))) }
+		w.servers = append(w.servers, &server{Node: memnode.NewOnClock(clock), clock: clock, rate: rate})
 	}
 	for c := range s.clients {
 		var links []*link
