@@ -2,9 +2,9 @@
 # Runs the benchmarks in interleaved rounds, so that a noisy spell hits every contender alike,
 # keeps the raw output in bench/results.txt and prints the table.
 #
-#   ROUNDS     how many rounds (5); the 100,000 locks and the line under faults run in the last one only
+#   ROUNDS     how many rounds (5); the 100,000 locks, the line under faults, succession and pacing run in the last one only
 #   BENCH      which benchmarks, as for go test -bench (.), such as '256Callers/redlock'
-#   BENCHTIME  the length of one measurement (1s); the line takes two
+#   BENCHTIME  the length of one measurement (1s); the line takes two, and pacing six
 #
 # Arguments go to the test binary, such as -test.cpuprofile=cpu.out with ROUNDS=1.
 set -euo pipefail

@@ -68,6 +68,24 @@ var lineRows = []row{
 	{work: "8 clients, faults", benchmark: "LineFaults", unit: "overlaps", worst: true, target: atMost(0)},
 }
 
+var kindRows = []row{
+	{work: "exclusive, 16 callers", benchmark: "KindExclusive", unit: "ops/s"},
+	{work: "shared", benchmark: "KindShared", unit: "ops/s", against: exclusiveRate},
+	{work: "one of 8 permits", benchmark: "KindPermits", unit: "ops/s", against: exclusiveRate},
+	{work: "LockAll of 4 names", benchmark: "KindLockAll", unit: "ops/s", against: exclusiveRate},
+	{work: "lock, hand over, unlock", benchmark: "KindHandOver", unit: "ops/s", against: exclusiveRate},
+	{work: "Inspect", benchmark: "KindInspect", unit: "ops/s", against: exclusiveRate},
+
+	{work: "next holder after a release", benchmark: "SuccessionExclusive", unit: "median-wait-ms"},
+	{work: "next leader after a resignation", benchmark: "SuccessionLeader", unit: "median-wait-ms", against: ourOwn("SuccessionExclusive", "exclusive")},
+	{work: "next leader after a resignation", benchmark: "SuccessionLeader", unit: "p99-wait-ms"},
+
+	{work: "8 clients paced to 200 ms", benchmark: "Pacing", unit: "starts/s", target: atLeast(4.8)},
+	{work: "8 clients paced to 200 ms", benchmark: "Pacing", unit: "smallest-gap-ms", target: atLeast(200)},
+}
+
+var exclusiveRate = ourOwn("KindExclusive", "exclusive")
+
 // A baseline is a figure that ours is divided by.
 type baseline struct {
 	name  string

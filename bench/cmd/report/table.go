@@ -9,7 +9,8 @@ import (
 
 // tables ends with any failed operations.
 func tables(res results) string {
-	return table(speedContenders, speedRows, res) + table(lineContenders, lineRows, res) + failures(res)
+	return table(speedContenders, speedRows, res) + table(lineContenders, lineRows, res) +
+		table([]string{ours}, kindRows, res) + failures(res)
 }
 
 // table leaves out the rows that nobody ran, and is empty if none is left.
