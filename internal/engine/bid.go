@@ -89,7 +89,8 @@ func (b *bid) attempt(ctx context.Context, plain bool) bool {
 		}
 	})
 	worst := b.latest.wait(ctx, b.stopping)
-	if now := b.Now(); worst.verdict == granted && clock.Left(now, until) > 0 && b.lease.begin(value, sent, now) {
+	now := b.Now()
+	if worst.verdict == granted && clock.Left(now, until) > 0 && b.lease.begin(value, sent, now, worst.excepted()) {
 		return true
 	}
 	if worst.verdict != open || b.last == nil {

@@ -22,9 +22,10 @@ var (
 )
 
 var (
-	errExpired = errors.New("its validity ran out")
-	errGone    = errors.New("a majority no longer has it")
-	errTooLate = fmt.Errorf("%w: the majority answered only after the TTL", ErrNoQuorum)
+	errExpired   = errors.New("its validity ran out")
+	errGone      = errors.New("a majority no longer has it")
+	errRestarted = errors.New("yes, but it has restarted since the last renewal")
+	errTooLate   = fmt.Errorf("%w: the majority answered only after the TTL", ErrNoQuorum)
 )
 
 // NotAcquired wraps the reason for which a lock was not acquired.

@@ -27,7 +27,8 @@ type Lease struct {
 	mu       sync.Mutex
 	began    time.Time
 	until    time.Time
-	cause    error // why it ended; nil while it is held
+	trusts   time.Time // renewals count the servers that were up by then
+	cause    error     // why it ended; nil while it is held
 	cancels  []context.CancelCauseFunc
 	timer    *time.Timer
 	renewAt  time.Time
@@ -62,13 +63,16 @@ func (l *Lease) Kind() Kind { return l.terms.Kind }
 
 // begin makes the lease a hold, on the strength of a round that was sent at sent.
 // It fails if the engine has stopped.
-func (l *Lease) begin(value string, sent, now time.Time) bool {
+func (l *Lease) begin(value string, sent, now time.Time, excepted bool) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if !l.engine.register(l, now) {
 		return false
 	}
 	l.value, l.began = value, now
+	if excepted { // it rests on new servers, of which we may only now be hearing
+		l.trusts = now.Add(l.engine.set.Timeout())
+	}
 	l.confirmed(sent)
 	for i := range l.parts {
 		if !l.parts[i].missing.Empty() {

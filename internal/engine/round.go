@@ -44,6 +44,8 @@ type round struct {
 	// impatient ends a split vote as refused when the nodes that would decide it are
 	// overdue. A waiter can ask again, and its part of the lock holds up the line.
 	impatient bool
+	// upBy, if set, takes the vote from a yes of a server that may have started later.
+	upBy time.Time
 	// part, if set, is told each answer, even after the end.
 	part *part
 	done chan struct{}
@@ -98,6 +100,9 @@ func describe(b *quorum.Ballot, server *node.Server, at time.Time) {
 func (r *round) Hear(i int, answer node.Answer) {
 	if r.part != nil {
 		r.part.note(i, &answer)
+	}
+	if answer.Vote == quorum.Yes && !r.upBy.IsZero() && answer.Server.UpBy.After(r.upBy) {
+		answer.Vote, answer.Err = quorum.Unknown, errRestarted
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -207,6 +212,12 @@ func (r *round) wait(ctx context.Context, stop <-chan struct{}) verdict {
 }
 
 // The methods below are for a round that has been waited for.
+
+// excepted reports whether a round was granted only by the restart rule's exception.
+func (r *round) excepted() bool {
+	strict := quorum.RestartRule{YoungFor: r.rule.YoungFor, Strict: true}
+	return slices.ContainsFunc(r.ballots, strict.Young) && strict.Result(r.ballots) != quorum.Won
+}
 
 func (r *round) detail(i int) detail {
 	if r.details == nil {

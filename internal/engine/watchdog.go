@@ -49,10 +49,19 @@ func (l *Lease) Extend(ctx context.Context) error {
 	return err
 }
 
+// renew does not count a server that started after the last granted round was sent.
+// It may have forgotten its vote for a rival whose round is still open. Were the
+// lock to rest on it, our key could lapse on a node that then completes the rival's
+// majority.
 func (l *Lease) renew(ctx context.Context) error {
-	sent, until := l.engine.Now(), l.Until()
+	l.mu.Lock()
+	sent, until, trusts := l.engine.Now(), l.until, l.trusts
+	l.mu.Unlock()
+	if l.engine.RestartOff {
+		trusts = time.Time{}
+	}
 	r := l.ask(sent, func(p *part, r *round) {
-		r.Kind, r.Deadline, r.part = node.Upkeep, until, p
+		r.Kind, r.Deadline, r.part, r.upBy = node.Upkeep, until, p, trusts
 		r.Call = scripts.Renew{Claim: p.claim(l.value), TTL: l.terms.TTL}
 	}).wait(ctx, nil)
 
@@ -95,6 +104,9 @@ func (l *Lease) reschedule() {
 
 // confirmed records that a majority granted a round that was sent at sent.
 func (l *Lease) confirmed(sent time.Time) {
+	if sent.After(l.trusts) {
+		l.trusts = sent
+	}
 	if until := l.engine.Drift.ValidUntil(sent, l.terms.TTL); until.After(l.until) {
 		l.until, l.renewAt = until, sent.Add(l.terms.TTL/3)
 	}

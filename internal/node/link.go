@@ -26,6 +26,7 @@ type direct interface {
 // connection cannot outlive its process. With any other client, such as that of
 // a cluster, it asks beside every command.
 type link struct {
+	known     func() *Server // the node's last
 	client    redis.UniversalClient
 	lender    *redis.Client // nil unless the client is direct
 	greeting  *greeting     // of lender
@@ -88,7 +89,7 @@ func (l *link) send(ctx context.Context, commands []command) error {
 	switch {
 	case info == nil:
 	case err == nil:
-		l.server, err = readInfo(info, clock)
+		l.server, err = l.readInfo(info, clock)
 	case l.greeting.refusal != nil:
 		err = l.greeting.refusal
 	}
@@ -115,7 +116,7 @@ func (l *link) sendRouted(ctx context.Context, commands []command) error {
 		cmd := newScriptCmd(ctx, scripts.Identify{}, true)
 		err := l.client.Process(ctx, cmd)
 		if err == nil {
-			l.server, err = readIdentity(cmd.Cmd)
+			l.server, err = l.readIdentity(cmd.Cmd)
 		}
 		return err
 	}
@@ -123,7 +124,7 @@ func (l *link) sendRouted(ctx context.Context, commands []command) error {
 		return err
 	}
 	for i := range commands {
-		server, err := readIdentity(l.wire[2*i+1].(once).Cmd)
+		server, err := l.readIdentity(l.wire[2*i+1].(once).Cmd)
 		if err != nil {
 			commands[i].cmd.SetErr(err)
 			continue
@@ -168,7 +169,7 @@ func (l *link) close() {
 	}
 }
 
-func readInfo(info *redis.Cmd, clock *redis.TimeCmd) (*Server, error) {
+func (l *link) readInfo(info *redis.Cmd, clock *redis.TimeCmd) (*Server, error) {
 	text, err := info.Text()
 	// Only a lasting refusal may switch the restart rule off, never BUSY or the like.
 	denied := redis.HasErrorPrefix(err, "NOPERM") || redis.HasErrorPrefix(err, "unknown command")
@@ -179,10 +180,10 @@ func readInfo(info *redis.Cmd, clock *redis.TimeCmd) (*Server, error) {
 	if clock.Err() == nil {
 		micros = clock.Val().UnixMicro()
 	}
-	return parseServer(text, micros, time.Now()), nil
+	return parseServer(text, micros, time.Now(), l.known()), nil
 }
 
-func readIdentity(cmd *redis.Cmd) (*Server, error) {
+func (l *link) readIdentity(cmd *redis.Cmd) (*Server, error) {
 	raw, err := cmd.Result()
 	if err != nil {
 		return nil, err
@@ -191,7 +192,7 @@ func readIdentity(cmd *redis.Cmd) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	return parseServer(reply.Text, reply.Number, time.Now()), nil
+	return parseServer(reply.Text, reply.Number, time.Now(), l.known()), nil
 }
 
 // isReply reports whether err is the server's answer, not the transport's.

@@ -1,6 +1,7 @@
 package node
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -14,6 +15,8 @@ type Server struct {
 	Version string
 	// Started can be up to a second early, as uptime comes in whole seconds.
 	Started time.Time
+	// UpBy is a time by which it is sure to have started.
+	UpBy    time.Time
 	Replica bool
 	// Evicts is set if the server may drop a lock to make room.
 	Evicts bool
@@ -23,7 +26,8 @@ type Server struct {
 }
 
 // parseServer reads the replies to INFO and TIME, which arrived at received.
-func parseServer(info string, clock int64, received time.Time) *Server {
+// before is the last server that was seen there, or nil.
+func parseServer(info string, clock int64, received time.Time, before *Server) *Server {
 	uptime, err := strconv.ParseInt(infoField(info, "uptime_in_seconds"), 10, 64)
 	id := infoField(info, "run_id")
 	if err != nil || id == "" {
@@ -35,13 +39,19 @@ func parseServer(info string, clock int64, received time.Time) *Server {
 		version = "valkey " + valkey
 	}
 	limit := infoField(info, "maxmemory")
+	// Uptime is below zero after the server's clock was set back.
+	started := received.Add(-time.Duration(max(uptime, 0)) * time.Second)
+	upBy := slices.MinFunc([]time.Time{received, started.Add(time.Second)}, time.Time.Compare)
+	if before != nil && before.ID == id && before.UpBy.Before(upBy) {
+		upBy = before.UpBy
+	}
 	return &Server{
 		ID:      id,
 		Version: version,
 		Clock:   clock,
 		Seen:    received,
-		// Uptime is below zero after the server's clock was set back.
-		Started: received.Add(-time.Duration(max(uptime, 0)) * time.Second),
+		Started: started,
+		UpBy:    upBy,
 		Replica: infoField(info, "role") == "slave",
 		Evicts:  limit != "" && limit != "0" && infoField(info, "maxmemory_policy") != "noeviction",
 	}

@@ -74,6 +74,9 @@ func NewSet(clients []redis.UniversalClient, config Config) (*Set, error) {
 	return s, nil
 }
 
+// Timeout returns the node time-out.
+func (s *Set) Timeout() time.Duration { return s.timeout }
+
 // IOTimeout is how long a silent connection is kept. It is well past the node
 // time-out, because a request that outlives its connection can leave a key behind.
 func (s *Set) IOTimeout() time.Duration { return max(3*time.Second, 2*s.timeout) }
@@ -82,7 +85,7 @@ func (s *Set) IOTimeout() time.Duration { return max(3*time.Second, 2*s.timeout)
 func (s *Set) Closed() bool { return s.ctx.Err() != nil }
 
 func (n *Node) newLink() link {
-	l := link{client: n.client, ioTimeout: n.set.IOTimeout()}
+	l := link{known: n.Server, client: n.client, ioTimeout: n.set.IOTimeout()}
 	if d, ok := n.client.(direct); ok {
 		// One copy for each link: go-redis races on the options of connections that share one.
 		l.lender, l.greeting = d.WithTimeout(l.ioTimeout), &greeting{}
