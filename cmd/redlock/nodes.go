@@ -1,0 +1,109 @@
+package main
+
+import (
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"io/fs"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/goredlock/go-redlock/redlock"
+)
+
+// nodeSet has the flags that say how to reach the nodes.
+type nodeSet struct {
+	nodes         []string
+	prefix        string
+	ca, cert, key string
+	timeout       duration
+	longestTTL    duration
+}
+
+// fromEnvironment names the variable that stands in for a flag. They are read
+// late, and are not the flags' defaults, which --help would print.
+var fromEnvironment = map[string]string{
+	"nodes":       "REDLOCK_NODES",
+	"prefix":      "REDLOCK_PREFIX",
+	"tls-ca":      "REDLOCK_TLS_CA",
+	"tls-cert":    "REDLOCK_TLS_CERT",
+	"tls-key":     "REDLOCK_TLS_KEY",
+	"longest-ttl": "REDLOCK_LONGEST_TTL",
+}
+
+func (s *nodeSet) addFlags(flags *pflag.FlagSet) {
+	s.timeout = duration(500 * time.Millisecond)
+	flags.StringArrayVar(&s.nodes, "nodes", nil, "comma-separated `list` of host:port or redis:// URLs")
+	flags.StringVar(&s.prefix, "prefix", "", "`text` to put before a name to make its key")
+	flags.StringVar(&s.ca, "tls-ca", "", "use TLS, and trust only the authorities in this PEM `file`")
+	flags.StringVar(&s.cert, "tls-cert", "", "use TLS, with the client certificate in this PEM `file`")
+	flags.StringVar(&s.key, "tls-key", "", "PEM `file` with the key of --tls-cert")
+	flags.Var(&s.timeout, "node-timeout", "silence after which a node counts as down")
+	flags.Var(&s.longestTTL, "longest-ttl", "longest TTL or minimum hold in use, if they differ on one name")
+	for flag, variable := range fromEnvironment {
+		flags.Lookup(flag).Usage += " [$" + variable + "]"
+	}
+}
+
+// open returns a client, which the caller must close.
+func (s *nodeSet) open(cmd *cobra.Command, opts ...redlock.Option) (*redlock.Client, error) {
+	for flag, variable := range fromEnvironment {
+		if value := os.Getenv(variable); value != "" && !cmd.Flags().Changed(flag) {
+			if err := cmd.Flags().Lookup(flag).Value.Set(value); err != nil {
+				return nil, usagef("%s cannot be %s: %w", variable, echo(value), err)
+			}
+		}
+	}
+	if strings.TrimSpace(strings.Join(s.nodes, "")) == "" {
+		return nil, usagef("no nodes: set REDLOCK_NODES or --nodes, or try 'redlock dev'")
+	}
+	if s.ca != "" || s.cert != "" || s.key != "" {
+		config, err := s.tlsConfig()
+		if err != nil {
+			return nil, err
+		}
+		opts = append(opts, redlock.WithTLS(config))
+	}
+	return redlock.Open(s.nodes, append(opts,
+		redlock.WithKeyPrefix(s.prefix),
+		redlock.WithNodeTimeout(time.Duration(s.timeout)),
+		redlock.WithLongestTTL(time.Duration(s.longestTTL)),
+	)...)
+}
+
+func (s *nodeSet) tlsConfig() (*tls.Config, error) {
+	config := new(tls.Config)
+	if s.ca != "" {
+		pem, err := os.ReadFile(s.ca)
+		if err != nil {
+			return nil, usagef("--tls-ca: %w", fileProblem(err))
+		}
+		config.RootCAs = x509.NewCertPool()
+		if !config.RootCAs.AppendCertsFromPEM(pem) {
+			return nil, usagef("--tls-ca: %s has no PEM certificate", echo(s.ca))
+		}
+	}
+	if (s.cert == "") != (s.key == "") {
+		return nil, usagef("--tls-cert and --tls-key go together")
+	}
+	if s.cert != "" {
+		pair, err := tls.LoadX509KeyPair(s.cert, s.key)
+		if err != nil {
+			return nil, usagef("--tls-cert and --tls-key: %w", fileProblem(err))
+		}
+		config.Certificates = []tls.Certificate{pair}
+	}
+	return config, nil
+}
+
+// fileProblem passes the path in an error through echo.
+func fileProblem(err error) error {
+	if path, ok := errors.AsType[*fs.PathError](err); ok {
+		return errors.New(echo(path.Path) + ": " + path.Err.Error())
+	}
+	return err
+}

@@ -1,0 +1,104 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/goredlock/go-redlock/redlock"
+)
+
+func newRelease(set *nodeSet) *cobra.Command {
+	var force, asJSON bool
+	var id string
+	cmd := &cobra.Command{
+		Use:   "release --force [flags] NAME",
+		Short: "Take a lock away from its holder",
+		Long: `Look at a lock, and free the hold that is seen. Whoever has taken the name since
+is left alone. With --id, as 'redlock status' shows it, only that hold is freed.
+
+The risk is two holders at once. The next one gets in immediately, but the old
+one is told only at its next renewal, up to a third of its TTL later, and then
+has to stop its work. If you can, stop the holder instead: the lock of a dead
+one frees itself within its TTL.
+
+--id is needed if there are several holds, if the nodes disagree, or if the key
+was written by another program, in which case it may be no lock at all.
+
+Exits with 1 if nothing was released, and with 69 if no majority answers.`,
+		Args:              oneName,
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: action(func(cmd *cobra.Command, args []string) error {
+			id = strings.ToLower(strings.TrimSpace(id))
+			switch {
+			case !force:
+				return usagef("release needs --force, as the holder may still be working when the next one starts")
+			case id == "" && cmd.Flags().Changed("id"): // an unset variable must not mean any hold
+				return usagef("--id is empty")
+			}
+			client, err := set.open(cmd)
+			if err != nil {
+				return err
+			}
+			defer func() { _ = client.Close() }()
+			status, err := client.Inspect(cmd.Context(), args[0])
+			if err != nil {
+				return err
+			}
+			hold, err := pickHold(status, id)
+			if err != nil {
+				return err
+			}
+			if err := client.ForceRelease(cmd.Context(), hold); err != nil {
+				return err
+			}
+			return show(cmd.OutOrStdout(), releaseReport{status.Name, reportHolds([]redlock.Hold{hold})[0]}, asJSON)
+		}),
+	}
+	cmd.Flags().BoolVar(&force, "force", false, "accept the risk of two holders at once (required)")
+	cmd.Flags().StringVar(&id, "id", "", "free only the hold with this `ID`")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	return cmd
+}
+
+func pickHold(s redlock.Status, id string) (redlock.Hold, error) {
+	var problem string
+	switch {
+	case id != "":
+		seen := slices.Clone(s.Holds)
+		for _, n := range s.Nodes {
+			seen = append(seen, n.Holds...)
+		}
+		if i := slices.IndexFunc(seen, func(h redlock.Hold) bool { return holdID(h) == id }); i >= 0 {
+			return seen[i], nil
+		}
+		problem = "has no hold with the ID " + echo(id)
+	case s.State == redlock.StateFree:
+		problem = "is free"
+	case s.State == redlock.StateSplit:
+		problem = "is split between nodes: pick a hold from 'redlock status' with --id"
+	case len(s.Holds) > 1:
+		problem = fmt.Sprintf("has %d holds: pick one from 'redlock status' with --id", len(s.Holds))
+	case s.Holds[0].Kind == redlock.KindReserved:
+		problem = "has no holder: it is reserved for a minimum hold or the next in line, which ends by itself"
+	case s.Holds[0].ID == "":
+		problem = "is a key that is not a string, and so no lock"
+	case s.Holds[0].Kind == redlock.KindForeign:
+		problem = "is another program's key: to delete it, add --id " + holdID(s.Holds[0])
+	default:
+		return s.Holds[0], nil
+	}
+	return redlock.Hold{}, exitf(exitRefused, "nothing released: %q %s", s.Name, problem)
+}
+
+type releaseReport struct {
+	Name     string     `json:"name"`
+	Released holdReport `json:"released"`
+}
+
+func (r releaseReport) text() string {
+	return fmt.Sprintf("%s: released\n\n", printable(r.Name)) +
+		table(append([][]string{holdColumns}, holdRows([]holdReport{r.Released})...))
+}

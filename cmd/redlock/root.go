@@ -1,0 +1,113 @@
+package main
+
+import (
+	"errors"
+	"io"
+	"runtime/debug"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+)
+
+func newRoot(stdout, stderr io.Writer) *cobra.Command {
+	root := &cobra.Command{
+		Use:   "redlock",
+		Short: "flock(1) for a fleet, on a majority of Redis servers",
+		Long: `redlock is flock(1) for a fleet. A lock is kept by a majority of independent
+Redis servers, which --nodes or REDLOCK_NODES lists. To try it without any,
+start with 'redlock dev'.`,
+		Args:                       knownCommand,
+		RunE:                       func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+		SuggestionsMinimumDistance: 2,
+		SilenceErrors:              true,
+		SilenceUsage:               true,
+	}
+	if build, ok := debug.ReadBuildInfo(); ok {
+		root.Version = build.Main.Version
+	}
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	root.SetFlagErrorFunc(flagError)
+
+	var set nodeSet
+	set.addFlags(root.PersistentFlags())
+	root.AddCommand(newRun(&set), newStatus(&set), newList(&set), newRelease(&set), newDoctor(&set), newDev())
+	root.AddCommand(internalCommands()...)
+
+	// Left alone, help repeats an unknown topic as it was typed, and succeeds.
+	root.InitDefaultHelpCmd()
+	help, _, _ := root.Find([]string{"help"})
+	help.Args = func(_ *cobra.Command, args []string) error {
+		if topic, _, _ := root.Find(args); topic == root {
+			return knownCommand(root, args)
+		}
+		return nil
+	}
+	return root
+}
+
+func knownCommand(root *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return nil
+	}
+	if near := root.SuggestionsFor(args[0]); len(near) > 0 {
+		return usagef("unknown command %s: did you mean %s?", echo(args[0]), strings.Join(near, " or "))
+	}
+	return usagef("unknown command %s", echo(args[0]))
+}
+
+// flagError words pflag's errors anew, as they repeat whatever was typed.
+func flagError(_ *cobra.Command, err error) error {
+	if invalid, ok := errors.AsType[*pflag.InvalidValueError](err); ok {
+		return usagef("--%s cannot be %s: %s", invalid.GetFlag().Name, echo(invalid.GetValue()), valueProblem(invalid))
+	}
+	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
+		if unknown.GetSpecifiedShortnames() != "" {
+			return usagef("unknown flag %s (long flags take two dashes)", echo("-"+unknown.GetSpecifiedName()))
+		}
+		return usagef("unknown flag %s", echo("--"+unknown.GetSpecifiedName()))
+	}
+	if bare, ok := errors.AsType[*pflag.ValueRequiredError](err); ok {
+		return usagef("--%s needs a value", bare.GetFlag().Name)
+	}
+	return usagef("a flag is malformed: write --name or --name=value")
+}
+
+func valueProblem(invalid *pflag.InvalidValueError) string {
+	switch invalid.GetFlag().Value.Type() {
+	case "int":
+		return "it takes a whole number"
+	case "bool":
+		return "it takes no value"
+	default:
+		return invalid.Unwrap().Error()
+	}
+}
+
+// oneName accepts the arguments of a command that takes a lock's name.
+func oneName(_ *cobra.Command, args []string) error {
+	switch {
+	case len(args) == 0:
+		return usagef("the lock's name is missing")
+	case len(args) > 1:
+		return usagef("there are %d arguments, and only the lock's name is expected", len(args))
+	}
+	return notANode(args[0])
+}
+
+// notANode catches "--nodes A B", which would make B a name, and so print its
+// password and store it on A.
+func notANode(name string) error {
+	if nodeWithPassword.MatchString(name) {
+		return usagef("the name looks like a node's URL: put commas between nodes, not spaces")
+	}
+	return nil
+}
+
+func noArguments(cmd *cobra.Command, args []string) error {
+	if len(args) > 0 {
+		return usagef("%s takes no arguments", cmd.Name())
+	}
+	return nil
+}

@@ -1,0 +1,168 @@
+package main
+
+import (
+	"errors"
+	"strconv"
+	"strings"
+	"time"
+	_ "time/tzdata" // --time-zone must mean the same on a host without a zone database
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/goredlock/go-redlock/redlock"
+)
+
+const (
+	defaultTTL      = 10 * time.Second
+	maxDefaultGrace = 10 * time.Second
+	// maxPeriod is how long the nodes remember a tick.
+	maxPeriod = week
+)
+
+// runFlags has the flags of run.
+type runFlags struct {
+	given func(flag string) bool
+
+	ttl, minHold, maxHold, grace, period duration
+	wait                                 seconds
+	nonblock, shared, exclusive, verbose bool
+	permits, conflictCode                int
+	label, zoneName                      string
+	zone                                 *time.Location
+}
+
+func (f *runFlags) add(flags *pflag.FlagSet) {
+	f.given, f.ttl = flags.Changed, duration(defaultTTL)
+	flags.SortFlags = false
+	flags.BoolVarP(&f.nonblock, "nonblock", "n", false, "do not wait (also --nb, --nonblocking)")
+	flags.VarP(&f.wait, "wait", "w", "wait at most this long; a bare number is seconds (also --timeout)")
+	flags.IntVarP(&f.conflictCode, "conflict-exit-code", "E", 0, "exit `code` if the lock is taken (default 1, or 0 with --once-per)")
+	flags.BoolVarP(&f.exclusive, "exclusive", "x", false, "hold the lock alone, which is the default")
+	flags.BoolVarP(&f.shared, "shared", "s", false, "hold the lock together with other --shared holders")
+	flags.IntVar(&f.permits, "permits", 0, "admit up to `n` holders at once, from 1 to 1000")
+	flags.Var(&f.ttl, "ttl", "how long a dead holder keeps others out; no limit on the command")
+	flags.Var(&f.minHold, "min-hold", "let no other holder start until this long after we did")
+	flags.Var(&f.maxHold, "max-hold", "stop the command after this long")
+	flags.Var(&f.grace, "grace", "time from SIGTERM to SIGKILL (default a third of the TTL, at most 10s)")
+	flags.Var(&f.period, "once-per", "skip the command if it has succeeded in this `period`, from 1s to 7d")
+	flags.StringVar(&f.zoneName, "time-zone", "UTC", "`zone` on whose clock --once-per counts, such as Europe/Paris")
+	flags.StringVar(&f.label, "label", "", "`text` that tells others who holds the lock (default host:pid)")
+	flags.BoolVarP(&f.verbose, "verbose", "v", false, "say what is waited for or skipped, even without a terminal")
+	flags.VarPF(&helpFlag{flags: flags}, "help", "h", "help for run").NoOptDefVal = "true"
+	flags.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
+		switch name {
+		case "nb", "nonblocking":
+			return "nonblock"
+		case "timeout":
+			return "wait"
+		case "timezone":
+			return "time-zone"
+		default:
+			return pflag.NormalizedName(name)
+		}
+	})
+}
+
+// check refuses what the library would not, and fills in what follows from the rest.
+func (f *runFlags) check() error {
+	switch once := f.given("once-per"); {
+	case f.conflictCode < 0 || f.conflictCode > 255:
+		return usagef("--conflict-exit-code must be from 0 to 255")
+	case f.exclusive && (f.shared || f.given("permits")):
+		return usagef("--exclusive cannot go with --shared or --permits")
+	case f.grace > f.ttl/2: // the first renewal, at a third of the TTL, must come before SIGTERM
+		return usagef("--grace must be at most half of the TTL, which is %v: raise --ttl", &f.ttl)
+	case once && (f.period < duration(time.Second) || f.period > duration(maxPeriod)):
+		return usagef("--once-per must be from 1s to 7d, which is how long the nodes remember a run")
+	case once && time.Duration(f.period)%time.Millisecond != 0:
+		return usagef("--once-per must be a whole number of milliseconds")
+	case !once && f.given("time-zone"):
+		return usagef("--time-zone needs --once-per")
+	case !once && !f.given("conflict-exit-code"):
+		f.conflictCode = exitRefused
+	}
+	if !f.given("grace") {
+		f.grace = min(f.ttl/3, duration(maxDefaultGrace))
+	}
+	var err error
+	name := strings.TrimSpace(f.zoneName)
+	if f.zone, err = time.LoadLocation(name); err != nil || name == "" || name == "Local" {
+		return usagef("--time-zone cannot be %s: name a zone that all hosts share, such as UTC or Europe/Paris", echo(name))
+	}
+	return nil
+}
+
+func (f *runFlags) lockOptions() []redlock.LockOption {
+	opts := []redlock.LockOption{
+		redlock.WithTTL(time.Duration(f.ttl)),
+		redlock.WithMinHold(time.Duration(f.minHold)),
+		redlock.WithMaxHold(time.Duration(f.maxHold)),
+	}
+	if !f.waits() {
+		opts = append(opts, redlock.WithMaxWait(0))
+	} else if f.given("wait") {
+		opts = append(opts, redlock.WithMaxWait(time.Duration(f.wait.duration)))
+	}
+	if f.shared {
+		opts = append(opts, redlock.WithShared())
+	}
+	if f.given("permits") {
+		opts = append(opts, redlock.WithPermits(f.permits))
+	}
+	if f.given("label") {
+		opts = append(opts, redlock.WithLabel(f.label))
+	}
+	return opts
+}
+
+func (f *runFlags) waits() bool {
+	if f.given("wait") {
+		return !f.nonblock && f.wait.duration > 0
+	}
+	return !f.nonblock && f.period == 0
+}
+
+var errNoDashes = usagef("put -- between the lock's name and the command: redlock run [flags] NAME -- COMMAND [ARG...]")
+
+func runArguments(cmd *cobra.Command, args []string) error {
+	switch dash := cmd.ArgsLenAtDash(); {
+	case dash < 0 && len(args) > 1:
+		return errNoDashes
+	case dash < 0 && len(args) == 1, dash == 1 && len(args) == 1:
+		return usagef("the command is missing: redlock run [flags] NAME -- COMMAND [ARG...]")
+	default:
+		return oneName(cmd, args[:max(dash, 0)])
+	}
+}
+
+// runFlagError knows a flag after the second argument for the command's own.
+func runFlagError(cmd *cobra.Command, err error) error {
+	if cmd.Flags().NArg() > 1 {
+		return errNoDashes
+	}
+	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
+		if name := unknown.GetSpecifiedName(); name == "c" || name == "command" {
+			return usagef("no shell is involved, so there is no -c: write NAME -- sh -c 'COMMAND'")
+		}
+	}
+	return flagError(cmd, err)
+}
+
+// helpFlag keeps "redlock run NAME df -h" from printing our help and succeeding.
+type helpFlag struct {
+	flags *pflag.FlagSet
+	asked bool
+}
+
+func (h *helpFlag) Set(string) error {
+	if h.flags.NArg() > 1 {
+		return errNoDashes
+	}
+	h.asked = true
+	return nil
+}
+
+func (h *helpFlag) String() string { return strconv.FormatBool(h.asked) }
+func (*helpFlag) Type() string     { return "bool" }
+func (*helpFlag) IsBoolFlag() bool { return true }

@@ -1,0 +1,130 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/goredlock/go-redlock/clock"
+	"github.com/goredlock/go-redlock/redlock"
+)
+
+const (
+	// lookEvery bounds a sleep, as timers stand still while the host is suspended,
+	// and as nothing announces the end of a process group.
+	lookEvery = 100 * time.Millisecond
+	// dieWithin is how long killed processes that are not our children get to vanish.
+	dieWithin = time.Second
+)
+
+// killMargin is how long before the end of validity SIGKILL is due: timers run late.
+func killMargin(ttl time.Duration) time.Duration { return min(ttl/20, 250*time.Millisecond) }
+
+// heldLock is what a supervisor needs of a [redlock.Lock].
+type heldLock interface {
+	Context() context.Context
+	Until() time.Time
+}
+
+// processGroup is a running command and the processes that it has started.
+type processGroup interface {
+	ended() <-chan ending // of the command itself
+	empty() bool
+	forward(os.Signal)
+	terminate()
+	kill()
+}
+
+// ending is how a command ended.
+type ending struct {
+	code     int
+	bySignal bool
+}
+
+// supervisor sees to it that no process of a group outlives the lock.
+type supervisor struct {
+	lock          heldLock
+	group         processGroup
+	grace, margin time.Duration
+	note          func(string)
+
+	deadline time.Time // by which the group must be dead, unless the lock is renewed
+	killAt   time.Time // set with SIGTERM
+	killed   bool
+	cutShort bool // for the lock's sake
+}
+
+// run returns once the group is empty: nil if the command succeeded under the lock.
+func (s *supervisor) run(signals <-chan os.Signal) error {
+	var end *ending
+	var interrupted, toldOfRest bool
+	loss := s.lock.Context().Done()
+	s.deadline = s.lock.Until().Add(-s.margin)
+	for end == nil || !s.over() {
+		if end != nil && (end.bySignal || interrupted) {
+			s.stop() // what is left of an interrupted command is not worth waiting for
+		}
+		select {
+		case e := <-s.group.ended():
+			end = &e
+		case sig := <-signals:
+			s.group.forward(sig)
+			interrupted = true
+		case <-loss:
+			loss = nil
+		case <-time.After(s.enforce()):
+			if end != nil && s.killAt.IsZero() && !toldOfRest && !s.group.empty() {
+				s.note("the command has ended; holding the lock for the processes that it left")
+				toldOfRest = true
+			}
+		}
+	}
+	switch {
+	case s.lock.Context().Err() != nil:
+		return context.Cause(s.lock.Context())
+	case s.cutShort:
+		return fmt.Errorf("%w: no majority renewed it in time, so the command was stopped", redlock.ErrLost)
+	case end.code != 0:
+		return &exitError{code: end.code}
+	default:
+		return nil
+	}
+}
+
+func (s *supervisor) over() bool {
+	return s.group.empty() || (s.killed && time.Since(s.killAt) > dieWithin)
+}
+
+// enforce sends the signal that is due, if any, and returns when to look again.
+func (s *supervisor) enforce() time.Duration {
+	// The lock's context ends too late for a graceful stop, so Until is watched too.
+	until, cause := s.lock.Until(), context.Cause(s.lock.Context())
+	if cause == nil {
+		s.deadline = until.Add(-s.margin)
+	}
+	left := clock.Left(time.Now(), s.deadline) - s.grace
+	if s.killAt.IsZero() {
+		if cause == nil && left > 0 {
+			return min(left, lookEvery)
+		}
+		s.cutShort = true
+		s.stop()
+	}
+	if left = clock.Left(time.Now(), s.killAt); left > 0 {
+		return min(left, lookEvery)
+	}
+	s.group.kill()
+	s.killed = true
+	return lookEvery
+}
+
+// stop is final: a renewal that succeeds later cannot take SIGTERM back.
+func (s *supervisor) stop() {
+	if !s.killAt.IsZero() {
+		return
+	}
+	now := time.Now()
+	s.killAt = now.Add(min(s.grace, clock.Left(now, s.deadline)))
+	s.group.terminate()
+}
