@@ -8,7 +8,7 @@ ON_ALL_MODULES := go list -m -f '"{{.Dir}}/..."' | xargs
 SHELL       := bash
 .SHELLFLAGS := -o pipefail -c
 
-.PHONY: help demo test chaos sim model bench build lint fmt-check linter redis-server
+.PHONY: mutants help demo test chaos sim model bench build lint fmt-check linter redis-server
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-13s %s\n", $$1, $$2 }' Makefile
@@ -25,6 +25,11 @@ sim: ## Simulate SIM_RUNS (5000) schedules of faults, from SIM_SEED (random) on
 model: ## Check the protocol's model exhaustively with Spin
 	@.ci/need-spin
 	spec/check.sh
+
+mutants: ## Break copies of the library and the model, and require a check to fail for each
+	@.ci/need-spin
+	spec/library-mutants.sh
+	spec/model-mutants.sh
 
 chaos: ## Inject faults into Redis containers, for CHAOS_TIME (20s) on each CHAOS_SEED
 	cd integration/chaos && CHAOS_BACKEND=containers CHAOS_TIME="$${CHAOS_TIME:-20s}" go test -race -count=1 -timeout 24h -run '^TestChaos$$'
