@@ -8,7 +8,7 @@ ON_ALL_MODULES := go list -m -f '"{{.Dir}}/..."' | xargs
 SHELL       := bash
 .SHELLFLAGS := -o pipefail -c
 
-.PHONY: mutants help demo test chaos sim model bench build lint fmt-check linter redis-server
+.PHONY: chart mutants help demo test chaos sim model bench build lint fmt-check linter redis-server
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-13s %s\n", $$1, $$2 }' Makefile
@@ -36,6 +36,9 @@ chaos: ## Inject faults into Redis containers, for CHAOS_TIME (20s) on each CHAO
 
 bench: redis-server ## Measure speed and memory beside redsync
 	bench/run.sh
+
+chart: ## Draw docs/benchmarks.svg from the last make bench
+	svg=$$(go run ./bench/cmd/report -svg <bench/results.txt) && echo "$$svg" >docs/benchmarks.svg
 
 build: ## Compile every module
 	$(ON_ALL_MODULES) go build

@@ -39,7 +39,7 @@ Benchmark64CallersFrozen/redlock-2 1 950 ops/s`, []string{
 		"one redsync is not enough for a ratio": {`
 Benchmark256Callers/redlock-2 1 9000 ops/s 61 allocs/op
 Benchmark256Callers/redsync-2 1 1000 ops/s 170 allocs/op`, []string{
-			"|  | at least 7x | not measured |",
+			"|  | at least 10x | not measured |",
 			"| 61 | 170 |  |  |  | at most 60 | **missed** |",
 		}},
 		"our failures miss the target": {`

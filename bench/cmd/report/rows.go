@@ -29,7 +29,8 @@ type row struct {
 var speedRows = []row{
 	{work: "1 caller", benchmark: "1Caller", unit: "ops/s", against: fasterRate, target: atLeast(1.2)},
 
-	{work: "256 callers", benchmark: "256Callers", unit: "ops/s", against: fasterRate, target: atLeast(7)},
+	{work: "256 callers", benchmark: "256Callers", unit: "ops/s", against: fasterRate, target: atLeast(10)},
+	{work: "256 callers", benchmark: "256Callers", unit: "ops/s", against: rival(floor), target: atLeast(0.9)},
 	{work: "256 callers", benchmark: "256Callers", unit: "allocs/op", target: atMost(60)},
 
 	{work: "64 callers", benchmark: "64Callers", unit: "ops/s", against: fasterRate},
