@@ -5,10 +5,13 @@ LINT         := $(LINT_DIR)/golangci-lint
 # Runs a command on the packages of every module in go.work.
 ON_ALL_MODULES := go list -m -f '"{{.Dir}}/..."' | xargs
 
+# The modules that users import.
+PUBLIC := ./... $(patsubst %/go.mod,./%/...,$(wildcard contrib/*/go.mod))
+
 SHELL       := bash
 .SHELLFLAGS := -o pipefail -c
 
-.PHONY: chart mutants help demo test chaos sim model bench build lint fmt-check linter redis-server
+.PHONY: api api-check install-check cross-build chart mutants help demo test chaos sim model bench build lint fmt-check linter redis-server
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-13s %s\n", $$1, $$2 }' Makefile
@@ -42,6 +45,22 @@ chart: ## Draw docs/benchmarks.svg from the last make bench
 
 build: ## Compile every module
 	$(ON_ALL_MODULES) go build
+
+api: ## List the public API in api/; an incompatible change needs BREAKING=1
+	go run ./tools/api -write $(if $(BREAKING),-breaking) $(PUBLIC)
+
+api-check: ## Fail if the public API is incompatible with api/, or is not all listed there
+	go run ./tools/api $(PUBLIC)
+
+install-check: redis-server cross-build ## Use the library and install the command from outside the checkout
+	.ci/install-check
+
+# Without optimising, as most of the time goes on each platform's standard library.
+cross-build: ## Compile the library and the command for macOS, Windows and 32-bit ARM
+	for platform in darwin/arm64 windows/amd64 linux/arm; do \
+		GOOS=$${platform%/*} GOARCH=$${platform#*/} CGO_ENABLED=0 GOWORK=off \
+			go build -gcflags='all=-N -l -dwarf=false' ./redlock/... ./cmd/... || exit; \
+	done
 
 lint: $(LINT) ## Run golangci-lint on all code and tests
 	$(ON_ALL_MODULES) $(LINT) run
