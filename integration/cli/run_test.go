@@ -99,6 +99,7 @@ func TestSharedAndPermits(t *testing.T) {
 
 	first := h.hold("--permits 2 b")
 	h.hold("--permits 2 b")
+	assert.Len(t, h.status("b").Holds, 2)
 	h.script("-n --permits 2 b", "true").exits(1)
 	first.signal(syscall.SIGTERM).exits(143)
 	h.script("--permits 2 b", "true").exits(0)
