@@ -1,6 +1,9 @@
 package scripts
 
-import "time"
+import (
+	"strings"
+	"time"
+)
 
 var (
 	acquire  = load("common", "hold", "line", "acquire")
@@ -91,19 +94,22 @@ func (c Heal) Command(source bool) []any {
 }
 
 // Release frees each of several exclusive holds, or passes it to its line. The
-// server answers with a list that has one reply for each claim.
+// reply is [Granted] if it freed them all, and otherwise a list with one for each.
 type Release []Claim
 
 // Command implements [Call].
 func (c Release) Command(source bool) []any {
 	command := release.command(source, 2*len(c), len(c))
 	// Pointers, as each string would cost an allocation to become an interface value.
-	lines := make([]string, len(c))
+	lines, size := make([]string, len(c)), 0
 	for i := range c {
 		command = append(command, &c[i].Key)
+		size += sideKeySize(c[i].Key, "line")
 	}
+	var buffer strings.Builder
+	buffer.Grow(size)
 	for i := range c {
-		lines[i] = sideKey(c[i].Key, "line")
+		lines[i] = writeSideKey(&buffer, c[i].Key, "line")
 		command = append(command, &lines[i])
 	}
 	for i := range c {

@@ -8,10 +8,25 @@ const ReservedSuffix = "~redlock"
 // sideKey returns a key that starts with the lock's, for ACLs, and shares its
 // cluster slot, unless the lock's key has a stray brace.
 func sideKey(key, kind string) string {
+	var side strings.Builder
+	side.Grow(sideKeySize(key, kind))
+	return writeSideKey(&side, key, kind)
+}
+
+func sideKeySize(key, kind string) int {
+	return 2*len(key) + len("{}:") + len(kind) + len(ReservedSuffix)
+}
+
+// writeSideKey is sideKey in a buffer that many can share.
+func writeSideKey(to *strings.Builder, key, kind string) string {
+	start, parts := to.Len(), []string{key, "{", key, "}:", kind, ReservedSuffix}
 	if _, rest, opened := strings.Cut(key, "{"); opened && strings.IndexByte(rest, '}') > 0 {
-		return key + "." + kind + ReservedSuffix // not ":", or a{a} would collide with a
+		parts = []string{key, ".", kind, ReservedSuffix} // not ":", or a{a} would collide with a
 	}
-	return key + "{" + key + "}:" + kind + ReservedSuffix
+	for _, part := range parts {
+		to.WriteString(part)
+	}
+	return to.String()[start:]
 }
 
 // Channel returns the channel on which a client's waiters for key are woken. The

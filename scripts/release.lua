@@ -3,7 +3,7 @@
 --
 -- KEYS   the locks, then their lines
 -- ARGV   their values
--- Reply  1 or 0 for each
+-- Reply  1 if it freed them all, or else a list of 1 or 0 for each
 local n = #ARGV
 local current = redis.call('MGET', unpack(KEYS, 1, n))
 local any_line = redis.call('EXISTS', unpack(KEYS, n + 1, 2 * n)) > 0
@@ -22,4 +22,4 @@ end
 if #unwanted > 0 then
   redis.call('DEL', unpack(unwanted))
 end
-return votes
+return #unwanted == n and 1 or votes

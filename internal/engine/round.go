@@ -55,6 +55,7 @@ type round struct {
 	ended    bool
 	patience *time.Timer
 	verdict  verdict
+	heard    int
 	ballots  []quorum.Ballot
 	details  []detail // made when first needed
 }
@@ -117,6 +118,10 @@ func (r *round) Hear(i int, answer node.Answer) {
 			r.details = make([]detail, len(r.ballots))
 		}
 		r.details[i] = detail{answer.Reply, answer.Err}
+	}
+	// No verdict comes from fewer answers than it takes to lose.
+	if r.heard++; r.heard <= len(r.ballots)-quorum.Majority(len(r.ballots)) {
+		return
 	}
 	tally := quorum.Count(r.ballots)
 	if verdict := r.judge(tally); verdict != open {

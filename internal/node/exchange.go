@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"slices"
 
 	"github.com/redis/go-redis/v9"
 
@@ -74,15 +75,16 @@ func (l *link) try(ctx context.Context, batch []entry, answers []Answer, again b
 			answers[c.entry].unapplied = err != nil && (c.plain || redis.HasErrorPrefix(err, "NOPERM"))
 			continue
 		}
-		list, _ := raw.([]any)
-		if err == nil && len(list) != len(c.merged) {
-			err = fmt.Errorf("unexpected reply %v", raw)
+		list, isList := raw.([]any)
+		if isList && len(list) != len(c.merged) {
+			isList, err = false, fmt.Errorf("unexpected reply %v", raw)
 		}
+		answer := decode(raw, err, c.server) // for all, unless there is one for each
 		for n, i := range c.merged {
-			if err == nil {
-				raw = list[n]
+			if isList {
+				answer = decode(list[n], nil, c.server)
 			}
-			answers[i] = decode(raw, err, c.server)
+			answers[i] = answer
 		}
 	}
 	return repeat, nil
@@ -93,9 +95,9 @@ func (l *link) try(ctx context.Context, batch []entry, answers []Answer, again b
 func (l *link) encode(ctx context.Context, batch []entry, again bool) []command {
 	commands := l.commands[:0]
 	var merged []int
-	if !again && l.lender != nil && len(batch) > 1 {
+	if !again && l.lender != nil && len(batch) > 1 && slices.ContainsFunc(batch, isRelease) {
 		var claims scripts.Release
-		if merged, claims = l.mergeReleases(batch); merged != nil {
+		if merged, claims = l.mergeReleases(batch); len(merged) > 0 {
 			commands = append(commands, command{cmd: newScriptCmd(ctx, claims, false), merged: merged})
 		}
 	}
@@ -120,22 +122,23 @@ func (l *link) encode(ctx context.Context, batch []entry, again bool) []command 
 	return commands
 }
 
+func isRelease(e entry) bool { return e.Kind == Release }
+
 // mergeReleases finds the releases that are the batch's first word on their key.
 func (l *link) mergeReleases(batch []entry) (merged []int, claims scripts.Release) {
 	if l.seen == nil {
 		l.seen = make(map[string]struct{})
 	}
 	defer clear(l.seen)
+	merged, claims = l.merged[:0], l.claims[:0]
 	for i, e := range batch {
 		before := len(l.seen)
 		l.seen[e.Key] = struct{}{}
 		if release, ok := e.Call.(scripts.Release); ok && len(l.seen) > before {
-			if merged == nil {
-				merged, claims = make([]int, 0, len(batch)-i), make(scripts.Release, 0, len(batch)-i)
-			}
 			merged, claims = append(merged, i), append(claims, release[0])
 		}
 	}
+	l.merged, l.claims = merged, claims
 	return merged, claims
 }
 

@@ -40,6 +40,8 @@ type link struct {
 
 	commands []command // scratch for exchange
 	wire     []redis.Cmder
+	merged   []int
+	claims   scripts.Release
 	seen     map[string]struct{}
 }
 

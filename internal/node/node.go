@@ -127,7 +127,9 @@ func (n *Node) settle(e entry, answer *Answer) {
 			e.Trail.asked.Remove(n.index)
 		}
 	default:
-		e.Trail.asked.Add(n.index) // again, in case this batch has just removed it
+		if !e.Trail.asked.Has(n.index) { // this batch has just removed it
+			e.Trail.asked.Add(n.index)
+		}
 		if answer.Vote == quorum.No {
 			e.applied.Remove(n.index)
 		}
