@@ -10,7 +10,7 @@ var (
 	swap     = load("common", "hold", "swap")
 	renew    = load("common", "hold", "renew")
 	heal     = load("common", "hold", "line", "heal")
-	release  = load("common", "line", "release")
+	release  = load("release_one", "common", "line", "release")
 	yield    = load("common", "hold", "line", "yield")
 	revoke   = load("common", "hold", "line", "revoke")
 	fence    = load("common", "hold", "fence")

@@ -47,7 +47,8 @@ tests || { cat log >&2; echo 'The tests fail without a mutant.' >&2; exit 2; }
 mutant 'a majority one too small' quorum/quorum.go 'return n/2 + 1' 'return max(n/2, 1)'
 mutant 'drift ignored' clock/clock.go 'sent.Add(ttl - d.Of(ttl))' 'sent.Add(ttl)'
 mutant 'validity counted from the reply' internal/engine/lease.go 'l.confirmed(sent)' 'l.confirmed(now)'
-mutant 'release without comparing the value' scripts/release.lua 'current[i] ~= ARGV[i]' 'not current[i]'
+mutant 'release without comparing the value' scripts/release_one.lua "redis.pcall('GET', KEYS[1]) == ARGV[1]" true
+mutant 'the same, in a batch' scripts/release.lua 'current[i] ~= ARGV[i]' 'not current[i]'
 mutant 'the restart rule off' internal/engine/engine.go 'if e.RestartOff {' 'if true {'
 mutant 'a renewal that revives' scripts/renew.lua \
 	'local current = read(key)' "redis.call('SET', key, value, 'NX', 'PX', ttl); local current = read(key)"
