@@ -5,17 +5,19 @@ import (
 	"encoding/json"
 	"fmt"
 	"regexp"
-	"strconv"
 	"strings"
 	"time"
 )
 
-// Duration is a [time.Duration] that decodes from text such as "30m" or "1h 30m".
-// A number other than 0 must have a unit.
+// Duration is a [time.Duration] that decodes from text such as "30m", "1h 30m" or
+// "45 seconds". A number other than 0 must have a unit, and the largest is the hour.
 type Duration time.Duration
 
-// spaceBesideUnit matches the spaces that can go without joining two numbers.
-var spaceBesideUnit = regexp.MustCompile(`\s*([a-zµ]+)\s*`)
+var (
+	// spacedUnit takes in the spaces that can go without joining two numbers.
+	spacedUnit = regexp.MustCompile(`\pZ*\pL+\pZ*`)
+	bareNumber = regexp.MustCompile(`^\d*\.?\d+$`)
+)
 
 // UnmarshalText implements [encoding.TextUnmarshaler]. Empty text changes nothing.
 func (d *Duration) UnmarshalText(text []byte) error {
@@ -23,15 +25,34 @@ func (d *Duration) UnmarshalText(text []byte) error {
 	if typed == "" {
 		return nil
 	}
-	parsed, err := time.ParseDuration(spaceBesideUnit.ReplaceAllString(typed, "$1"))
-	if err == nil && parsed >= 0 {
+	switch parsed, err := time.ParseDuration(spacedUnit.ReplaceAllStringFunc(typed, shortUnit)); {
+	case err != nil && bareNumber.MatchString(typed):
+		return fmt.Errorf("job: the duration %s needs a unit, such as %[1]ss or %[1]sm", typed)
+	case err != nil:
+		return fmt.Errorf("job: %q is not a duration: write it like 500ms, 30s, 5m or 1h30m", typed)
+	case parsed < 0:
+		return fmt.Errorf("job: the duration %s is negative", typed)
+	default:
 		*d = Duration(parsed)
 		return nil
 	}
-	if number, err := strconv.ParseFloat(typed, 64); err == nil && number > 0 {
-		return fmt.Errorf("job: the duration %s needs a unit, such as %[1]ss or %[1]sm", typed)
+}
+
+// shortUnit spells a unit as [time.ParseDuration] wants it.
+func shortUnit(unit string) string {
+	unit = strings.TrimSpace(unit)
+	switch strings.ToLower(unit) {
+	case "ms", "msec", "millis", "millisecond", "milliseconds":
+		return "ms"
+	case "s", "sec", "secs", "second", "seconds":
+		return "s"
+	case "min", "mins", "minute", "minutes": // not "M", which may mean months
+		return "m"
+	case "h", "hr", "hrs", "hour", "hours":
+		return "h"
+	default:
+		return unit
 	}
-	return fmt.Errorf("job: %q is not a duration: write it like 500ms, 30s, 5m or 1h30m", typed)
 }
 
 // UnmarshalJSON implements [json.Unmarshaler], so that a bare number is asked for

@@ -19,6 +19,9 @@ func Guard[Req, Res any, Name ~string](c *redlock.Client, name func(Req) Name,
 	o := newOptions(opts)
 	lockOpts := o.lockOptions()
 	return func(ctx context.Context, req Req) (res Res, err error) {
+		if name == nil || fn == nil {
+			return res, refuse(errors.New("the function or its naming rule is nil"))
+		}
 		err = c.Do(ctx, string(name(req)), func(ctx context.Context) (err error) {
 			if !o.policy.Enabled.On() {
 				return ErrSwitchedOff

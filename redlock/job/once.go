@@ -22,7 +22,7 @@ type Outcome string
 const (
 	Ran         Outcome = "ran"          // this instance called the function
 	AlreadyDone Outcome = "already done" // the tick has succeeded before
-	Busy        Outcome = "busy"         // a run of the job, for any tick, is under way
+	Busy        Outcome = "busy"         // a run for any tick, or its minimum hold, is under way
 	SwitchedOff Outcome = "switched off" // by the policy
 )
 
@@ -46,14 +46,21 @@ func Once(ctx context.Context, c *redlock.Client, name string, tick time.Time,
 		return "", refuse(err)
 	}
 	inner := engine.InnerOf(c)
-	switch spec, err := inner.Spec(name, lockOpts); {
+	spec, err := inner.Spec(name, lockOpts)
+	switch {
 	case err != nil:
 		return "", refuse(err)
 	case spec.Kind != engine.Exclusive:
 		return "", refuse(errors.New("a job cannot be shared or have permits, as its runs would overlap"))
 	}
-	r := run{engine: inner.Engine, name: name, tick: tick}
-	err := r.do(ctx, c, o.policy, fn, lockOpts)
+	r := run{engine: inner.Engine, lease: inner.Lease, name: name, tick: tick}
+	if spec.MaxWait == 0 && !o.policy.Enabled.On() {
+		// There is no wait in which the switch could change. To take the lock anyway
+		// would make an instance that is on skip the tick as busy.
+		r.outcome = SwitchedOff
+	} else {
+		err = r.do(ctx, c, o.policy, fn, lockOpts)
+	}
 	if r.outcome != Ran && r.outcome != "" {
 		r.engine.Log.Info("redlock: tick skipped", "job", name, "tick", tick, "outcome", string(r.outcome))
 		return r.outcome, nil
@@ -80,6 +87,7 @@ func checkTick(tick time.Time, fn func(context.Context) error) error {
 // run is one call of Once.
 type run struct {
 	engine  *engine.Engine
+	lease   func(ctx context.Context, name string) *engine.Lease
 	name    string
 	tick    time.Time
 	outcome Outcome
@@ -104,6 +112,7 @@ func (r *run) do(ctx context.Context, c *redlock.Client, policy *Policy, fn func
 			return nil
 		}
 		r.outcome = Ran
+		r.lease(ctx, r.name).StartWork() // or the look-up would come off a minimum hold
 		if err := fn(ctx); err != nil {
 			return err
 		}

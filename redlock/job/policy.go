@@ -8,12 +8,13 @@ import (
 
 // Policy is a job's settings, made to be a field of a service's configuration. Its
 // fields decode through [encoding.TextUnmarshaler] and [encoding/json.Unmarshaler].
-// A field that is not set leaves the client's default.
+// A field that is not set or is blank leaves the client's default, as does a
+// [Duration] of 0.
 type Policy struct {
 	// TTL is as for [redlock.WithTTL].
 	TTL Duration `json:"ttl,omitzero" yaml:"ttl,omitempty" env:"TTL"`
 	// MaxWait is as for [redlock.WithMaxWait]. Without it [Once] does not wait.
-	MaxWait *Duration `json:"max_wait,omitzero" yaml:"max_wait,omitempty" env:"MAX_WAIT"`
+	MaxWait Wait `json:"max_wait,omitzero" yaml:"max_wait,omitempty" env:"MAX_WAIT"`
 	// MinHold is as for [redlock.WithMinHold].
 	MinHold Duration `json:"min_hold,omitzero" yaml:"min_hold,omitempty" env:"MIN_HOLD"`
 	// MaxHold is as for [redlock.WithMaxHold].
@@ -59,8 +60,8 @@ func (o options) lockOptions() []redlock.LockOption {
 	if p.TTL != 0 {
 		opts = append(opts, redlock.WithTTL(time.Duration(p.TTL)))
 	}
-	if p.MaxWait != nil {
-		opts = append(opts, redlock.WithMaxWait(time.Duration(*p.MaxWait)))
+	if p.MaxWait.set {
+		opts = append(opts, redlock.WithMaxWait(time.Duration(p.MaxWait.limit)))
 	}
 	if p.MinHold != 0 {
 		opts = append(opts, redlock.WithMinHold(time.Duration(p.MinHold)))

@@ -12,6 +12,10 @@ const maxEarly = 30 * time.Second
 // A firing may be early by a tenth of the period, and at most 30 s. All instances
 // must use the same period and location, wherever they run.
 //
+// When the clock is set back, periods of up to an hour have new ticks in the time
+// that repeats, and longer ones do not. A period whose start the clock skips begins
+// at the skip.
+//
 // The period must be a whole number of milliseconds. If not, Tick returns the zero
 // time, which [Once] refuses.
 func Tick(now time.Time, period time.Duration, loc *time.Location) time.Time {
@@ -21,14 +25,28 @@ func Tick(now time.Time, period time.Duration, loc *time.Location) time.Time {
 	if loc == nil {
 		loc = time.UTC
 	}
-	now = now.Add(min(period/10, maxEarly)).In(loc)
-	_, seconds := now.Zone()
-	offset := time.Duration(seconds) * time.Second
-	face := now.Add(offset).UTC().Truncate(period) // the tick as the clock shows it
-	if period <= time.Hour {
-		// The hour that daylight saving repeats has ticks of its own.
-		return face.Add(-offset).In(loc)
+	return periodStart(now.Round(0).Add(min(period/10, maxEarly)).In(loc), period)
+}
+
+func periodStart(t time.Time, period time.Duration) time.Time {
+	shown := face(t).Truncate(period)
+	start := t.Add(shown.Sub(face(t))) // unless the clock was changed meanwhile
+	changed, _ := t.ZoneBounds()
+	before := changed.Add(-time.Nanosecond)
+	switch {
+	case changed.IsZero(), period <= time.Hour && !start.Before(changed):
+		return start
+	case !face(before).Before(shown): // the clock had got this far before the change
+		return periodStart(before, period)
+	case start.Before(changed): // the change took it into this period
+		return changed
+	default:
+		return start
 	}
-	// The offset may have changed since the period began.
-	return time.Date(face.Year(), face.Month(), face.Day(), face.Hour(), face.Minute(), face.Second(), face.Nanosecond(), loc)
+}
+
+// face returns what t's clock shows, as a time in UTC.
+func face(t time.Time) time.Time {
+	_, offset := t.Zone()
+	return t.UTC().Add(time.Duration(offset) * time.Second)
 }
