@@ -1,0 +1,20 @@
+package main
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"go.uber.org/goleak"
+
+	"github.com/goredlock/go-redlock/examples/internal/example"
+)
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+func TestOnlyTheOptionReenters(t *testing.T) {
+	var out strings.Builder
+	require.NoError(t, example.Run(t.Context(), "", &out, run))
+	assert.Regexp(t, "^posted alone\nposted under the outer hold\nwithout the option: .*already holds it.*\n$", out.String())
+}
