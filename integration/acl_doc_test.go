@@ -48,7 +48,7 @@ func TestEveryGrantOfTheDocumentedACLIsUsed(t *testing.T) {
 			nodes, a, b := startUnderACL(t, 1, slices.Delete(slices.Clone(line), i, i+1))
 			ctx, cancel := context.WithTimeout(t.Context(), aclPatience)
 			used := rig.Go(func() error { return useEveryFeature(ctx, a, b) })
-			defer func() { cancel(); <-used }()
+			defer func() { cancel(); t.Log("the features ended with:", <-used) }()
 
 			reason := map[byte]string{'+': "command", '~': "key", '&': "channel"}[grant[0]]
 			missed := func(entry *redis.ACLLogEntry) bool {
