@@ -1,0 +1,22 @@
+package main
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"go.uber.org/goleak"
+
+	"github.com/goredlock/go-redlock/examples/internal/example"
+)
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+func TestTheStuckWorkerIsFoundAndTold(t *testing.T) {
+	var out strings.Builder
+	require.NoError(t, example.Run(t.Context(), "", &out, run))
+	assert.Equal(t, `example/import is held by worker-7
+the worker was told: true
+`, out.String())
+}
