@@ -3,7 +3,6 @@ package redlock
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/goredlock/go-redlock/internal/engine"
@@ -47,7 +46,7 @@ func distinct(names []string) []string { return slices.Compact(slices.Sorted(sli
 // only logged, as a caller would take it for failed work.
 func (c *Client) Do(ctx context.Context, name string, fn func(context.Context) error, opts ...LockOption) (err error) {
 	if fn == nil {
-		return refuse(errors.New("the function is nil"))
+		return engine.Refuse(errors.New("the function is nil"))
 	}
 	lock, err := c.Lock(ctx, name, opts...)
 	if err != nil {
@@ -67,7 +66,7 @@ func (c *Client) Do(ctx context.Context, name string, fn func(context.Context) e
 func (c *Client) acquire(ctx context.Context, names []string, o lockOptions) (*Lock, error) {
 	spec, err := c.options.spec(names, o)
 	if err != nil {
-		return nil, refuse(err)
+		return nil, engine.Refuse(err)
 	}
 	outer, err := c.enclosing(ctx, spec, o.reentry)
 	switch {
@@ -104,5 +103,3 @@ func (c *Client) hold(ctx context.Context, spec engine.Spec) (*Lock, error) {
 	}
 	return lock, nil
 }
-
-func refuse(problem error) error { return fmt.Errorf("%w: %w", ErrNotAcquired, invalid(problem)) }

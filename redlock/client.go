@@ -3,7 +3,6 @@ package redlock
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"time"
 
@@ -73,8 +72,6 @@ func newClient(nodes []redis.UniversalClient, o clientOptions, owned bool) (*Cli
 	}
 	return &Client{carrier: engine.Carry(inner), engine: e, options: o, log: queued}, nil
 }
-
-func usageError(problem error) error { return fmt.Errorf("redlock: %w", invalid(problem)) }
 
 // Shutdown refuses new locks and ends every wait, keeps renewing until the holders
 // have unlocked, and then closes. If ctx ends first, it closes at once and returns

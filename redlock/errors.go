@@ -25,7 +25,7 @@ var (
 	// context runs under: see [WithReentry].
 	ErrDeadlock = errors.New("the caller already holds it")
 	// ErrInvalid is the reason when an argument is wrong. Nothing was sent.
-	ErrInvalid = errors.New("invalid argument")
+	ErrInvalid = engine.ErrInvalid
 
 	// ErrLost matches the cause of a lock's context when the lock ends in any way
 	// but by Unlock or Detach. The lock's methods return it from then on.
@@ -48,4 +48,4 @@ type QuorumError = quorum.Error
 // NodeOutcome is one node's part of a [QuorumError].
 type NodeOutcome = quorum.Outcome
 
-func invalid(problem error) error { return fmt.Errorf("%w: %w", ErrInvalid, problem) }
+func usageError(problem error) error { return fmt.Errorf("redlock: %w: %w", ErrInvalid, problem) }

@@ -30,7 +30,7 @@ func (l *Lock) Detach() (string, error) {
 func (c *Client) Resume(ctx context.Context, handle string, opts ...LockOption) (*Lock, error) {
 	terms, value, err := engine.ParseHandle(handle)
 	if err != nil {
-		return nil, refuse(err)
+		return nil, engine.Refuse(err)
 	}
 	o := c.options.defaults
 	o.ttl, o.minHold = terms.TTL, 0
@@ -42,7 +42,7 @@ func (c *Client) Resume(ctx context.Context, handle string, opts ...LockOption) 
 		err = errors.New("a resumed lock cannot change its kind")
 	}
 	if err != nil {
-		return nil, refuse(err)
+		return nil, engine.Refuse(err)
 	}
 	spec.Resumes, spec.MaxWait = value, 0
 	return c.hold(ctx, spec)

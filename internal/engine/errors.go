@@ -14,6 +14,7 @@ var (
 	ErrNoQuorum       = errors.New("no quorum")
 	ErrTooManyWaiters = errors.New("too many waiters")
 	ErrClosed         = errors.New("client closed")
+	ErrInvalid        = errors.New("invalid argument")
 	ErrLost           = errors.New("redlock: lock lost")
 	ErrMaxHold        = errors.New("maximum hold reached")
 	ErrForced         = errors.New("released by force")
@@ -31,6 +32,11 @@ var (
 // NotAcquired wraps the reason for which a lock was not acquired.
 func NotAcquired(names []string, reason error) error {
 	return fmt.Errorf("%w: %s: %w", ErrNotAcquired, quote(names), reason)
+}
+
+// Refuse wraps what is wrong with the arguments of a call for a lock.
+func Refuse(problem error) error {
+	return fmt.Errorf("%w: %w: %w", ErrNotAcquired, ErrInvalid, problem)
 }
 
 func quote(names []string) string {

@@ -29,11 +29,11 @@ func Run(ctx context.Context, c *redlock.Client, name string, lead func(ctx cont
 	spec, err := engine.InnerOf(c).Spec(name, opts)
 	switch {
 	case err != nil:
-		return refuse(err)
+		return engine.Refuse(err)
 	case spec.Kind != engine.Exclusive:
-		return refuse(errors.New("a leader's lock cannot be shared or have permits"))
+		return engine.Refuse(errors.New("a leader's lock cannot be shared or have permits"))
 	case lead == nil:
-		return refuse(errors.New("the function is nil"))
+		return engine.Refuse(errors.New("the function is nil"))
 	}
 	for {
 		if lost, err := serve(ctx, c, name, lead, opts); !lost {
@@ -55,10 +55,6 @@ func serve(ctx context.Context, c *redlock.Client, name string, lead func(contex
 	}, opts...)
 	// The lock is asked, as an ErrLost in err may be about another that lead took.
 	return lock != nil && errors.Is(context.Cause(lock.Context()), redlock.ErrLost), err
-}
-
-func refuse(problem error) error {
-	return fmt.Errorf("%w: %w: %w", redlock.ErrNotAcquired, redlock.ErrInvalid, problem)
 }
 
 // Leader returns the label of the candidate that leads, without campaigning. That

@@ -43,15 +43,15 @@ func Once(ctx context.Context, c *redlock.Client, name string, tick time.Time,
 	// One attempt is enough: whoever has the lock is running the job.
 	lockOpts := append([]redlock.LockOption{redlock.WithMaxWait(0)}, o.lockOptions()...)
 	if err := checkTick(tick, fn); err != nil {
-		return "", refuse(err)
+		return "", engine.Refuse(err)
 	}
 	inner := engine.InnerOf(c)
 	spec, err := inner.Spec(name, lockOpts)
 	switch {
 	case err != nil:
-		return "", refuse(err)
+		return "", engine.Refuse(err)
 	case spec.Kind != engine.Exclusive:
-		return "", refuse(errors.New("a job cannot be shared or have permits, as its runs would overlap"))
+		return "", engine.Refuse(errors.New("a job cannot be shared or have permits, as its runs would overlap"))
 	}
 	r := run{engine: inner.Engine, lease: inner.Lease, name: name, tick: tick}
 	if spec.MaxWait == 0 && !o.policy.Enabled.On() {
@@ -66,10 +66,6 @@ func Once(ctx context.Context, c *redlock.Client, name string, tick time.Time,
 		return r.outcome, nil
 	}
 	return r.outcome, err
-}
-
-func refuse(problem error) error {
-	return fmt.Errorf("%w: %w: %w", redlock.ErrNotAcquired, redlock.ErrInvalid, problem)
 }
 
 func checkTick(tick time.Time, fn func(context.Context) error) error {
