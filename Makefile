@@ -11,7 +11,7 @@ PUBLIC := ./... $(patsubst %/go.mod,./%/...,$(wildcard contrib/*/go.mod))
 SHELL       := bash
 .SHELLFLAGS := -o pipefail -c
 
-.PHONY: api api-check install-check cross-build chart mutants help demo test chaos sim model bench build lint fmt-check linter redis-server
+.PHONY: help demo test sim model mutants chaos bench chart build api api-check install-check cross-build lint fmt-check linter redis-server
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-13s %s\n", $$1, $$2 }' Makefile
@@ -20,7 +20,9 @@ demo: ## Take locks on five nodes while killing three of them
 	@go run ./examples/demo
 
 test: redis-server ## Run all tests, with the race detector and real servers
-	$(ON_ALL_MODULES) go test -race -count=1 -parallel 8 -timeout 8m
+	$(ON_ALL_MODULES) go test -race -count=1 -parallel 8 -timeout 8m -skip '^TestChaos$$'
+	@# From its own folder, go test shows the output, which says what the run was on.
+	cd integration/chaos && go test -race -count=1 -timeout 8m -run '^TestChaos$$'
 
 sim: ## Simulate SIM_RUNS (5000) schedules of faults, from SIM_SEED (random) on
 	SIM_RUNS=$${SIM_RUNS:-5000} SIM_SEED=$${SIM_SEED:-$$((RANDOM << 15 | RANDOM | 1))} go test -count=1 -timeout 0 ./internal/sim
