@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"strings"
 	"time"
 
 	"github.com/goredlock/go-redlock/clock"
@@ -90,7 +91,8 @@ func (b *bid) attempt(ctx context.Context, plain bool) bool {
 	})
 	worst := b.latest.wait(ctx, b.stopping)
 	now := b.Now()
-	if worst.verdict == granted && clock.Left(now, until) > 0 && b.lease.begin(value, sent, now, worst.excepted()) {
+	inTime := clock.Left(now, until) > 0 && (b.LongestTTL == 0 || clock.Left(now, sent.Add(b.longestRound())) > 0)
+	if worst.verdict == granted && inTime && b.lease.begin(value, sent, now, worst.excepted()) {
 		return true
 	}
 	if worst.verdict != open || b.last == nil {
@@ -178,6 +180,9 @@ func (b *bid) failure(ctx context.Context) error {
 		reason = b.last.explain(errTooLate)
 	default:
 		reason = b.last.explain(ErrNoQuorum)
+	}
+	if len(b.Names) > 1 && b.last != nil {
+		reason = fmt.Errorf("%q: %w", strings.TrimPrefix(b.last.Key, b.Prefix), reason)
 	}
 	switch {
 	case stop != nil:

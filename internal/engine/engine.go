@@ -78,6 +78,9 @@ func (e *Engine) restartRule(lifetime time.Duration) quorum.RestartRule {
 	return quorum.RestartRule{YoungFor: e.withDrift(max(lifetime, e.LongestTTL)) + time.Second, Strict: e.RestartStrict}
 }
 
+// longestRound bounds a round for a new lock where TTLs differ: see Lease.confirmed.
+func (e *Engine) longestRound() time.Duration { return e.set.IOTimeout() }
+
 // withDrift returns how long a node must count for d to be sure to have passed.
 func (e *Engine) withDrift(d time.Duration) time.Duration {
 	if d == 0 {

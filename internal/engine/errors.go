@@ -26,7 +26,7 @@ var (
 	errExpired   = errors.New("its validity ran out")
 	errGone      = errors.New("a majority no longer has it")
 	errRestarted = errors.New("yes, but it has restarted since the last renewal")
-	errTooLate   = fmt.Errorf("%w: the majority answered only after the TTL", ErrNoQuorum)
+	errTooLate   = fmt.Errorf("%w: the majority answered too late", ErrNoQuorum)
 )
 
 // NotAcquired wraps the reason for which a lock was not acquired.

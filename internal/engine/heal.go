@@ -60,9 +60,15 @@ func (p *part) heal(until time.Time, rest time.Duration) {
 
 // Hear implements [node.Listener], for a heal.
 func (p *part) Hear(i int, answer node.Answer) {
-	if p.note(i, &answer); answer.Vote == quorum.Yes {
-		p.lease.mu.Lock()
-		defer p.lease.mu.Unlock()
-		p.lease.heals = 0
+	if p.note(i, &answer); answer.Vote != quorum.Yes {
+		return
+	}
+	l := p.lease
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.heals = 0; answer.Server.UpBy.After(l.trusts) { // it counts after one more renewal
+		now := l.engine.Now()
+		l.hasten(now)
+		l.arm(now)
 	}
 }

@@ -32,6 +32,7 @@ type Lease struct {
 	cancels  []context.CancelCauseFunc
 	timer    *time.Timer
 	renewAt  time.Time
+	trouble  error // what the watchdog's last renewal failed with
 	renewing bool
 	heals    uint8 // since the last that succeeded
 	released bool  // a majority has confirmed it
@@ -156,7 +157,10 @@ func (l *Lease) check(now time.Time) error {
 	case l.cause != nil:
 	case l.holdLeft(now) <= 0:
 		l.lost(ErrMaxHold)
-	case l.validLeft(now) <= 0:
+	case l.validLeft(now) > 0:
+	case l.trouble != nil: // as text: the loss is not to match a reason for not acquiring
+		l.lost(fmt.Errorf("%w after: %s", errExpired, l.trouble.Error()))
+	default:
 		l.lost(errExpired)
 	}
 	return l.cause

@@ -2,10 +2,14 @@ package engine
 
 import (
 	"context"
+	"io"
+	"net"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
 
+	"github.com/redis/go-redis/v9"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -137,5 +141,66 @@ func TestASilentNodeIsWaitedForOnlyOnceByANewSet(t *testing.T) {
 			require.NoError(f, lease.Release(f.Context()))
 			assert.Equal(f, timeout, time.Since(start))
 		}
+	})
+}
+
+// lag relays a connection, and holds each request back by the delay then in force.
+func (f *fixture) lag(delay *atomic.Int64) func(client, server net.Conn) {
+	return func(client, server net.Conn) {
+		go func() {
+			_, _ = io.Copy(client, server)
+			_ = client.Close()
+		}()
+		go func() {
+			defer func() { _ = server.Close() }()
+			for buffer := make([]byte, 1<<16); ; {
+				n, err := client.Read(buffer)
+				if err != nil || !sleep(f.Context(), nil, time.Duration(delay.Load())) {
+					return
+				}
+				_, _ = server.Write(buffer[:n]) // the next read fails too
+			}
+		}()
+	}
+}
+
+// Node a votes for a rival, restarts and is healed. The holder is cut off from c, where
+// its key lapses before the rival's slow request arrives.
+func TestARenewalDoesNotRestOnANodeThatForgotALongerTTLsVote(t *testing.T) {
+	bubble(t, func(f *fixture) {
+		a, b, c := f.nodes[0], f.nodes[1], f.nodes[2]
+		engine := func(delay *atomic.Int64) *Engine {
+			e := f.engineOn([]redis.UniversalClient{a.Client(), b.Client(), c.ClientVia(f.lag(delay))})
+			e.LongestTTL = ttl
+			return e
+		}
+		var holderLag, rivalLag atomic.Int64
+		holders, rivals, short := engine(&holderLag), engine(&rivalLag), spec()
+		short.TTL = 200 * time.Millisecond
+		require.NoError(f, a.Miniredis().Set("a", "remains"))
+		holder, err := holders.Acquire(f.Context(), short)
+		require.NoError(f, err)
+		synctest.Wait()
+		a.Miniredis().Del("a")
+
+		rivalLag.Store(int64(450 * time.Millisecond))
+		time.AfterFunc(time.Millisecond, a.Restart)
+		time.AfterFunc(170*time.Millisecond, func() { holderLag.Store(int64(time.Hour)) })
+		_, err = rivals.Acquire(f.Context(), spec())
+		require.NoError(f, err)
+		assert.ErrorIs(f, holder.Err(), ErrLost)
+	})
+}
+
+func TestAHealedNodeCountsSoonAfterItsRestart(t *testing.T) {
+	bubble(t, func(f *fixture) {
+		lease, err := f.engineOn(f.clients()[:3]).Acquire(f.Context(), spec())
+		require.NoError(f, err)
+		time.Sleep(ttl/3 - time.Millisecond)
+		f.nodes[0].Restart()
+		time.Sleep(10 * healAfter)
+		f.nodes[1].Stop()
+		time.Sleep(2 * ttl)
+		assert.NoError(f, lease.Err())
 	})
 }

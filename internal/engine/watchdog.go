@@ -28,7 +28,7 @@ func (l *Lease) tick() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	now = l.engine.Now()
-	if l.renewing = false; err != nil {
+	if l.renewing, l.trouble = false, err; err != nil {
 		l.renewAt = now.Add(min(l.terms.TTL/30, time.Second))
 	}
 	l.arm(now)
@@ -104,8 +104,10 @@ func (l *Lease) reschedule() {
 
 // confirmed records that a majority granted a round that was sent at sent.
 func (l *Lease) confirmed(sent time.Time) {
-	if sent.After(l.trusts) {
-		l.trusts = sent
+	// A rival with a longer TTL can keep its round open for longer than this key lasts.
+	longer := max(0, min(l.engine.LongestTTL, l.engine.longestRound())-l.terms.TTL)
+	if trusts := sent.Add(-longer); trusts.After(l.trusts) {
+		l.trusts = trusts
 	}
 	if until := l.engine.Drift.ValidUntil(sent, l.terms.TTL); until.After(l.until) {
 		l.until, l.renewAt = until, sent.Add(l.terms.TTL/3)
