@@ -65,9 +65,10 @@ func newClient(nodes []redis.UniversalClient, o clientOptions, owned bool) (*Cli
 		Spec: func(name string, opts []LockOption) (engine.Spec, error) {
 			return o.spec([]string{name}, o.defaults.with(opts))
 		},
-		Lease: func(ctx context.Context, name string) *engine.Lease {
-			lock, _ := FromContext(ctx, name)
-			return lock.lease
+		StartWork: func(ctx context.Context, name string) {
+			if lock, _ := FromContext(ctx, name); lock.nested == nil { // an outer hold began long ago
+				lock.lease.StartWork()
+			}
 		},
 	}
 	return &Client{carrier: engine.Carry(inner), engine: e, options: o, log: queued}, nil

@@ -32,7 +32,8 @@ var (
 	ErrLost = engine.ErrLost
 	// ErrMaxHold matches, beside ErrLost, when [WithMaxHold] ended the lock.
 	ErrMaxHold = engine.ErrMaxHold
-	// ErrForced matches, beside ErrLost, when [Client.ForceRelease] ended the lock.
+	// ErrForced matches, beside ErrLost, when [Client.ForceRelease] ended the lock
+	// and a renewal found that out.
 	ErrForced = engine.ErrForced
 	// ErrDetached is the cause of a lock's context after [Lock.Detach].
 	ErrDetached = engine.ErrDetached

@@ -43,6 +43,8 @@ const (
 	WarnDuplicate Warning = "duplicate"
 	// WarnEviction is for a server that may drop a lock when its memory is full.
 	WarnEviction Warning = "eviction"
+	// WarnFull is for a server that is out of memory, and has no vote on new locks.
+	WarnFull Warning = "full"
 	// WarnNoInfo is for a server that denies INFO. Locks work, but neither the
 	// restart rule nor the other warnings can.
 	WarnNoInfo Warning = "no-info"
@@ -77,6 +79,9 @@ func nodeHealth(c engine.Checkup) NodeHealth {
 	}
 	if c.Duplicate {
 		h.Warnings = append(h.Warnings, WarnDuplicate)
+	}
+	if c.Server.Full {
+		h.Warnings = append(h.Warnings, WarnFull)
 	}
 	if c.Server.Evicts {
 		h.Warnings = append(h.Warnings, WarnEviction)

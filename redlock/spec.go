@@ -110,8 +110,11 @@ func checkDuration(what string, d, least time.Duration) error {
 
 // checkOptional checks a duration that may be zero.
 func checkOptional(what string, d time.Duration) error {
-	if d == 0 {
+	switch {
+	case d == 0:
 		return nil
+	case d < 0:
+		return fmt.Errorf("%s is %v, and cannot be negative", what, d)
 	}
 	return checkDuration(what, d, time.Millisecond)
 }

@@ -93,7 +93,7 @@ func (c Heal) Command(source bool) []any {
 	return heal.onLock(source, c.Key, "tombstones", c.Value, c.Group, c.TTL.Milliseconds(), c.Place)
 }
 
-// Release frees each of several exclusive holds, or passes it to its line. The
+// Release frees each of one or more exclusive holds, or passes it to its line. The
 // reply is [Granted] if it freed them all, and otherwise a list with one for each.
 type Release []Claim
 

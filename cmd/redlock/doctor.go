@@ -20,6 +20,7 @@ var advice = map[redlock.Warning]string{
 	redlock.WarnReplica:   "it is a replica, and has no vote: list only independent masters",
 	redlock.WarnDuplicate: "it is the same server as an earlier node, and they have one vote: list it once",
 	redlock.WarnEviction:  "it may drop a lock when its memory is full: set maxmemory-policy noeviction",
+	redlock.WarnFull:      "is out of memory, and refuses new locks: raise maxmemory, or move other data off it",
 	redlock.WarnNoInfo:    "it denies INFO, so a restart that forgets a lock goes unnoticed: allow +info",
 }
 

@@ -62,17 +62,22 @@ func (r *runner) explainWait(ctx context.Context) (hush func()) {
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	go func() {
-		var toldHolder, toldOutage bool
+		var toldHolder, toldOutage, wasFree bool
 		for pause := explainAfter; !toldOutage; pause = explainEvery {
 			select {
 			case <-time.After(pause):
 			case <-ctx.Done():
 				return
 			}
-			switch status, err := r.client.Inspect(ctx, r.name); {
+			status, err := r.client.Inspect(ctx, r.name)
+			staysFree := wasFree && status.State == redlock.StateFree
+			switch wasFree = status.State == redlock.StateFree; {
 			case ctx.Err() != nil:
 			case errors.Is(err, redlock.ErrNoQuorum):
 				say(r.stderr, "waiting for a majority of the nodes: %v", err)
+				toldOutage = true
+			case staysFree:
+				say(r.stderr, "waiting for %q, which is free, but too few nodes can vote: see 'redlock doctor'", r.name)
 				toldOutage = true
 			case err != nil || toldHolder || !r.chatty:
 			case status.State == redlock.StateHeld:

@@ -51,7 +51,7 @@ func (l *Locker) Lock(ctx context.Context, name string) (gocron.Lock, error) {
 		return nil, err
 	}
 	work, cancel := context.WithCancel(lock.Context())
-	r := &run{locker: l, name: name, lock: lock, ctx: work, stop: context.AfterFunc(ctx, cancel)}
+	r := &run{locker: l, name: name, lock: lock, ctx: workContext{work, lock.Context()}, stop: context.AfterFunc(ctx, cancel)}
 	l.runs.Store(name, r)
 	return r, nil
 }
@@ -81,6 +81,23 @@ func (r *run) Unlock(ctx context.Context) error {
 	r.stop()
 	r.locker.runs.CompareAndDelete(r.name, r) // after a loss, a later run may be there
 	return r.lock.Unlock(ctx)
+}
+
+// workContext asks the lock's context first. That looks at the clock, and so is right
+// even just after a pause.
+type workContext struct {
+	context.Context
+	lock context.Context
+}
+
+func (c workContext) Err() error {
+	_ = c.lock.Err()
+	return c.Context.Err()
+}
+
+func (c workContext) Done() <-chan struct{} {
+	_ = c.lock.Err()
+	return c.Context.Done()
 }
 
 func notHeld(name string) context.Context {

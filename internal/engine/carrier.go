@@ -8,8 +8,8 @@ type Inner[Option any] struct {
 	Engine *Engine
 	// Spec checks the arguments of a call, and sends nothing.
 	Spec func(name string, opts []Option) (Spec, error)
-	// Lease returns the lease that a context runs under.
-	Lease func(ctx context.Context, name string) *Lease
+	// StartWork is Lease.StartWork for the lock that a context runs under.
+	StartWork func(ctx context.Context, name string)
 }
 
 // Carrier is embedded in redlock.Client. Its method is not exported, so users

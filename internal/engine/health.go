@@ -44,7 +44,7 @@ func (e *Engine) Check(ctx context.Context, ttl time.Duration) []Checkup {
 	mature := 0
 	for i, c := range checkups {
 		ballots[i].Vote = quorum.Unknown
-		if c.Err == nil && !c.Server.Replica {
+		if c.Err == nil && !c.Server.Replica && !c.Server.Full {
 			ballots[i].Vote = quorum.Yes
 		}
 		describe(&ballots[i], c.Server, now)

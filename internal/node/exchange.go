@@ -29,8 +29,8 @@ type command struct {
 // exchange sends a batch and fills in one answer for each entry. An empty batch
 // only tests the node.
 //
-// If the connection breaks or a script is missing, the whole batch is sent once
-// more, in order and in a form that is safe to repeat.
+// If the connection breaks, a script is missing or merged releases fail, the whole
+// batch is sent once more, in order and in a form that is safe to repeat.
 func (l *link) exchange(ctx context.Context, batch []entry, answers []Answer) error {
 	if len(batch) == 0 {
 		l.close() // a new connection brings a new INFO

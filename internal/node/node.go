@@ -118,9 +118,9 @@ func (n *Node) settle(e entry, answer *Answer) {
 	switch {
 	case e.Kind == Release && answer.Vote == quorum.Unknown:
 		n.owe(e)
-	case e.told:
+	case e.told: // a retry was accepted, so the next need not back off
 		n.refusals = 0
-	case e.Kind == Release:
+	case e.Kind == Release: // done
 	case answer.unapplied:
 		e.applied.Remove(n.index)
 		if e.first {

@@ -4,7 +4,7 @@ import "slices"
 
 const (
 	// maxQueuedAcquires bounds a node's queue. The other kinds are bounded by the
-	// number of locks that are held.
+	// number of locks that are held, and of callers who wait for an answer.
 	maxQueuedAcquires = 1 << 16
 	// A batch keeps half of its room for renewals and releases.
 	maxBatch         = 1024

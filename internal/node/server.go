@@ -20,6 +20,8 @@ type Server struct {
 	Replica bool
 	// Evicts is set if the server may drop a lock to make room.
 	Evicts bool
+	// Full is set if it refuses new locks for want of memory.
+	Full bool
 	// Clock is its time in microseconds, as we heard it at Seen; zero if unknown.
 	Clock int64
 	Seen  time.Time
@@ -38,7 +40,10 @@ func parseServer(info string, clock int64, received time.Time, before *Server) *
 	if valkey := infoField(info, "valkey_version"); valkey != "" {
 		version = "valkey " + valkey
 	}
-	limit := infoField(info, "maxmemory")
+	// Zero if it is missing, as if there were no limit.
+	limit, _ := strconv.ParseUint(infoField(info, "maxmemory"), 10, 64)
+	used, _ := strconv.ParseUint(infoField(info, "used_memory"), 10, 64)
+	evicts := infoField(info, "maxmemory_policy") != "noeviction"
 	// Uptime is below zero after the server's clock was set back.
 	started := received.Add(-time.Duration(max(uptime, 0)) * time.Second)
 	upBy := slices.MinFunc([]time.Time{received, started.Add(time.Second)}, time.Time.Compare)
@@ -53,7 +58,8 @@ func parseServer(info string, clock int64, received time.Time, before *Server) *
 		Started: started,
 		UpBy:    upBy,
 		Replica: infoField(info, "role") == "slave",
-		Evicts:  limit != "" && limit != "0" && infoField(info, "maxmemory_policy") != "noeviction",
+		Evicts:  limit > 0 && evicts,
+		Full:    limit > 0 && !evicts && used >= limit,
 	}
 }
 

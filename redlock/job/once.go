@@ -53,7 +53,7 @@ func Once(ctx context.Context, c *redlock.Client, name string, tick time.Time,
 	case spec.Kind != engine.Exclusive:
 		return "", engine.Refuse(errors.New("a job cannot be shared or have permits, as its runs would overlap"))
 	}
-	r := run{engine: inner.Engine, lease: inner.Lease, name: name, tick: tick}
+	r := run{engine: inner.Engine, startWork: inner.StartWork, ttl: spec.TTL, name: name, tick: tick}
 	if spec.MaxWait == 0 && !o.policy.Enabled.On() {
 		// There is no wait in which the switch could change. To take the lock anyway
 		// would make an instance that is on skip the tick as busy.
@@ -82,11 +82,12 @@ func checkTick(tick time.Time, fn func(context.Context) error) error {
 
 // run is one call of Once.
 type run struct {
-	engine  *engine.Engine
-	lease   func(ctx context.Context, name string) *engine.Lease
-	name    string
-	tick    time.Time
-	outcome Outcome
+	engine    *engine.Engine
+	startWork func(ctx context.Context, name string)
+	ttl       time.Duration
+	name      string
+	tick      time.Time
+	outcome   Outcome
 }
 
 func (r *run) do(ctx context.Context, c *redlock.Client, policy *Policy, fn func(context.Context) error, opts []redlock.LockOption) error {
@@ -108,7 +109,7 @@ func (r *run) do(ctx context.Context, c *redlock.Client, policy *Policy, fn func
 			return nil
 		}
 		r.outcome = Ran
-		r.lease(ctx, r.name).StartWork() // or the look-up would come off a minimum hold
+		r.startWork(ctx, r.name) // or the look-up would come off a minimum hold
 		if err := fn(ctx); err != nil {
 			return err
 		}
@@ -121,8 +122,11 @@ func (r *run) do(ctx context.Context, c *redlock.Client, policy *Policy, fn func
 }
 
 // record is called under the lock, so that the next holder finds the tick. It tries
-// at least once, as the work is done whatever has become of ctx.
+// at least once, as the work is done whatever has become of ctx, and for a TTL at
+// most, as nodes that are out of memory refuse it and still renew the lock.
 func (r *run) record(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, r.ttl)
+	defer cancel()
 	for {
 		err := r.engine.RecordTick(context.WithoutCancel(ctx), r.name, r.tick)
 		if err == nil {

@@ -19,7 +19,8 @@ type Policy struct {
 	MinHold Duration `json:"min_hold,omitzero" yaml:"min_hold,omitempty" env:"MIN_HOLD"`
 	// MaxHold is as for [redlock.WithMaxHold].
 	MaxHold Duration `json:"max_hold,omitzero" yaml:"max_hold,omitempty" env:"MAX_HOLD"`
-	// Enabled is read once the lock is held. It is the only field that may change
+	// Enabled is read once the lock is held, and by a [Once] that would not wait, also
+	// before it. It is the only field that may change
 	// while the policy is in use.
 	Enabled Switch `json:"enabled" yaml:"enabled" env:"ENABLED"`
 }
