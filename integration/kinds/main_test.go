@@ -65,9 +65,9 @@ func (k kind) take(t *testing.T, c *redlock.Client, opts ...redlock.LockOption) 
 	return lock
 }
 
-func (k kind) await(t *testing.T, c *redlock.Client, opts ...redlock.LockOption) *redlock.Lock {
+func (k kind) await(t *testing.T, c *redlock.Client) *redlock.Lock {
 	t.Helper()
-	lock, err := k.lock(patient(t), c, opts...)
+	lock, err := k.lock(patient(t), c)
 	require.NoError(t, err, k.title)
 	return lock
 }

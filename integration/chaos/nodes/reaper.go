@@ -47,7 +47,7 @@ func (r *reaper) finish() error {
 
 // Reap waits for the end of standard input, and removes the owner's containers.
 func Reap(owner string) error {
-	signal.Ignore(syscall.SIGPIPE) // or a line of log would end it once its parent has died
+	signal.Ignore(syscall.SIGPIPE)       // or a line of log would end it once its parent has died
 	_, _ = io.Copy(io.Discard, os.Stdin) // an error ends the wait just as well
 	ctx, cancel := context.WithTimeout(context.Background(), removalTimeout)
 	defer cancel()
