@@ -11,7 +11,7 @@ PUBLIC := ./... $(patsubst %/go.mod,./%/...,$(wildcard contrib/*/go.mod))
 SHELL       := bash
 .SHELLFLAGS := -o pipefail -c
 
-.PHONY: help demo test sim model mutants chaos bench chart build api api-check install-check cross-build lint fmt-check linter redis-server
+.PHONY: help demo test sim model mutants chaos bench chart build api api-check install-check outside-check cross-build lint fmt-check linter redis-server
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-13s %s\n", $$1, $$2 }' Makefile
@@ -19,10 +19,11 @@ help: ## List these targets
 demo: ## Take locks on five nodes while killing three of them
 	@go run ./examples/demo
 
+# vet is left to make lint.
 test: redis-server ## Run all tests, with the race detector and real servers
-	$(ON_ALL_MODULES) go test -race -count=1 -parallel 8 -timeout 8m -skip '^TestChaos$$'
+	$(ON_ALL_MODULES) go test -race -vet=off -count=1 -parallel 8 -timeout 8m -skip '^TestChaos$$'
 	@# From its own folder, go test shows the output, which says what the run was on.
-	cd integration/chaos && go test -race -count=1 -timeout 8m -run '^TestChaos$$'
+	cd integration/chaos && go test -race -vet=off -count=1 -timeout 8m -run '^TestChaos$$'
 
 sim: ## Simulate SIM_RUNS (5000) schedules of faults, from SIM_SEED (random) on
 	SIM_RUNS=$${SIM_RUNS:-5000} SIM_SEED=$${SIM_SEED:-$$((RANDOM << 15 | RANDOM | 1))} go test -count=1 -timeout 0 ./internal/sim
@@ -54,7 +55,9 @@ api: ## List the public API in api/; an incompatible change needs BREAKING=1
 api-check: ## Fail if the public API is incompatible with api/, or is not all listed there
 	go run ./tools/api $(PUBLIC)
 
-install-check: redis-server cross-build ## Use the library and install the command from outside the checkout
+install-check: outside-check cross-build ## Both of the next two
+
+outside-check: redis-server ## Use the library and install the command from outside the checkout
 	.ci/install-check
 
 # Without optimising, as most of the time goes on each platform's standard library.

@@ -21,3 +21,4 @@ jobs:
       - run: sudo apt-get update && sudo apt-get install --yes --no-install-recommends redis-server spin
       # The make targets and their order are in one place, for any machine.
       - run: .ci/run
+      - run: make cross-build
