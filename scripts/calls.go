@@ -1,9 +1,6 @@
 package scripts
 
-import (
-	"strings"
-	"time"
-)
+import "time"
 
 var (
 	acquire  = load("common", "hold", "line", "acquire")
@@ -70,15 +67,20 @@ func (c Swap) Command(source bool) []any {
 	return swap.onLock(source, c.Key, "", c.Value, c.Group, c.TTL.Milliseconds(), c.Old)
 }
 
-// Renew leaves a hold at least TTL to live, if it is still there.
-type Renew struct {
-	Claim
-	TTL time.Duration
-}
+// Renew leaves each of one or more holds at least its TTL to live, if it is still there.
+// The reply is [Granted] if it renewed them all, and otherwise a list with one for each.
+type Renew []Hold
 
 // Command implements [Call].
 func (c Renew) Command(source bool) []any {
-	return renew.onLock(source, c.Key, "tombstones", c.Value, c.TTL.Milliseconds())
+	command := renew.onLocks(source, len(c), 2*len(c), func(i int) *string { return &c[i].Key }, "holders", "tombstones")
+	for i := range c {
+		command = append(command, &c[i].Value)
+	}
+	for i := range c {
+		command = append(command, c[i].TTL.Milliseconds())
+	}
+	return command
 }
 
 // Heal stores a hold that a majority has, if there is room, ahead of the line.
@@ -99,19 +101,7 @@ type Release []Claim
 
 // Command implements [Call].
 func (c Release) Command(source bool) []any {
-	command := release.command(source, 2*len(c), len(c))
-	// Pointers, as each string would cost an allocation to become an interface value.
-	lines, size := make([]string, len(c)), 0
-	for i := range c {
-		command = append(command, &c[i].Key)
-		size += sideKeySize(c[i].Key, "line")
-	}
-	var buffer strings.Builder
-	buffer.Grow(size)
-	for i := range c {
-		lines[i] = writeSideKey(&buffer, c[i].Key, "line")
-		command = append(command, &lines[i])
-	}
+	command := release.onLocks(source, len(c), len(c), func(i int) *string { return &c[i].Key }, "line")
 	for i := range c {
 		command = append(command, &c[i].Value)
 	}

@@ -27,7 +27,7 @@ func ExampleRenew() {
 		log.Panic(err)
 	}
 	for _, value := range []string{"ours", "theirs"} {
-		call := scripts.Renew{Claim: scripts.Claim{Key: "report", Value: value}, TTL: time.Hour}
+		call := scripts.Renew{{Claim: scripts.Claim{Key: "report", Value: value}, TTL: time.Hour}}
 		raw, err := node.Do(ctx, call.Command(true)...).Result()
 		if err != nil {
 			log.Panic(err)

@@ -2,8 +2,8 @@
 -- and permits hold in a group: the key names the group, which keeps everyone else
 -- out, and a sorted set scores each holder's value by the time at which it expires.
 --
--- KEYS, in every script that follows this part: the lock, its line, its holders,
--- and any that the script names.
+-- KEYS, in each script that follows this part and does not list its own: the lock,
+-- its line, its holders, and any that the script adds.
 local key, line, holders = KEYS[1], KEYS[2], KEYS[3]
 
 local GROUP = 'rl1-group:'

@@ -1,18 +1,28 @@
--- Gives a hold at least its full TTL again, if it is still there. It never creates
--- one and never shortens one.
+-- Gives each of several holds at least its full TTL again, if it is still there. It
+-- never creates one and never shortens one.
 --
--- KEYS   also its tombstones
--- ARGV   value, TTL in ms
--- Reply  1, 0, or 3 if the hold was released by force
-local value, ttl = ARGV[1], ARGV[2]
+-- KEYS   the locks, then their holders, then their tombstones
+-- ARGV   their values, then their TTLs in ms
+-- Reply  1 if it renewed them all, or else a list with one of these for each: 1, 0,
+--        or 3 if the hold was released by force
+local function renew(value, ttl, tombstones)
+  local current = read(key)
+  if current == value then
+    if redis.call('PTTL', key) < tonumber(ttl) then
+      redis.call('PEXPIRE', key, ttl)
+    end
+  elseif holds(current, value) then
+    keep_in_group(value, ttl)
+  else
+    return redis.call('ZSCORE', tombstones, value) and 3 or 0
+  end
+  return 1
+end
 
-local current = read(key)
-if not holds(current, value) then
-  return redis.call('ZSCORE', KEYS[4], value) and 3 or 0
+local n, votes, all = #ARGV / 2, {}, true
+for i = 1, n do
+  key, holders = KEYS[i], KEYS[n + i] -- what hold.lua works on
+  votes[i] = renew(ARGV[i], ARGV[n + i], KEYS[2 * n + i])
+  all = all and votes[i] == 1
 end
-if current ~= value then
-  keep_in_group(value, ttl)
-elseif redis.call('PTTL', key) < tonumber(ttl) then
-  redis.call('PEXPIRE', key, ttl)
-end
-return 1
+return all and 1 or votes

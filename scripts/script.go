@@ -57,3 +57,24 @@ func (s *script) onLock(source bool, key, extra string, args ...any) []any {
 	}
 	return append(append(s.command(source, len(keys), len(args)), keys...), args...)
 }
+
+// onLocks starts a command whose keys are n locks and then, for each kind in turn,
+// their side keys. It passes pointers, as each string would cost an allocation to
+// become an interface value.
+func (s *script) onLocks(source bool, n, args int, key func(int) *string, kinds ...string) []any {
+	command, size := s.command(source, n*(1+len(kinds)), args), 0
+	for i := range n {
+		command = append(command, key(i))
+		for _, kind := range kinds {
+			size += sideKeySize(*key(i), kind)
+		}
+	}
+	var buffer strings.Builder
+	buffer.Grow(size)
+	sides := make([]string, n*len(kinds))
+	for i := range sides {
+		sides[i] = writeSideKey(&buffer, *key(i % n), kinds[i/n])
+		command = append(command, &sides[i])
+	}
+	return command
+}

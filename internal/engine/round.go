@@ -54,6 +54,7 @@ type round struct {
 	mu       sync.Mutex
 	ended    bool
 	patience *time.Timer
+	next     func() // see rounds.then
 	verdict  verdict
 	heard    int
 	ballots  []quorum.Ballot
@@ -139,6 +140,9 @@ func (r *round) end(verdict verdict) {
 	if !r.ended {
 		r.ended, r.verdict = true, verdict
 		close(r.done)
+		if r.next != nil {
+			go r.next() // a node may be locked here
+		}
 	}
 }
 

@@ -35,6 +35,22 @@ func (rs rounds) wait(ctx context.Context, stop <-chan struct{}) *round {
 	return worst
 }
 
+// then calls fn once every round has ended, and keeps no goroutine waiting for that.
+func (rs rounds) then(fn func()) {
+	for i, r := range rs {
+		r.mu.Lock()
+		ended := r.ended
+		if !ended {
+			r.next = func() { rs[i+1:].then(fn) }
+		}
+		r.mu.Unlock()
+		if !ended {
+			return
+		}
+	}
+	fn()
+}
+
 // refusals yields each reply that said no, once the rounds have been waited for.
 func (rs rounds) refusals() iter.Seq[scripts.Reply] {
 	return func(yield func(scripts.Reply) bool) {

@@ -23,15 +23,19 @@ func (l *Lease) tick() {
 		return
 	}
 
-	err := l.Extend(context.Background())
+	// No goroutine waits: with slow nodes, there would soon be one for each lock.
+	renewal := l.startRenewal()
+	renewal.then(func() {
+		err := l.finishRenewal(context.Background(), renewal)
 
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	now = l.engine.Now()
-	if l.renewing, l.trouble = false, err; err != nil {
-		l.renewAt = now.Add(min(l.terms.TTL/30, time.Second))
-	}
-	l.arm(now)
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		now := l.engine.Now()
+		if l.renewing, l.trouble = false, err; err != nil {
+			l.renewAt = now.Add(min(l.terms.TTL/30, time.Second))
+		}
+		l.arm(now)
+	})
 }
 
 // Extend renews the lease for its TTL, and heals the nodes that lack a key.
@@ -42,28 +46,31 @@ func (l *Lease) Extend(ctx context.Context) error {
 	if err := ctx.Err(); err != nil {
 		return fmt.Errorf("redlock: %s not extended: %w", quote(l.terms.Names), err)
 	}
-	err := l.renew(ctx)
-	if l.engine.Renewed != nil {
-		l.engine.Renewed(l.terms.Names, err)
-	}
-	return err
+	return l.finishRenewal(ctx, l.startRenewal())
 }
 
-// renew does not count a server that started after the last granted round was sent.
-// It may have forgotten its vote for a rival whose round is still open. Were the
+// startRenewal does not count a server that started after the last granted round was
+// sent. It may have forgotten its vote for a rival whose round is still open. Were the
 // lock to rest on it, our key could lapse on a node that then completes the rival's
 // majority.
-func (l *Lease) renew(ctx context.Context) error {
+func (l *Lease) startRenewal() rounds {
 	l.mu.Lock()
 	sent, until, trusts := l.engine.Now(), l.until, l.trusts
 	l.mu.Unlock()
 	if l.engine.RestartOff {
 		trusts = time.Time{}
 	}
-	r := l.ask(sent, func(p *part, r *round) {
+	return l.ask(sent, func(p *part, r *round) {
 		r.Kind, r.Deadline, r.part, r.upBy = node.Upkeep, until, p, trusts
-		r.Call = scripts.Renew{Claim: p.claim(l.value), TTL: l.terms.TTL}
-	}).wait(ctx, nil)
+		r.Call = scripts.Renew{p.hold(l.value, l.terms.TTL)}
+	})
+}
+
+func (l *Lease) finishRenewal(ctx context.Context, renewal rounds) (err error) {
+	if l.engine.Renewed != nil {
+		defer func() { l.engine.Renewed(l.terms.Names, err) }()
+	}
+	r := renewal.wait(ctx, nil)
 
 	l.mu.Lock()
 	now := l.engine.Now()
@@ -71,7 +78,7 @@ func (l *Lease) renew(ctx context.Context) error {
 	if l.check(now) == nil {
 		switch r.verdict {
 		case granted:
-			l.confirmed(sent)
+			l.confirmed(r.sent)
 			l.arm(now)
 		case refused:
 			l.lost(r.explain(errGone))

@@ -22,14 +22,14 @@ type command struct {
 	key    string
 	entry  int
 	plain  bool
-	merged []int // in place of entry, for a scripts.Release
+	merged []int // in place of entry, for a call that is mergeable
 	server *Server
 }
 
 // exchange sends a batch and fills in one answer for each entry. An empty batch
 // only tests the node.
 //
-// If the connection breaks, a script is missing or merged releases fail, the whole
+// If the connection breaks, a script is missing or a merged call fails, the whole
 // batch is sent once more, in order and in a form that is safe to repeat.
 func (l *link) exchange(ctx context.Context, batch []entry, answers []Answer) error {
 	if len(batch) == 0 {
@@ -68,7 +68,7 @@ func (l *link) try(ctx context.Context, batch []entry, answers []Answer, again b
 	}
 	for _, c := range commands {
 		raw, err := c.cmd.Result()
-		// One denied key fails all the releases that were merged with it.
+		// One denied key fails all that was merged with it.
 		repeat = repeat || (err != nil && (len(c.merged) > 1 || redis.HasErrorPrefix(err, "NOSCRIPT")))
 		if c.merged == nil {
 			answers[c.entry] = decode(raw, err, c.server)
@@ -90,22 +90,18 @@ func (l *link) try(ctx context.Context, batch []entry, answers []Answer, again b
 	return repeat, nil
 }
 
-// encode makes a batch's commands. A script call costs the server several times
-// what it does inside, so releases share one where that reorders nothing.
+// encode makes a batch's commands.
 func (l *link) encode(ctx context.Context, batch []entry, again bool) []command {
-	commands := l.commands[:0]
-	var merged []int
-	if !again && l.lender != nil && len(batch) > 1 && slices.ContainsFunc(batch, isRelease) {
-		var claims scripts.Release
-		if merged, claims = l.mergeReleases(batch); len(merged) > 0 {
-			commands = append(commands, command{cmd: newScriptCmd(ctx, claims, false), merged: merged})
+	commands, rest := l.commands[:0], l.rest[:0]
+	if !again && l.lender != nil && len(batch) > 1 && slices.ContainsFunc(batch, mergeable) {
+		commands, rest = l.merger.merge(ctx, batch, commands, rest)
+	} else {
+		for i := range batch {
+			rest = append(rest, i)
 		}
 	}
-	for i, e := range batch {
-		if len(merged) > 0 && merged[0] == i {
-			merged = merged[1:]
-			continue
-		}
+	for n, i := range rest {
+		e := batch[i]
 		c := command{key: e.Key, entry: i}
 		// A cluster gets the script, to refuse now a name whose side keys it would refuse later.
 		if e.Plain != nil && !again && l.lender != nil {
@@ -113,33 +109,13 @@ func (l *link) encode(ctx context.Context, batch []entry, again bool) []command 
 		} else {
 			c.cmd = newScriptCmd(ctx, e.Call, again)
 		}
-		if _, isList := e.Call.(scripts.Release); isList {
-			c.merged = []int{i}
+		if mergeable(e) {
+			c.merged = rest[n : n+1]
 		}
 		commands = append(commands, c)
 	}
-	l.commands = commands
+	l.commands, l.rest = commands, rest
 	return commands
-}
-
-func isRelease(e entry) bool { return e.Kind == Release }
-
-// mergeReleases finds the releases that are the batch's first word on their key.
-func (l *link) mergeReleases(batch []entry) (merged []int, claims scripts.Release) {
-	if l.seen == nil {
-		l.seen = make(map[string]struct{})
-	}
-	defer clear(l.seen)
-	merged, claims = l.merged[:0], l.claims[:0]
-	for i, e := range batch {
-		before := len(l.seen)
-		l.seen[e.Key] = struct{}{}
-		if release, ok := e.Call.(scripts.Release); ok && len(l.seen) > before {
-			merged, claims = append(merged, i), append(claims, release[0])
-		}
-	}
-	l.merged, l.claims = merged, claims
-	return merged, claims
 }
 
 func decode(raw any, err error, server *Server) Answer {

@@ -40,9 +40,8 @@ type link struct {
 
 	commands []command // scratch for exchange
 	wire     []redis.Cmder
-	merged   []int
-	claims   scripts.Release
-	seen     map[string]struct{}
+	rest     []int
+	merger   merger
 }
 
 // once is a command that go-redis must not send again by itself: after a lost
