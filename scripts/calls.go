@@ -1,6 +1,9 @@
 package scripts
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 var (
 	acquire  = load("common", "hold", "line", "acquire")
@@ -73,7 +76,11 @@ type Renew []Hold
 
 // Command implements [Call].
 func (c Renew) Command(source bool) []any {
-	command := renew.onLocks(source, len(c), 2*len(c), func(i int) *string { return &c[i].Key }, "holders", "tombstones")
+	kinds := []string{"tombstones", "holders"}
+	if !slices.ContainsFunc(c, func(h Hold) bool { return h.Group != "" }) {
+		kinds = kinds[:1]
+	}
+	command := renew.onLocks(source, len(c), 2*len(c), func(i int) *string { return &c[i].Key }, kinds...)
 	for i := range c {
 		command = append(command, &c[i].Value)
 	}

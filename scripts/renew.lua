@@ -1,7 +1,7 @@
 -- Gives each of several holds at least its full TTL again, if it is still there. It
 -- never creates one and never shortens one.
 --
--- KEYS   the locks, then their holders, then their tombstones
+-- KEYS   the locks, then their tombstones, then their holders if any is in a group
 -- ARGV   their values, then their TTLs in ms
 -- Reply  1 if it renewed them all, or else a list with one of these for each: 1, 0,
 --        or 3 if the hold was released by force
@@ -11,7 +11,7 @@ local function renew(value, ttl, tombstones)
     if redis.call('PTTL', key) < tonumber(ttl) then
       redis.call('PEXPIRE', key, ttl)
     end
-  elseif holds(current, value) then
+  elseif holders and holds(current, value) then
     keep_in_group(value, ttl)
   else
     return redis.call('ZSCORE', tombstones, value) and 3 or 0
@@ -21,8 +21,8 @@ end
 
 local n, votes, all = #ARGV / 2, {}, true
 for i = 1, n do
-  key, holders = KEYS[i], KEYS[n + i] -- what hold.lua works on
-  votes[i] = renew(ARGV[i], ARGV[n + i], KEYS[2 * n + i])
+  key, holders = KEYS[i], KEYS[2 * n + i] -- what hold.lua works on
+  votes[i] = renew(ARGV[i], ARGV[n + i], KEYS[n + i])
   all = all and votes[i] == 1
 end
 return all and 1 or votes

@@ -31,8 +31,8 @@ type Lease struct {
 	cause    error     // why it ended; nil while it is held
 	cancels  []context.CancelCauseFunc
 	timer    *time.Timer
-	renewAt  time.Time
-	trouble  error // what the watchdog's last renewal failed with
+	lead     time.Duration // the watchdog renews when this much validity is left
+	trouble  error         // what the watchdog's last renewal failed with
 	renewing bool
 	heals    uint8 // since the last that succeeded
 	released bool  // a majority has confirmed it

@@ -15,7 +15,7 @@ import (
 func (l *Lease) tick() {
 	l.mu.Lock()
 	now := l.engine.Now()
-	renew := l.check(now) == nil && l.terms.Renew && !l.renewing && clock.Left(now, l.renewAt) <= 0
+	renew := l.check(now) == nil && l.terms.Renew && !l.renewing && clock.Left(now, l.until) <= l.lead
 	l.renewing = l.renewing || renew
 	l.arm(now)
 	l.mu.Unlock()
@@ -32,7 +32,7 @@ func (l *Lease) tick() {
 		defer l.mu.Unlock()
 		now := l.engine.Now()
 		if l.renewing, l.trouble = false, err; err != nil {
-			l.renewAt = now.Add(min(l.terms.TTL/30, time.Second))
+			l.lead = clock.Left(now, l.until) - min(l.terms.TTL/30, time.Second)
 		}
 		l.arm(now)
 	})
@@ -117,15 +117,13 @@ func (l *Lease) confirmed(sent time.Time) {
 		l.trusts = trusts
 	}
 	if until := l.engine.Drift.ValidUntil(sent, l.terms.TTL); until.After(l.until) {
-		l.until, l.renewAt = until, sent.Add(l.terms.TTL/3)
+		l.until, l.lead = until, until.Sub(sent)-l.terms.TTL/3
 	}
 }
 
 // hasten backs off, as a foreign key can stay on a node for good.
 func (l *Lease) hasten(now time.Time) {
-	if soon := now.Add(healAfter << l.heals); soon.Before(l.renewAt) {
-		l.renewAt = soon
-	}
+	l.lead = max(l.lead, clock.Left(now, l.until)-healAfter<<l.heals)
 }
 
 func (l *Lease) arm(now time.Time) {
@@ -137,7 +135,7 @@ func (l *Lease) arm(now time.Time) {
 func (l *Lease) nextTick(now time.Time) time.Duration {
 	next := min(l.validLeft(now), l.holdLeft(now))
 	if l.terms.Renew && !l.renewing {
-		next = min(next, clock.Left(now, l.renewAt))
+		next = min(next, clock.Left(now, l.until)-l.lead)
 	}
 	return next
 }
