@@ -47,6 +47,7 @@ type Engine struct {
 	places    atomic.Uint64 // made so far
 	gates     gates
 	crowded   crowded
+	renewals  funnel
 	lastToken atomic.Int64
 
 	stopping chan struct{}  // closed when no more locks are given out

@@ -141,7 +141,7 @@ func (r *round) end(verdict verdict) {
 		r.ended, r.verdict = true, verdict
 		close(r.done)
 		if r.next != nil {
-			go r.next() // a node may be locked here
+			r.next()
 		}
 	}
 }

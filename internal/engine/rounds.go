@@ -35,7 +35,7 @@ func (rs rounds) wait(ctx context.Context, stop <-chan struct{}) *round {
 	return worst
 }
 
-// then calls fn once every round has ended, and keeps no goroutine waiting for that.
+// then starts a goroutine for fn once every round has ended, and keeps none waiting.
 func (rs rounds) then(fn func()) {
 	for i, r := range rs {
 		r.mu.Lock()
@@ -48,7 +48,7 @@ func (rs rounds) then(fn func()) {
 			return
 		}
 	}
-	fn()
+	go fn()
 }
 
 // refusals yields each reply that said no, once the rounds have been waited for.

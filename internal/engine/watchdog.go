@@ -19,11 +19,13 @@ func (l *Lease) tick() {
 	l.renewing = l.renewing || renew
 	l.arm(now)
 	l.mu.Unlock()
-	if !renew {
-		return
+	if renew {
+		l.engine.renewals.do(l.renew)
 	}
+}
 
-	// No goroutine waits: with slow nodes, there would soon be one for each lock.
+// renew keeps no goroutine waiting: with slow nodes, there would soon be one for each lock.
+func (l *Lease) renew() {
 	renewal := l.startRenewal()
 	renewal.then(func() {
 		err := l.finishRenewal(context.Background(), renewal)

@@ -14,7 +14,7 @@ const (
 	maxLanes      = 10
 )
 
-// lane is a goroutine that sends one batch at a time. Node.close ends it.
+// lane is a goroutine that sends one batch at a time. Node.close ends it at the latest.
 type lane struct {
 	node    *Node
 	link    link
@@ -61,13 +61,18 @@ func (l *lane) run() {
 	}
 }
 
-// next waits for a batch, and returns false once the node is closed.
+// next waits for a batch, and returns false once the node is closed or can spare the lane.
 func (l *lane) next() bool {
 	n := l.node
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	for !n.closed {
 		if !n.ready() {
+			// A busy start makes a near link look far. The margin keeps lanes from coming and going.
+			if len(n.lanes) > 1 && n.RoundTrip() < nearLink/2 {
+				n.lanes = slices.DeleteFunc(n.lanes, func(other *lane) bool { return other == l })
+				return false
+			}
 			n.work.Wait()
 			continue
 		}
@@ -177,7 +182,7 @@ func (l *lane) onStall() {
 }
 
 // observe follows the link's round trip: down at once, and up only slowly, as a
-// slow batch is more often a large one than the sign of a longer way. It needs n.mu.
+// slow batch is more often a sign of load than of a longer way. It needs n.mu.
 func (n *Node) observe(took time.Duration) {
 	if known := n.RoundTrip(); known != 0 && took > known {
 		took = known + min(took-known, known)/64
