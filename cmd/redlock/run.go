@@ -3,9 +3,11 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"strconv"
+	"sync/atomic"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -44,7 +46,8 @@ Exit codes:
 			if err := flags.check(); err != nil {
 				return err
 			}
-			client, err := set.open(cmd)
+			r := runner{name: args[0], flags: &flags, stderr: cmd.ErrOrStderr()}
+			client, err := set.open(cmd, redlock.WithHooks(redlock.Hooks{Renewal: r.noteRenewal}))
 			if err != nil {
 				return err
 			}
@@ -53,8 +56,7 @@ Exit codes:
 			if err != nil {
 				return err
 			}
-			r := runner{client: client, name: args[0], program: program, flags: &flags, stderr: cmd.ErrOrStderr()}
-			r.chatty = flags.verbose || isTerminal(r.stderr)
+			r.client, r.program, r.chatty = client, program, flags.verbose || isTerminal(r.stderr)
 			return r.run(cmd.Context())
 		}),
 	}
@@ -71,6 +73,13 @@ type runner struct {
 	flags   *runFlags
 	stderr  io.Writer
 	chatty  bool
+	// renewal is the nodes' answers to the last renewal, if it failed.
+	renewal atomic.Pointer[redlock.QuorumError]
+}
+
+func (r *runner) noteRenewal(_ []string, err error) {
+	answers, _ := errors.AsType[*redlock.QuorumError](err)
+	r.renewal.Store(answers)
 }
 
 func (r *runner) run(ctx context.Context) error {
@@ -145,5 +154,11 @@ func (r *runner) supervise(lock *redlock.Lock, env []string, signals <-chan os.S
 		lock: lock, group: group, note: note,
 		grace: time.Duration(r.flags.grace), margin: killMargin(time.Duration(r.flags.ttl)),
 	}
-	return s.run(signals)
+	if err = s.run(signals); !errors.Is(err, errCutShort) {
+		return err
+	}
+	if answers := r.renewal.Load(); answers != nil {
+		err = fmt.Errorf("%w (%w)", err, answers)
+	}
+	return fmt.Errorf("%w: %q: %w", redlock.ErrLost, r.name, err)
 }

@@ -39,6 +39,9 @@ Exits with 0 in each of these states, and with 69 if no majority answers.`,
 	return cmd
 }
 
+// stateUnknown is that of a lock for which no majority answered.
+const stateUnknown = "unknown"
+
 // lockReport is what a majority says of a lock.
 type lockReport struct {
 	Name    string       `json:"name"`
@@ -62,7 +65,7 @@ type nodeStatusReport struct {
 func reportLock(s redlock.Status) lockReport {
 	r := lockReport{Name: s.Name, State: string(s.State), Holds: reportHolds(s.Holds), Waiting: s.Waiting}
 	if r.State == "" {
-		r.State = "unknown"
+		r.State = stateUnknown
 	}
 	return r
 }
@@ -76,7 +79,11 @@ func reportStatus(s redlock.Status) statusReport {
 }
 
 func (r statusReport) text() string {
-	text := fmt.Sprintf("%s: %s, %d waiting\n\n", printable(r.Name), r.State, r.Waiting)
+	text := printable(r.Name) + ": " + r.State
+	if r.State != stateUnknown {
+		text += fmt.Sprintf(", %d waiting", r.Waiting)
+	}
+	text += "\n\n"
 	if len(r.Holds) > 0 {
 		text += table(append([][]string{holdColumns}, holdRows(r.Holds)...)) + "\n"
 	}

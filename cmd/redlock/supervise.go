@@ -2,12 +2,11 @@ package main
 
 import (
 	"context"
-	"fmt"
+	"errors"
 	"os"
 	"time"
 
 	"github.com/goredlock/go-redlock/clock"
-	"github.com/goredlock/go-redlock/redlock"
 )
 
 const (
@@ -17,6 +16,8 @@ const (
 	// dieWithin is how long killed processes that are not our children get to vanish.
 	dieWithin = time.Second
 )
+
+var errCutShort = errors.New("no majority renewed it in time, so the command was stopped")
 
 // killMargin is how long before the end of validity SIGKILL is due: timers run late.
 func killMargin(ttl time.Duration) time.Duration { return min(ttl/20, 250*time.Millisecond) }
@@ -84,7 +85,7 @@ func (s *supervisor) run(signals <-chan os.Signal) error {
 	case s.lock.Context().Err() != nil:
 		return context.Cause(s.lock.Context())
 	case s.cutShort:
-		return fmt.Errorf("%w: no majority renewed it in time, so the command was stopped", redlock.ErrLost)
+		return errCutShort
 	case end.code != 0:
 		return &exitError{code: end.code}
 	default:

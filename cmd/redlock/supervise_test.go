@@ -49,11 +49,12 @@ func TestSignalsComeBeforeTheEndOfValidity(t *testing.T) {
 	for name, c := range map[string]struct {
 		renewals           []time.Duration
 		lostAt, term, kill time.Duration
+		err                error
 	}{
-		"never renewed":         {nil, time.Hour, 6750 * ms, 9750 * ms},
-		"renewed just in time":  {[]time.Duration{6700 * ms}, time.Hour, 13450 * ms, 16450 * ms},
-		"renewed after SIGTERM": {[]time.Duration{7000 * ms}, time.Hour, 6750 * ms, 9750 * ms},
-		"lost early":            {nil, 1234 * ms, 1234 * ms, 4234 * ms},
+		"never renewed":         {nil, time.Hour, 6750 * ms, 9750 * ms, errCutShort},
+		"renewed just in time":  {[]time.Duration{6700 * ms}, time.Hour, 13450 * ms, 16450 * ms, errCutShort},
+		"renewed after SIGTERM": {[]time.Duration{7000 * ms}, time.Hour, 6750 * ms, 9750 * ms, errCutShort},
+		"lost early":            {nil, 1234 * ms, 1234 * ms, 4234 * ms, redlock.ErrLost},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
@@ -61,7 +62,7 @@ func TestSignalsComeBeforeTheEndOfValidity(t *testing.T) {
 				defer cancel()
 				s := &scene{ctx: ctx, start: time.Now(), renewals: c.renewals, end: make(chan ending, 1)}
 				sup := supervisor{lock: s, group: s, grace: 3 * time.Second, margin: killMargin(10 * time.Second)}
-				assert.ErrorIs(t, sup.run(nil), redlock.ErrLost)
+				assert.ErrorIs(t, sup.run(nil), c.err)
 				assert.Equal(t, c.term, s.termed)
 				assert.Equal(t, c.kill, s.dead)
 			})

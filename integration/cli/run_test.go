@@ -84,6 +84,7 @@ func TestNoQuorum(t *testing.T) {
 		assert.Equal(t, 1, strings.Count(errs, "\n"), errs)
 	}
 	assert.Equal(t, "unknown", decode[lock](h.start("status --json a").exits(69)).State)
+	assert.Regexp(t, "^a: unknown\n", h.start("status a").exits(69).out(), "the length of the line is unknown too")
 	assert.Contains(t, h.start("doctor").exits(69).out(), "no-quorum: 1 of 3")
 
 	waiter := h.script("a", "true")
@@ -158,7 +159,11 @@ func TestTheWholeGroupIsDeadBeforeARivalStarts(t *testing.T) {
 	for _, link := range links {
 		link.Cut()
 	}
-	assert.Contains(t, holder.exits(75).errs(), "lock lost")
+	message := holder.exits(75).errs()
+	assert.Contains(t, message, `lock lost: "a"`)
+	for _, addr := range links.Addrs() {
+		assert.Contains(t, message, addr)
+	}
 	assert.Equal(t, "term\n", h.read("log"))
 	rival.exits(0)
 }
