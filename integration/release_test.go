@@ -157,6 +157,9 @@ func TestReleasesAreNotRepeatedToANodeThatDeniesTheirKeys(t *testing.T) {
 	for i := range 200 {
 		lock, err := c.Lock(within(t, rig.Patience), fmt.Sprint(name, i), longTTL)
 		require.NoError(t, err)
+		if i%2 == 0 {
+			require.NoError(t, lock.Extend(t.Context()))
+		}
 		require.NoError(t, lock.Unlock(t.Context()))
 	}
 

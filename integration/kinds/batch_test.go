@@ -45,3 +45,58 @@ func TestMoreRenewalsThanABatchHoldsShareFewCallsAndKeepTheirOwnAnswers(t *testi
 	calls.Wait()
 	assert.Less(t, nodes[0].Calls("evalsha")-before, count/10)
 }
+
+// A batch that is repeated must stay small, or on a slow link it would miss the node
+// time-out, and fail for every lock in it.
+func TestABatchThatIsRepeatedSendsEachScriptOnceAndSparesTheOtherLocks(t *testing.T) {
+	t.Parallel()
+	const count = 300
+	for name, c := range map[string]struct {
+		denyFirst, flush bool
+		mostSources      int
+	}{
+		"a denied key":     {denyFirst: true, mostSources: count / 10},
+		"a missing script": {flush: true, mostSources: count / 10},
+		// The call that had the source never ran, so the others need their own.
+		"both": {denyFirst: true, flush: true, mostSources: 2 * count},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			nodes := rig.Start(t, 1)
+			links := nodes.Links()
+			client := rig.Locker(t, links.Addrs(), redlock.WithNodeTimeout(rig.Patience))
+			take := func(name string) *redlock.Lock {
+				lock, err := client.TryLock(t.Context(), name, redlock.WithTTL(time.Hour))
+				require.NoError(t, err)
+				return lock
+			}
+			first, others := take("first"), make([]*redlock.Lock, count)
+			for i := range others {
+				others[i] = take("app:" + strconv.Itoa(i))
+			}
+			require.NoError(t, first.Extend(t.Context())) // loads the script
+			if c.denyFirst {
+				nodes.Do("acl", "setuser", "default", "resetkeys", "~app:*")
+			}
+			if c.flush {
+				nodes.Do("script", "flush")
+			}
+
+			before := nodes[0].Calls("eval")
+			links.Delay(200*time.Millisecond, 0)
+			var calls sync.WaitGroup
+			calls.Go(func() { // the renewals queue up behind it
+				_, err := client.TryLock(t.Context(), "app:earlier")
+				assert.NoError(t, err)
+			})
+			time.Sleep(20 * time.Millisecond)
+			calls.Go(func() { assert.Equal(t, c.denyFirst, first.Extend(t.Context()) != nil) })
+			time.Sleep(20 * time.Millisecond)
+			for _, lock := range others {
+				calls.Go(func() { assert.NoError(t, lock.Extend(t.Context())) })
+			}
+			calls.Wait()
+			assert.LessOrEqual(t, nodes[0].Calls("eval")-before, c.mostSources)
+		})
+	}
+}

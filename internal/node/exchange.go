@@ -26,42 +26,60 @@ type command struct {
 	server *Server
 }
 
+// form is how a batch is put into commands. All but the first are safe to repeat.
+type form uint8
+
+const (
+	brief form = iota // plain commands, merged calls, and scripts by their hash
+	// apart has a script call for each entry, and each script's source once. With every
+	// call, the source would make a batch too large for a slow link's node time-out.
+	apart
+	// inFull has the source with every call, for when the one that had it was denied
+	// or went to another shard.
+	inFull
+)
+
 // exchange sends a batch and fills in one answer for each entry. An empty batch
 // only tests the node.
 //
 // If the connection breaks, a script is missing or a merged call fails, the whole
-// batch is sent once more, in order and in a form that is safe to repeat.
+// batch is sent again, in order and in the next form.
 func (l *link) exchange(ctx context.Context, batch []entry, answers []Answer) error {
 	if len(batch) == 0 {
 		l.close() // a new connection brings a new INFO
 	}
 	before := l.server
-	repeat, err := l.try(ctx, batch, answers, false)
+	repeat, err := l.try(ctx, batch, answers, brief)
 	if !repeat {
 		return err
 	}
-	first := append([]Answer(nil), answers...)
-	if _, err := l.try(ctx, batch, answers, true); err != nil {
-		return err
-	}
-	for i, e := range batch {
-		answers[i].unapplied = answers[i].unapplied && err == nil && first[i].unapplied
-		// A release that finds nothing may have done its work the first time, unless
-		// the connection broke for a restart.
-		mayHaveRun := first[i].Vote == quorum.Yes
-		if err != nil {
-			mayHaveRun = before == nil || answers[i].Server == nil || answers[i].Server.ID == before.ID
+	mayHaveRun := make([]bool, len(batch))
+	for form := apart; repeat && form <= inFull; form++ {
+		earlier, broken := slices.Clone(answers), err != nil
+		if repeat, err = l.try(ctx, batch, answers, form); err != nil {
+			return err
 		}
-		if e.Kind == Release && answers[i].Vote == quorum.No && mayHaveRun {
-			answers[i].Vote = quorum.Yes
+		for i, e := range batch {
+			answer := &answers[i]
+			answer.unapplied = answer.unapplied && !broken && earlier[i].unapplied
+			// A release that finds nothing may have done its work in an earlier try, unless
+			// the connection broke for a restart.
+			if broken {
+				mayHaveRun[i] = before == nil || answer.Server == nil || answer.Server.ID == before.ID
+			} else if earlier[i].Vote == quorum.Yes {
+				mayHaveRun[i] = true
+			}
+			if e.Kind == Release && answer.Vote == quorum.No && mayHaveRun[i] {
+				answer.Vote = quorum.Yes
+			}
 		}
 	}
 	return nil
 }
 
 // try sends a batch, and reports whether sending it again could do better.
-func (l *link) try(ctx context.Context, batch []entry, answers []Answer, again bool) (repeat bool, err error) {
-	commands := l.encode(ctx, batch, again)
+func (l *link) try(ctx context.Context, batch []entry, answers []Answer, form form) (repeat bool, err error) {
+	commands := l.encode(ctx, batch, form)
 	defer clear(commands)
 	if err := l.send(ctx, commands); err != nil {
 		return isBrokenConnection(err), err
@@ -70,9 +88,10 @@ func (l *link) try(ctx context.Context, batch []entry, answers []Answer, again b
 		raw, err := c.cmd.Result()
 		// One denied key fails all that was merged with it.
 		repeat = repeat || (err != nil && (len(c.merged) > 1 || redis.HasErrorPrefix(err, "NOSCRIPT")))
+		unapplied := err != nil && (c.plain || redis.HasErrorPrefix(err, "NOPERM"))
 		if c.merged == nil {
 			answers[c.entry] = decode(raw, err, c.server)
-			answers[c.entry].unapplied = err != nil && (c.plain || redis.HasErrorPrefix(err, "NOPERM"))
+			answers[c.entry].unapplied = unapplied
 			continue
 		}
 		list, isList := raw.([]any)
@@ -80,6 +99,7 @@ func (l *link) try(ctx context.Context, batch []entry, answers []Answer, again b
 			isList, err = false, fmt.Errorf("unexpected reply %v", raw)
 		}
 		answer := decode(raw, err, c.server) // for all, unless there is one for each
+		answer.unapplied = unapplied
 		for n, i := range c.merged {
 			if isList {
 				answer = decode(list[n], nil, c.server)
@@ -91,23 +111,29 @@ func (l *link) try(ctx context.Context, batch []entry, answers []Answer, again b
 }
 
 // encode makes a batch's commands.
-func (l *link) encode(ctx context.Context, batch []entry, again bool) []command {
+func (l *link) encode(ctx context.Context, batch []entry, form form) []command {
 	commands, rest := l.commands[:0], l.rest[:0]
-	if !again && l.lender != nil && len(batch) > 1 && slices.ContainsFunc(batch, mergeable) {
+	if form == brief && l.lender != nil && len(batch) > 1 && slices.ContainsFunc(batch, mergeable) {
 		commands, rest = l.merger.merge(ctx, batch, commands, rest)
 	} else {
 		for i := range batch {
 			rest = append(rest, i)
 		}
 	}
+	var loaded []string
 	for n, i := range rest {
 		e := batch[i]
 		c := command{key: e.Key, entry: i}
 		// A cluster gets the script, to refuse now a name whose side keys it would refuse later.
-		if e.Plain != nil && !again && l.lender != nil {
+		if e.Plain != nil && form == brief && l.lender != nil {
 			c.cmd, c.plain = once{redis.NewCmd(ctx, e.Plain...)}, true
 		} else {
-			c.cmd = newScriptCmd(ctx, e.Call, again)
+			c.cmd = newScriptCmd(ctx, e.Call, form == inFull)
+		}
+		if form == apart {
+			if hash := fmt.Sprint(c.cmd.Args()[1]); !slices.Contains(loaded, hash) {
+				c.cmd, loaded = newScriptCmd(ctx, e.Call, true), append(loaded, hash)
+			}
 		}
 		if mergeable(e) {
 			c.merged = rest[n : n+1]
