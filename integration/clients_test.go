@@ -1,6 +1,7 @@
 package integration_test
 
 import (
+	"context"
 	"fmt"
 	"net"
 	"slices"
@@ -90,6 +91,40 @@ func TestClusterClientIsOneNode(t *testing.T) {
 
 	plain[1].Kill()
 	assert.ErrorIs(t, refusal(t, c), redlock.ErrNoQuorum)
+}
+
+func TestOneShardsErrorDoesNotHideThatAnothersReplyWasLost(t *testing.T) {
+	t.Parallel()
+	shards := rig.Start(t, 2)
+	links := shards.Links()
+	cluster := redis.NewClusterClient(&redis.ClusterOptions{ClusterSlots: func(context.Context) ([]redis.ClusterSlot, error) {
+		return []redis.ClusterSlot{
+			{End: 8191, Nodes: []redis.ClusterNode{{Addr: links[0].Addr()}}},               // has "b"
+			{Start: 8192, End: 16383, Nodes: []redis.ClusterNode{{Addr: links[1].Addr()}}}, // has "a"
+		}, nil
+	}})
+	t.Cleanup(func() { _ = cluster.Close() })
+	c := rig.New(t, []redis.UniversalClient{cluster}, redlock.WithNodeTimeout(rig.Patience))
+	take := func(name string) *redlock.Lock {
+		lock, err := c.TryLock(t.Context(), name, longTTL)
+		require.NoError(t, err)
+		return lock
+	}
+	require.NoError(t, take("a").Unlock(t.Context())) // loads the script, which the renewal will lack
+	renewed, released := take("b"), take("a")
+
+	trap := links[1].Trap(shards[1].Get("a"), rig.LoseReply)
+	links.Delay(200*ms, 0)
+	earlier := rig.Go(func() error { _, err := c.Inspect(t.Context(), "b"); return err }) // the others queue up behind it
+	time.Sleep(20 * ms)
+	renewal := rig.Go(func() error { return renewed.Extend(t.Context()) })
+	time.Sleep(20 * ms)
+
+	assert.NotErrorIs(t, released.Unlock(t.Context()), redlock.ErrLost)
+	trap.Await()
+	assert.NoError(t, <-earlier)
+	assert.NoError(t, <-renewal)
+	assert.Empty(t, shards[1].Keys())
 }
 
 func TestCallersClientsWorkWhateverTheirOptions(t *testing.T) {

@@ -51,14 +51,10 @@ func TestMoreRenewalsThanABatchHoldsShareFewCallsAndKeepTheirOwnAnswers(t *testi
 func TestABatchThatIsRepeatedSendsEachScriptOnceAndSparesTheOtherLocks(t *testing.T) {
 	t.Parallel()
 	const count = 300
-	for name, c := range map[string]struct {
-		denyFirst, flush bool
-		mostSources      int
-	}{
-		"a denied key":     {denyFirst: true, mostSources: count / 10},
-		"a missing script": {flush: true, mostSources: count / 10},
-		// The call that had the source never ran, so the others need their own.
-		"both": {denyFirst: true, flush: true, mostSources: 2 * count},
+	for name, c := range map[string]struct{ denyFirst, flush bool }{
+		"a denied key":     {denyFirst: true},
+		"a missing script": {flush: true},
+		"both":             {denyFirst: true, flush: true}, // the call that has the source never runs
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -96,7 +92,7 @@ func TestABatchThatIsRepeatedSendsEachScriptOnceAndSparesTheOtherLocks(t *testin
 				calls.Go(func() { assert.NoError(t, lock.Extend(t.Context())) })
 			}
 			calls.Wait()
-			assert.LessOrEqual(t, nodes[0].Calls("eval")-before, c.mostSources)
+			assert.Less(t, nodes[0].Calls("eval")-before, count/10)
 		})
 	}
 }

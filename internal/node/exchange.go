@@ -26,17 +26,15 @@ type command struct {
 	server *Server
 }
 
-// form is how a batch is put into commands. All but the first are safe to repeat.
+// form is how a batch is put into commands. All but the first have a script call for
+// each entry, which is safe to repeat. They send each script's source only once, as
+// more could make a batch too large for a slow link's node time-out.
 type form uint8
 
 const (
-	brief form = iota // plain commands, merged calls, and scripts by their hash
-	// apart has a script call for each entry, and each script's source once. With every
-	// call, the source would make a batch too large for a slow link's node time-out.
-	apart
-	// inFull has the source with every call, for when the one that had it was denied
-	// or went to another shard.
-	inFull
+	brief           form = iota // plain commands, merged calls, and no source
+	sourceFirst                 // the source goes with a script's first call
+	sourceIfMissing             // with the first that missed it, as the very first was denied
 )
 
 // exchange sends a batch and fills in one answer for each entry. An empty batch
@@ -48,13 +46,13 @@ func (l *link) exchange(ctx context.Context, batch []entry, answers []Answer) er
 	if len(batch) == 0 {
 		l.close() // a new connection brings a new INFO
 	}
-	before := l.server
+	met := l.met
 	repeat, err := l.try(ctx, batch, answers, brief)
 	if !repeat {
 		return err
 	}
 	mayHaveRun := make([]bool, len(batch))
-	for form := apart; repeat && form <= inFull; form++ {
+	for form := sourceFirst; repeat && form <= sourceIfMissing; form++ {
 		earlier, broken := slices.Clone(answers), err != nil
 		if repeat, err = l.try(ctx, batch, answers, form); err != nil {
 			return err
@@ -65,7 +63,7 @@ func (l *link) exchange(ctx context.Context, batch []entry, answers []Answer) er
 			// A release that finds nothing may have done its work in an earlier try, unless
 			// the connection broke for a restart.
 			if broken {
-				mayHaveRun[i] = before == nil || answer.Server == nil || answer.Server.ID == before.ID
+				mayHaveRun[i] = len(met) == 0 || answer.Server == nil || slices.Contains(met, answer.Server.ID)
 			} else if earlier[i].Vote == quorum.Yes {
 				mayHaveRun[i] = true
 			}
@@ -79,7 +77,7 @@ func (l *link) exchange(ctx context.Context, batch []entry, answers []Answer) er
 
 // try sends a batch, and reports whether sending it again could do better.
 func (l *link) try(ctx context.Context, batch []entry, answers []Answer, form form) (repeat bool, err error) {
-	commands := l.encode(ctx, batch, form)
+	commands := l.encode(ctx, batch, answers, form)
 	defer clear(commands)
 	if err := l.send(ctx, commands); err != nil {
 		return isBrokenConnection(err), err
@@ -87,7 +85,7 @@ func (l *link) try(ctx context.Context, batch []entry, answers []Answer, form fo
 	for _, c := range commands {
 		raw, err := c.cmd.Result()
 		// One denied key fails all that was merged with it.
-		repeat = repeat || (err != nil && (len(c.merged) > 1 || redis.HasErrorPrefix(err, "NOSCRIPT")))
+		repeat = repeat || (err != nil && (len(c.merged) > 1 || isNoScript(err)))
 		unapplied := err != nil && (c.plain || redis.HasErrorPrefix(err, "NOPERM"))
 		if c.merged == nil {
 			answers[c.entry] = decode(raw, err, c.server)
@@ -110,8 +108,8 @@ func (l *link) try(ctx context.Context, batch []entry, answers []Answer, form fo
 	return repeat, nil
 }
 
-// encode makes a batch's commands.
-func (l *link) encode(ctx context.Context, batch []entry, form form) []command {
+// encode makes a batch's commands. After the first form, answers are those of the last try.
+func (l *link) encode(ctx context.Context, batch []entry, answers []Answer, form form) []command {
 	commands, rest := l.commands[:0], l.rest[:0]
 	if form == brief && l.lender != nil && len(batch) > 1 && slices.ContainsFunc(batch, mergeable) {
 		commands, rest = l.merger.merge(ctx, batch, commands, rest)
@@ -128,9 +126,10 @@ func (l *link) encode(ctx context.Context, batch []entry, form form) []command {
 		if e.Plain != nil && form == brief && l.lender != nil {
 			c.cmd, c.plain = once{redis.NewCmd(ctx, e.Plain...)}, true
 		} else {
-			c.cmd = newScriptCmd(ctx, e.Call, form == inFull)
+			// Any call of a cluster may be its shard's first.
+			c.cmd = newScriptCmd(ctx, e.Call, form != brief && l.lender == nil)
 		}
-		if form == apart {
+		if l.lender != nil && (form == sourceFirst || (form == sourceIfMissing && isNoScript(answers[i].Err))) {
 			if hash := fmt.Sprint(c.cmd.Args()[1]); !slices.Contains(loaded, hash) {
 				c.cmd, loaded = newScriptCmd(ctx, e.Call, true), append(loaded, hash)
 			}
@@ -165,6 +164,8 @@ func decode(raw any, err error, server *Server) Answer {
 	}
 	return answer
 }
+
+func isNoScript(err error) bool { return redis.HasErrorPrefix(err, "NOSCRIPT") }
 
 // isBrokenConnection reports whether a new connection might succeed at once, as
 // it does after a restart.

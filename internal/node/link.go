@@ -3,6 +3,8 @@ package node
 import (
 	"context"
 	"errors"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -35,8 +37,9 @@ type link struct {
 	conn     *redis.Conn
 	pipe     redis.Pipeliner
 	borrowed time.Time
-	seasoned bool    // the connection has been in the pool: see borrowFor
-	server   *Server // behind conn; without a lender, the last that answered
+	seasoned bool     // the connection has been in the pool: see borrowFor
+	server   *Server  // behind conn; without a lender, the last that answered
+	met      []string // the IDs of all that have, as a cluster has several at once
 
 	commands []command // scratch for exchange
 	wire     []redis.Cmder
@@ -141,11 +144,16 @@ func (l *link) exec(ctx context.Context, pipe redis.Pipeliner) error {
 		return err
 	}
 	_, err := pipe.Exec(ctx)
-	switch {
-	case err == nil || errors.Is(err, redis.Nil):
-	case !isReply(err):
+	if err == nil || !isReply(err) {
 		return err
-	case redis.IsReadOnlyError(err) || redis.HasErrorPrefix(err, "MOVED"):
+	}
+	// Exec tells only the first error, and one shard's reply can hide another's silence.
+	for _, cmd := range l.wire {
+		if err := cmd.Err(); err != nil && !isReply(err) {
+			return err
+		}
+	}
+	if redis.IsReadOnlyError(err) || redis.HasErrorPrefix(err, "MOVED") {
 		l.seasoned = false // go-redis has given the connection up
 	}
 	return nil
@@ -181,7 +189,7 @@ func (l *link) readInfo(info *redis.Cmd, clock *redis.TimeCmd) (*Server, error) 
 	if clock.Err() == nil {
 		micros = clock.Val().UnixMicro()
 	}
-	return parseServer(text, micros, time.Now(), l.known()), nil
+	return l.meet(text, micros), nil
 }
 
 func (l *link) readIdentity(cmd *redis.Cmd) (*Server, error) {
@@ -193,7 +201,15 @@ func (l *link) readIdentity(cmd *redis.Cmd) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	return parseServer(reply.Text, reply.Number, time.Now(), l.known()), nil
+	return l.meet(reply.Text, reply.Number), nil
+}
+
+func (l *link) meet(info string, micros int64) *Server {
+	server := parseServer(info, micros, time.Now(), l.known())
+	if !slices.Contains(l.met, server.ID) {
+		l.met = append(l.met, strings.Clone(server.ID)) // not to keep all of info
+	}
+	return server
 }
 
 // isReply reports whether err is the server's answer, not the transport's.
