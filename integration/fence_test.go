@@ -140,6 +140,7 @@ func TestYoungNodeThatLostItsMarkDoesNotCountTowardAToken(t *testing.T) {
 	nodes[1].Restart()
 	require.NoError(t, lock.Extend(t.Context()))
 	nodes.AwaitHeld(name)
+	require.NoError(t, lock.Extend(t.Context())) // only after this one may renewals rest on the restarted node
 	links[0].Refuse()
 
 	assert.Greater(t, mustFence(t, lock), first)

@@ -62,6 +62,7 @@ func TestEachKindIsHealedOntoARestartedNode(t *testing.T) {
 			for _, key := range k.names {
 				nodes.AwaitHeld(key)
 			}
+			require.NoError(t, lock.Extend(t.Context())) // only after this one may renewals rest on n
 		}
 		settled(t, cs[1], 1)
 		unlock(t, lock)
