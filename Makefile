@@ -2,11 +2,18 @@ LINT_VERSION := v2.15.0
 LINT_DIR     := .tools/golangci-lint-$(LINT_VERSION)
 LINT         := $(LINT_DIR)/golangci-lint
 
-# Runs a command on the packages of every module in go.work.
-ON_ALL_MODULES := go list -m -f '"{{.Dir}}/..."' | xargs
-
 # The modules that users import.
 PUBLIC := ./... $(patsubst %/go.mod,./%/...,$(wildcard contrib/*/go.mod))
+
+# build, lint, api and test share these flags, so that each package is compiled once for all four.
+# With inlining on in go-redis, every package that imports it takes three times as long to compile.
+WITH_RACE := GOFLAGS="$$(go env GOFLAGS) -race -gcflags=all=-dwarf=false '-gcflags=github.com/redis/...=-dwarf=false -l'"
+
+# Runs a command on the packages of every module in go.work.
+ON_ALL_MODULES := go list -m -f '"{{.Dir}}/..."' | $(WITH_RACE) xargs
+
+# For a program that takes longer to compile than to run.
+UNOPTIMISED := -gcflags='all=-N -l -dwarf=false'
 
 SHELL       := bash
 .SHELLFLAGS := -o pipefail -c
@@ -17,13 +24,13 @@ help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-13s %s\n", $$1, $$2 }' Makefile
 
 demo: ## Take locks on five nodes while killing three of them
-	@go run ./examples/demo
+	@go run $(UNOPTIMISED) ./examples/demo
 
 # vet is left to make lint.
 test: redis-server ## Run all tests, with the race detector and real servers
-	$(ON_ALL_MODULES) go test -race -vet=off -count=1 -parallel 8 -timeout 8m -skip '^TestChaos$$'
+	$(ON_ALL_MODULES) go test -vet=off -count=1 -parallel 8 -timeout 8m -skip '^TestChaos$$'
 	@# From its own folder, go test shows the output, which says what the run was on.
-	cd integration/chaos && go test -race -vet=off -count=1 -timeout 8m -run '^TestChaos$$'
+	cd integration/chaos && $(WITH_RACE) go test -vet=off -count=1 -timeout 8m -run '^TestChaos$$'
 
 sim: ## Simulate SIM_RUNS (5000) schedules of faults, from SIM_SEED (random) on
 	SIM_RUNS=$${SIM_RUNS:-5000} SIM_SEED=$${SIM_SEED:-$$((RANDOM << 15 | RANDOM | 1))} go test -count=1 -timeout 0 ./internal/sim
@@ -50,21 +57,20 @@ build: ## Compile every module
 	$(ON_ALL_MODULES) go build
 
 api: ## List the public API in api/; an incompatible change needs BREAKING=1
-	go run ./tools/api -write $(if $(BREAKING),-breaking) $(PUBLIC)
+	$(WITH_RACE) go run ./tools/api -write $(if $(BREAKING),-breaking) $(PUBLIC)
 
 api-check: ## Fail if the public API is incompatible with api/, or is not all listed there
-	go run ./tools/api $(PUBLIC)
+	$(WITH_RACE) go run ./tools/api $(PUBLIC)
 
 install-check: outside-check cross-build ## Both of the next two
 
 outside-check: redis-server ## Use the library and install the command from outside the checkout
 	.ci/install-check
 
-# Without optimising, as most of the time goes on each platform's standard library.
 cross-build: ## Compile the library and the command for macOS, Windows and 32-bit ARM
 	for platform in darwin/arm64 windows/amd64 linux/arm; do \
 		GOOS=$${platform%/*} GOARCH=$${platform#*/} CGO_ENABLED=0 GOWORK=off \
-			go build -gcflags='all=-N -l -dwarf=false' ./redlock/... ./cmd/... || exit; \
+			go build $(UNOPTIMISED) ./redlock/... ./cmd/... || exit; \
 	done
 
 lint: $(LINT) ## Run golangci-lint on all code and tests
@@ -75,8 +81,10 @@ fmt-check: ## Fail if gofmt would change a file
 
 linter: $(LINT) ## Build the pinned golangci-lint into .tools
 
+# The standard library keeps its usual flags, as outside-check needs it so.
 $(LINT):
-	GOBIN="$(CURDIR)/$(LINT_DIR)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
+	GOBIN="$(CURDIR)/$(LINT_DIR)" go install $(UNOPTIMISED) -gcflags=std= -ldflags=-w \
+		github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
 
 redis-server: ## Install redis-server, unless it is on PATH or REDIS_SERVER names one
 	@.ci/need-redis

@@ -67,7 +67,11 @@ func setUp(t *testing.T) (*host, rig.Set) {
 func (h *host) command(program string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(h.t.Context(), program, args...)
 	cmd.Dir = h.dir
-	cmd.Env = []string{"PATH=" + filepath.Dir(binary) + ":" + os.Getenv("PATH"), "REDLOCK_NODES=" + h.nodes}
+	cmd.Env = []string{
+		"PATH=" + filepath.Dir(binary) + ":" + os.Getenv("PATH"),
+		"REDLOCK_NODES=" + h.nodes,
+		"GORACE=halt_on_error=1 atexit_sleep_ms=0", // make test builds the command with -race
+	}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // away from the terminal of whoever runs the tests
 	return cmd
 }
