@@ -2,6 +2,9 @@ LINT_VERSION := v2.15.0
 LINT_DIR     := .tools/golangci-lint-$(LINT_VERSION)
 LINT         := $(LINT_DIR)/golangci-lint
 
+# vet is left to make lint.
+TEST := go test -vet=off -count=1 -parallel 8 -timeout 8m
+
 # The modules that users import.
 PUBLIC := ./... $(patsubst %/go.mod,./%/...,$(wildcard contrib/*/go.mod))
 
@@ -26,11 +29,12 @@ help: ## List these targets
 demo: ## Take locks on five nodes while killing three of them
 	@go run $(UNOPTIMISED) ./examples/demo
 
-# vet is left to make lint.
 test: redis-server ## Run all tests, with the race detector and real servers
-	$(ON_ALL_MODULES) go test -vet=off -count=1 -parallel 8 -timeout 8m -skip '^TestChaos$$'
+	$(ON_ALL_MODULES) go list | grep -v '/integration/cli$$' | $(WITH_RACE) xargs $(TEST) -skip '^TestChaos$$'
+	@# Alone, as its hundreds of processes starve the servers of any test beside it.
+	$(WITH_RACE) $(TEST) ./integration/cli
 	@# From its own folder, go test shows the output, which says what the run was on.
-	cd integration/chaos && $(WITH_RACE) go test -vet=off -count=1 -timeout 8m -run '^TestChaos$$'
+	cd integration/chaos && $(WITH_RACE) $(TEST) -run '^TestChaos$$'
 
 sim: ## Simulate SIM_RUNS (5000) schedules of faults, from SIM_SEED (random) on
 	SIM_RUNS=$${SIM_RUNS:-5000} SIM_SEED=$${SIM_SEED:-$$((RANDOM << 15 | RANDOM | 1))} go test -count=1 -timeout 0 ./internal/sim
