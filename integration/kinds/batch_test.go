@@ -30,6 +30,8 @@ func TestMoreRenewalsThanABatchHoldsShareFewCallsAndKeepTheirOwnAnswers(t *testi
 		}
 	}
 
+	// Loads the script, or the first batch would be repeated with a call for each lock.
+	require.NoError(t, locks[1].Extend(t.Context()))
 	before := nodes[0].Calls("evalsha")
 	links.Delay(200*time.Millisecond, 0) // the others queue up behind the first
 	var calls sync.WaitGroup
