@@ -21,7 +21,7 @@ UNOPTIMISED := -gcflags='all=-N -l -dwarf=false'
 SHELL       := bash
 .SHELLFLAGS := -o pipefail -c
 
-.PHONY: help demo test sim model mutants chaos bench chart build api api-check install-check outside-check cross-build lint fmt-check linter redis-server
+.PHONY: help demo test test-real-time test-virtual-time sim model mutants chaos bench chart build api api-check install-check outside-check cross-build lint fmt-check linter redis-server
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-13s %s\n", $$1, $$2 }' Makefile
@@ -30,9 +30,16 @@ demo: ## Take locks on five nodes while killing three of them
 	@go run $(UNOPTIMISED) ./examples/demo
 
 test: redis-server ## Run all tests, with the race detector and real servers
-	$(ON_ALL_MODULES) go list | grep -v '/integration/cli$$' | $(WITH_RACE) xargs $(TEST) -skip '^TestChaos$$'
-	@# Alone, as its hundreds of processes starve the servers of any test beside it.
-	$(WITH_RACE) $(TEST) ./integration/cli
+	@$(MAKE) --no-print-directory --jobs 2 test-real-time test-virtual-time
+
+# The simulation needs no real time, so it makes do with what the others leave.
+test-virtual-time:
+	$(WITH_RACE) nice -n 19 $(TEST) ./internal/sim
+
+test-real-time:
+	$(ON_ALL_MODULES) go list | grep -Ev '/(internal/sim$$|integration)' | $(WITH_RACE) xargs $(TEST)
+	@# One package at a time: on two cores, two of them starve each other past the node time-out.
+	$(WITH_RACE) $(TEST) -p 1 -skip '^TestChaos$$' ./integration/...
 	@# From its own folder, go test shows the output, which says what the run was on.
 	cd integration/chaos && $(WITH_RACE) $(TEST) -run '^TestChaos$$'
 
