@@ -99,7 +99,7 @@ func TestClientWithManyGoroutinesCannotStarveAnother(t *testing.T) {
 }
 
 func TestAThousandGoroutinesThatWaitCostANodeFewCommands(t *testing.T) {
-	t.Parallel()
+	// Not parallel: its load would hold up the renewals of tests with short TTLs.
 	nodes := rig.Start(t, 3)
 	holdEverywhere(t, rig.Locker(t, nodes.Addrs()), nodes, longTTL)
 	c, waiters := rig.Locker(t, nodes.Addrs()), newTurns(t)

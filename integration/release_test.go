@@ -136,7 +136,7 @@ func TestUnlockAfterATakeoverLeavesTheNewKeysAndReportsTheLoss(t *testing.T) {
 }
 
 func TestConcurrentUnlocksReportNoLoss(t *testing.T) {
-	t.Parallel()
+	// Not parallel: its load would hold up the renewals of tests with short TTLs.
 	c := rig.Warm(t, rig.Open(t, rig.Start(t, 3).Addrs()))
 	for range 1000 {
 		lock := mustLock(t, c)
