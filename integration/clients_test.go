@@ -151,10 +151,7 @@ func TestCallersClientsWorkWhateverTheirOptions(t *testing.T) {
 			nodes[0].Freeze()
 			lock := mustLock(t, c, redlock.WithTTL(ttl))
 			requireKept(t, lock, ttl+200*ms)
-			// One try could miss the tiny ReadTimeout on a busy machine.
-			rig.Eventually(t, "a reply to the caller's own use of its client", func() bool {
-				return clients[1].Ping(within(t, time.Second)).Err() == nil
-			})
+			assert.NoError(t, clients[1].Ping(within(t, time.Second)).Err(), "the caller can still use its client")
 
 			nodes[1].Freeze()
 			requireLost(t, lock)
