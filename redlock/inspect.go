@@ -28,7 +28,7 @@ const (
 	StateSplit State = "split"
 )
 
-// Kind is the kind of a [Hold].
+// Kind is the kind of a [Hold], or of the lock that [Settings] describes.
 type Kind string
 
 // The kinds of hold.

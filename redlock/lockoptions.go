@@ -6,7 +6,8 @@ import (
 	"time"
 )
 
-// LockOption configures one lock.
+// LockOption configures one lock. The client's defaults apply first, and then a
+// call's own options, in order.
 type LockOption func(*lockOptions)
 
 type lockOptions struct {
@@ -42,10 +43,23 @@ func WithoutRenewal() LockOption {
 	return func(o *lockOptions) { o.renew = false }
 }
 
+// WithRenewal undoes an earlier [WithoutRenewal], such as one in the client's
+// defaults.
+func WithRenewal() LockOption {
+	return func(o *lockOptions) { o.renew = true }
+}
+
 // WithMaxWait limits how long [Client.Lock] and [Client.Do] wait. Zero means one
 // attempt. The first attempt is always finished, however short the limit.
 func WithMaxWait(d time.Duration) LockOption {
 	return func(o *lockOptions) { o.maxWait, o.waitBound = d, true }
+}
+
+// WithoutMaxWait undoes an earlier [WithMaxWait], such as one in the client's
+// defaults, so that the call waits until its context ends. [Client.TryLock] and
+// [Client.Resume] still do not wait.
+func WithoutMaxWait() LockOption {
+	return func(o *lockOptions) { o.maxWait, o.waitBound = 0, false }
 }
 
 // WithMaxWaiters makes a call fail at once with [ErrTooManyWaiters] if n goroutines
@@ -79,6 +93,13 @@ func WithShared() LockOption {
 // disagree on n exclude each other, so neither limit is ever passed.
 func WithPermits(n int) LockOption {
 	return func(o *lockOptions) { o.permits, o.permitted = n, true }
+}
+
+// WithExclusive undoes an earlier [WithShared] or [WithPermits], such as one in the
+// client's defaults, so that the lock has one holder. Either of them still applies
+// if it comes later.
+func WithExclusive() LockOption {
+	return func(o *lockOptions) { o.shared, o.permitted, o.permits = false, false, 0 }
 }
 
 // WithReentry lets a call whose context runs under a lock take that lock's name

@@ -1,0 +1,52 @@
+package redlock
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/goredlock/go-redlock/internal/engine"
+)
+
+// Settings is what a call runs with: the client's defaults, and over them the
+// call's own options.
+type Settings struct {
+	Kind       Kind          // KindExclusive, KindShared or KindPermit
+	Permits    int           // zero unless Kind is KindPermit
+	TTL        time.Duration // rounded down to whole milliseconds
+	MinHold    time.Duration // zero for none
+	MaxHold    time.Duration // zero for no limit
+	MaxWait    time.Duration // zero for one attempt, and negative for no limit
+	MaxWaiters int
+	Renewal    bool // false after WithoutRenewal
+	Reentry    bool
+	Label      string
+}
+
+// Settings returns what [Client.Lock] would run with, given the same name and
+// options. It sends nothing. A recipe can use it to check its caller's options, and
+// to fit its own timing to them.
+//
+// The error is the reason that Lock would give for bad arguments. It matches
+// [ErrInvalid], but not [ErrNotAcquired], as no lock was asked for.
+func (c *Client) Settings(name string, opts ...LockOption) (Settings, error) {
+	o := c.options.defaults.with(opts)
+	spec, err := c.options.spec([]string{name}, o)
+	if err != nil {
+		// Without usageError's prefix, as a recipe puts its own in front.
+		return Settings{}, fmt.Errorf("%w: %w", ErrInvalid, err)
+	}
+	s := Settings{
+		TTL: spec.TTL, MinHold: spec.MinHold, MaxHold: spec.MaxHold,
+		MaxWait: spec.MaxWait, MaxWaiters: spec.MaxWaiters,
+		Renewal: spec.Renew, Reentry: o.reentry, Label: spec.Label,
+	}
+	switch spec.Kind {
+	case engine.Exclusive:
+		s.Kind = KindExclusive
+	case engine.Shared:
+		s.Kind = KindShared
+	default:
+		s.Kind, s.Permits = KindPermit, o.permits
+	}
+	return s, nil
+}
