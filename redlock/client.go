@@ -15,14 +15,10 @@ import (
 // Client gives out locks on one set of nodes. It is safe for concurrent use, and
 // a process needs only one.
 type Client struct {
-	carrier
 	engine  *engine.Engine
 	options clientOptions
 	log     *engine.Log
 }
-
-// carrier is an alias so that the embedded field is not exported.
-type carrier = engine.Carrier[LockOption]
 
 // New returns a client on the caller's go-redis clients, one for each independent
 // master, up to 32. They stay the caller's to close, and their retries and time-outs
@@ -60,18 +56,7 @@ func newClient(nodes []redis.UniversalClient, o clientOptions, owned bool) (*Cli
 		Now:           time.Now,
 		Renewed:       o.hooks.Renewal,
 	})
-	inner := engine.Inner[LockOption]{
-		Engine: e,
-		Spec: func(name string, opts []LockOption) (engine.Spec, error) {
-			return o.spec([]string{name}, o.defaults.with(opts))
-		},
-		StartWork: func(ctx context.Context, name string) {
-			if lock, _ := FromContext(ctx, name); lock.nested == nil { // an outer hold began long ago
-				lock.lease.StartWork()
-			}
-		},
-	}
-	return &Client{carrier: engine.Carry(inner), engine: e, options: o, log: queued}, nil
+	return &Client{engine: e, options: o, log: queued}, nil
 }
 
 // Shutdown refuses new locks and ends every wait, keeps renewing until the holders

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/goredlock/go-redlock/internal/engine"
 	"github.com/goredlock/go-redlock/redlock"
 )
 
@@ -24,22 +23,32 @@ var ErrNoLeader = errors.New("election: no leader")
 // [redlock.ErrNotAcquired] and its reason, such as ctx's error.
 //
 // [redlock.WithLabel] names the candidate, and [redlock.WithTTL] sets how long a
-// leader that has died keeps the others out. Shared locks and permits are refused.
+// leader that has died keeps the others out.
+//
+// Run ignores a client's default of a shared lock, permits or a maximum wait. In
+// opts, the first two are refused with [redlock.ErrInvalid], and a maximum wait
+// limits each campaign.
 func Run(ctx context.Context, c *redlock.Client, name string, lead func(ctx context.Context, term int64) error, opts ...redlock.LockOption) error {
-	spec, err := engine.InnerOf(c).Spec(name, opts)
+	opts = append([]redlock.LockOption{redlock.WithExclusive(), redlock.WithoutMaxWait()}, opts...)
+	settings, err := c.Settings(name, opts...)
 	switch {
 	case err != nil:
-		return engine.Refuse(err)
-	case spec.Kind != engine.Exclusive:
-		return engine.Refuse(errors.New("a leader's lock cannot be shared or have permits"))
+		return fmt.Errorf("%w: %w", redlock.ErrNotAcquired, err)
+	case settings.Kind != redlock.KindExclusive:
+		return refuse("a leader's lock cannot be shared or have permits")
 	case lead == nil:
-		return engine.Refuse(errors.New("the function is nil"))
+		return refuse("the function is nil")
 	}
 	for {
 		if lost, err := serve(ctx, c, name, lead, opts); !lost {
 			return err
 		}
 	}
+}
+
+// refuse reports a bad argument as [redlock.Client.Do] would.
+func refuse(problem string) error {
+	return fmt.Errorf("%w: %w: %s", redlock.ErrNotAcquired, redlock.ErrInvalid, problem)
 }
 
 // serve wins and serves one term.
@@ -49,7 +58,7 @@ func serve(ctx context.Context, c *redlock.Client, name string, lead func(contex
 		lock, _ = redlock.FromContext(ctx, name)
 		term, err := lock.Fence(ctx)
 		if err != nil {
-			return engine.NotAcquired([]string{name}, err)
+			return fmt.Errorf("%w: %q: %w", redlock.ErrNotAcquired, name, err)
 		}
 		return lead(ctx, term)
 	}, opts...)

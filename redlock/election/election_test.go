@@ -40,9 +40,9 @@ type candidate struct {
 	resign context.CancelFunc
 }
 
-func campaign(t *testing.T, nodes *redlocktest.Nodes, label string) candidate {
+func campaign(t *testing.T, nodes *redlocktest.Nodes, label string, defaults ...redlock.LockOption) candidate {
 	ctx, cancel := context.WithCancel(t.Context())
-	c := candidate{nodes.Client(t), make(chan reign, 8), make(chan error, 1), cancel}
+	c := candidate{nodes.Client(t, redlock.WithDefaults(defaults...)), make(chan reign, 8), make(chan error, 1), cancel}
 	go func() {
 		c.result <- election.Run(ctx, c.client, name, func(ctx context.Context, term int64) error {
 			c.reigns <- reign{ctx, term}
@@ -120,6 +120,36 @@ func TestToReturnIsToResignEvenWithAnotherLocksLoss(t *testing.T) {
 			_, err = election.Leader(t.Context(), c, name)
 			assert.ErrorIs(t, err, election.ErrNoLeader)
 		}
+	})
+}
+
+func TestOneLeadsAndTheOtherCampaignsOnWhateverTheDefaults(t *testing.T) {
+	for label, preset := range map[string]redlock.LockOption{
+		"shared": redlock.WithShared(), "permits": redlock.WithPermits(2), "maximum wait": redlock.WithMaxWait(time.Second),
+	} {
+		t.Run(label, func(t *testing.T) {
+			bubble(t, func(t *testing.T, nodes *redlocktest.Nodes) {
+				a, b := campaign(t, nodes, "a", preset), campaign(t, nodes, "b", preset)
+				a.elected(t, time.Millisecond)
+				time.Sleep(ttl)
+				require.Empty(t, b.reigns)
+				require.Empty(t, b.result)
+
+				a.resign()
+				b.elected(t, time.Millisecond)
+			})
+		})
+	}
+}
+
+func TestTheCallsOwnMaximumWaitEndsACampaign(t *testing.T) {
+	bubble(t, func(t *testing.T, nodes *redlocktest.Nodes) {
+		campaign(t, nodes, "a")
+		began := time.Now()
+		err := election.Run(t.Context(), nodes.Client(t), name, func(context.Context, int64) error { return nil },
+			redlock.WithMaxWait(time.Second))
+		assert.ErrorIs(t, err, redlock.ErrTaken)
+		assert.Equal(t, time.Second, time.Since(began))
 	})
 }
 

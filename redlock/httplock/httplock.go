@@ -10,7 +10,6 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/goredlock/go-redlock/internal/engine"
 	"github.com/goredlock/go-redlock/redlock"
 )
 
@@ -26,7 +25,8 @@ const (
 //
 // A request waits for up to 5 s unless opts or the client set a limit, among at most
 // 1,000 of this client for its key unless opts allow more. With
-// [redlock.WithMinHold] requests are paced. Bad options are reported here.
+// [redlock.WithMinHold] requests are paced, and with [redlock.WithoutMaxWait] in opts
+// they wait for as long as they last. Bad options are reported here.
 //
 // A request whose handler does not run gets 429 if the lock is busy or the line full
 // and 503 if there is no quorum or the client is closed, both with Retry-After. It
@@ -38,13 +38,12 @@ func New(c *redlock.Client, key func(*http.Request) string, opts ...redlock.Lock
 	if c == nil || key == nil {
 		return nil, fmt.Errorf("httplock: %w: the client or the key function is nil", redlock.ErrInvalid)
 	}
-	inner := engine.InnerOf(c)
-	spec, err := inner.Spec("any key", opts)
+	settings, err := c.Settings("any key", opts...)
 	if err != nil {
-		return nil, fmt.Errorf("httplock: %w: %w", redlock.ErrInvalid, err)
+		return nil, fmt.Errorf("httplock: %w", err)
 	}
-	bounds := []redlock.LockOption{redlock.WithMaxWaiters(min(spec.MaxWaiters, defaultMaxWaiters))}
-	if spec.MaxWait < 0 {
+	bounds := []redlock.LockOption{redlock.WithMaxWaiters(min(settings.MaxWaiters, defaultMaxWaiters))}
+	if settings.MaxWait < 0 {
 		bounds = append(bounds, redlock.WithMaxWait(defaultMaxWait))
 	}
 	opts = append(bounds, opts...)
@@ -67,10 +66,10 @@ func New(c *redlock.Client, key func(*http.Request) string, opts ...redlock.Lock
 				// interfaces such as http.Hijacker.
 				w.WriteHeader(http.StatusServiceUnavailable)
 			case errors.Is(err, redlock.ErrDeadlock):
-				inner.Engine.Log.ErrorContext(r.Context(), "redlock: request is under this lock already", "error", err)
+				c.Logger().ErrorContext(r.Context(), "redlock: request is under this lock already", "error", err)
 				http.Error(w, "the request is under this lock already", http.StatusInternalServerError)
 			default:
-				refuse(w, err, spec.MinHold)
+				refuse(w, err, settings.MinHold)
 			}
 		})
 	}, nil

@@ -75,6 +75,15 @@ func TestTheWaitIsBounded(t *testing.T) {
 	})
 }
 
+func TestWithoutMaxWaitLiftsTheBound(t *testing.T) {
+	bubble(t, func(t *testing.T, nodes *redlocktest.Nodes) {
+		_, err := nodes.Client(t).TryLock(t.Context(), "a", redlock.WithoutRenewal()) // for 10 s
+		require.NoError(t, err)
+		h := locked(t, nodes.Client(t), noContent, redlock.WithoutMaxWait())
+		assert.Equal(t, http.StatusNoContent, post(h, "a", "").Code)
+	})
+}
+
 func TestRetryAfterCoversTheMinimumHold(t *testing.T) {
 	bubble(t, func(t *testing.T, nodes *redlocktest.Nodes) {
 		h := locked(t, nodes.Client(t), noContent, redlock.WithMinHold(2500*time.Millisecond), redlock.WithMaxWait(0))
@@ -122,7 +131,8 @@ func TestNewRefusesBadArguments(t *testing.T) {
 	bubble(t, func(t *testing.T, nodes *redlocktest.Nodes) {
 		_, err := httplock.New(nodes.Client(t), byHeader, redlock.WithMinHold(200))
 		assert.ErrorIs(t, err, redlock.ErrInvalid)
-		assert.ErrorContains(t, err, "minimum hold")
+		assert.NotErrorIs(t, err, redlock.ErrNotAcquired)
+		assert.ErrorContains(t, err, "httplock: invalid argument: the minimum hold")
 		_, err = httplock.New(nodes.Client(t), nil)
 		assert.ErrorIs(t, err, redlock.ErrInvalid)
 		_, err = httplock.New(nil, byHeader)

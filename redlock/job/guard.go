@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 
-	"github.com/goredlock/go-redlock/internal/engine"
 	"github.com/goredlock/go-redlock/redlock"
 )
 
@@ -21,7 +20,7 @@ func Guard[Req, Res any, Name ~string](c *redlock.Client, name func(Req) Name,
 	lockOpts := o.lockOptions()
 	return func(ctx context.Context, req Req) (res Res, err error) {
 		if name == nil || fn == nil {
-			return res, engine.Refuse(errors.New("the function or its naming rule is nil"))
+			return res, refuse(errors.New("the function or its naming rule is nil"))
 		}
 		err = c.Do(ctx, string(name(req)), func(ctx context.Context) (err error) {
 			if !o.policy.Enabled.On() {

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/goredlock/go-redlock/internal/engine"
 	"github.com/goredlock/go-redlock/redlock"
 )
 
@@ -30,6 +29,9 @@ const (
 // job is running. Every instance calls it with the same tick: the scheduled time,
 // or what [Tick] makes of the present. The job's name is its lock's name.
 //
+// The lock is exclusive whatever the client's defaults are. If opts ask for a shared
+// lock or permits, the error matches [redlock.ErrInvalid].
+//
 // An instance that does not run gets an outcome, logged to the client's logger, and
 // no error. With [Ran] the error is as for [redlock.Client.Do].
 //
@@ -41,28 +43,27 @@ func Once(ctx context.Context, c *redlock.Client, name string, tick time.Time,
 ) (Outcome, error) {
 	o := newOptions(opts)
 	// One attempt is enough: whoever has the lock is running the job.
-	lockOpts := append([]redlock.LockOption{redlock.WithMaxWait(0)}, o.lockOptions()...)
+	lockOpts := append([]redlock.LockOption{redlock.WithExclusive(), redlock.WithMaxWait(0)}, o.lockOptions()...)
 	if err := checkTick(tick, fn); err != nil {
-		return "", engine.Refuse(err)
+		return "", refuse(err)
 	}
-	inner := engine.InnerOf(c)
-	spec, err := inner.Spec(name, lockOpts)
+	settings, err := c.Settings(name, lockOpts...)
 	switch {
 	case err != nil:
-		return "", engine.Refuse(err)
-	case spec.Kind != engine.Exclusive:
-		return "", engine.Refuse(errors.New("a job cannot be shared or have permits, as its runs would overlap"))
+		return "", fmt.Errorf("%w: %w", redlock.ErrNotAcquired, err)
+	case settings.Kind != redlock.KindExclusive:
+		return "", refuse(errors.New("a job cannot be shared or have permits, as its runs would overlap"))
 	}
-	r := run{engine: inner.Engine, startWork: inner.StartWork, ttl: spec.TTL, name: name, tick: tick}
-	if spec.MaxWait == 0 && !o.policy.Enabled.On() {
+	r := run{client: c, ttl: settings.TTL, name: name, tick: tick}
+	if settings.MaxWait == 0 && !o.policy.Enabled.On() {
 		// There is no wait in which the switch could change. To take the lock anyway
 		// would make an instance that is on skip the tick as busy.
 		r.outcome = SwitchedOff
 	} else {
-		err = r.do(ctx, c, o.policy, fn, lockOpts)
+		err = r.do(ctx, o.policy, fn, lockOpts)
 	}
 	if r.outcome != Ran && r.outcome != "" {
-		r.engine.Log.Info("redlock: tick skipped", "job", name, "tick", tick, "outcome", string(r.outcome))
+		c.Logger().Info("redlock: tick skipped", "job", name, "tick", tick, "outcome", string(r.outcome))
 		return r.outcome, nil
 	}
 	return r.outcome, err
@@ -80,27 +81,31 @@ func checkTick(tick time.Time, fn func(context.Context) error) error {
 	return nil
 }
 
-// run is one call of Once.
-type run struct {
-	engine    *engine.Engine
-	startWork func(ctx context.Context, name string)
-	ttl       time.Duration
-	name      string
-	tick      time.Time
-	outcome   Outcome
+// refuse reports a bad argument as [redlock.Client.Do] would.
+func refuse(problem error) error {
+	return fmt.Errorf("%w: %w: %w", redlock.ErrNotAcquired, redlock.ErrInvalid, problem)
 }
 
-func (r *run) do(ctx context.Context, c *redlock.Client, policy *Policy, fn func(context.Context) error, opts []redlock.LockOption) error {
+// run is one call of Once.
+type run struct {
+	client  *redlock.Client
+	ttl     time.Duration
+	name    string
+	tick    time.Time
+	outcome Outcome
+}
+
+func (r *run) do(ctx context.Context, policy *Policy, fn func(context.Context) error, opts []redlock.LockOption) error {
 	// First without the lock, or instances that lag would keep the present tick out.
 	// An outage is left to the lock, which may be set to wait through it.
-	if done, _ := r.engine.TickDone(ctx, r.name, r.tick); done {
+	if done, _ := r.client.TickDone(ctx, r.name, r.tick); done {
 		r.outcome = AlreadyDone
 		return nil
 	}
-	err := c.Do(ctx, r.name, func(ctx context.Context) error {
-		switch done, err := r.engine.TickDone(ctx, r.name, r.tick); {
+	err := r.client.Do(ctx, r.name, func(ctx context.Context) error {
+		switch done, err := r.client.TickDone(ctx, r.name, r.tick); {
 		case err != nil:
-			return engine.NotAcquired([]string{r.name}, err)
+			return fmt.Errorf("%w: %q: %w", redlock.ErrNotAcquired, r.name, err)
 		case done:
 			r.outcome = AlreadyDone
 			return nil
@@ -109,7 +114,8 @@ func (r *run) do(ctx context.Context, c *redlock.Client, policy *Policy, fn func
 			return nil
 		}
 		r.outcome = Ran
-		r.startWork(ctx, r.name) // or the look-up would come off a minimum hold
+		lock, _ := redlock.FromContext(ctx, r.name)
+		lock.StartWork() // or the look-up would come off a minimum hold
 		if err := fn(ctx); err != nil {
 			return err
 		}
@@ -128,7 +134,7 @@ func (r *run) record(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, r.ttl)
 	defer cancel()
 	for {
-		err := r.engine.RecordTick(context.WithoutCancel(ctx), r.name, r.tick)
+		err := r.client.RecordTick(context.WithoutCancel(ctx), r.name, r.tick)
 		if err == nil {
 			return nil
 		}

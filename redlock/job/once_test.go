@@ -83,6 +83,21 @@ func TestALongRunIsNotOverlapped(t *testing.T) {
 	})
 }
 
+func TestARunIsExclusiveWhateverTheDefaults(t *testing.T) {
+	bubble(t, func(t *testing.T, nodes *redlocktest.Nodes) {
+		for i, kind := range []redlock.LockOption{redlock.WithShared(), redlock.WithPermits(2)} {
+			a, b := nodes.Client(t, redlock.WithDefaults(kind)), nodes.Client(t, redlock.WithDefaults(kind))
+			outcome, err := job.Once(t.Context(), a, name, tick(i), func(context.Context) error {
+				fire(t, b, job.Busy, tick(i))
+				return nil
+			})
+			require.NoError(t, err)
+			assert.Equal(t, job.Ran, outcome)
+			synctest.Wait()
+		}
+	})
+}
+
 func TestAFailureOrAPanicLeavesTheTickToARetry(t *testing.T) {
 	bubble(t, func(t *testing.T, nodes *redlocktest.Nodes) {
 		c := nodes.Client(t)
@@ -162,13 +177,15 @@ func TestOnceRefusesBadArguments(t *testing.T) {
 			outcome, err := job.Once(t.Context(), c, name, tick, fn, opts...)
 			assert.Empty(t, outcome)
 			assert.ErrorIs(t, err, redlock.ErrInvalid)
+			assert.ErrorIs(t, err, redlock.ErrNotAcquired)
 			assert.ErrorContains(t, err, want)
 		}
 		refused("use job.Tick", name, tick(1).Add(time.Microsecond), succeed)
 		refused("tick is zero", name, time.Time{}, succeed)
 		refused("function is nil", name, tick(1), nil)
-		refused("name is empty", "", tick(1), succeed)
+		refused("redlock: lock not acquired: invalid argument: the name is empty", "", tick(1), succeed)
 		refused("overlap", name, tick(1), succeed, job.WithLockOptions(redlock.WithShared()))
+		refused("overlap", name, tick(1), succeed, job.WithLockOptions(redlock.WithPermits(2)))
 		refused("unit", name, tick(1), succeed, job.WithPolicy(&job.Policy{TTL: 30}))
 	})
 }
