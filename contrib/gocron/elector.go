@@ -3,7 +3,6 @@ package redlockgocron
 import (
 	"context"
 	"fmt"
-	"slices"
 	"sync/atomic"
 
 	"github.com/go-co-op/gocron/v2"
@@ -33,9 +32,10 @@ var _ gocron.Elector = (*Elector)(nil)
 // NewElector returns an Elector that campaigns for name. It sends nothing, so a bad
 // name or option shows only in the error of [Elector.IsLeader].
 //
-// Neither opts nor the client's defaults may ask for a shared lock or permits.
+// The lock is exclusive whatever the client's defaults are. If opts ask for a shared
+// lock or permits, the Elector never leads, and that error matches [redlock.ErrInvalid].
 func NewElector(c *redlock.Client, name string, opts ...redlock.LockOption) *Elector {
-	return &Elector{client: c, name: name, opts: slices.Clone(opts), turn: make(chan struct{}, 1)}
+	return &Elector{client: c, name: name, opts: exclusiveByDefault(opts), turn: make(chan struct{}, 1)}
 }
 
 // IsLeader implements [gocron.Elector]. The leader answers without I/O, and any other
@@ -55,6 +55,9 @@ func (e *Elector) IsLeader(ctx context.Context) error {
 			return nil
 		}
 		_ = old.Unlock(ctx) // it is lost, but what is left of it would be in the way
+	}
+	if admitsSeveral(e.client, e.opts) {
+		return fmt.Errorf("%w: %w: a leader's lock cannot be shared or have permits", redlock.ErrNotAcquired, redlock.ErrInvalid)
 	}
 	lock, err := e.client.TryLock(ctx, e.name, e.opts...)
 	e.lock.Store(lock)

@@ -9,7 +9,6 @@ package redlockgocron
 import (
 	"context"
 	"fmt"
-	"slices"
 	"sync"
 	"time"
 
@@ -34,12 +33,20 @@ var _ gocron.Locker = (*Locker)(nil)
 // the time between the first scheduler's firing and the last one's, and shorter than
 // the job's period.
 //
-// Neither opts nor the client's defaults may ask for a shared lock or permits.
+// The lock is exclusive whatever the client's defaults are. If opts ask for a shared
+// lock or permits, the error matches [redlock.ErrInvalid].
 func NewLocker(c *redlock.Client, minHold time.Duration, opts ...redlock.LockOption) (*Locker, error) {
 	if minHold <= 0 {
 		return nil, fmt.Errorf("redlockgocron: %w: the minimum hold is %v, so every scheduler could run a short job", redlock.ErrInvalid, minHold)
 	}
-	return &Locker{client: c, opts: append(slices.Clone(opts), redlock.WithMinHold(minHold))}, nil
+	if c == nil {
+		return nil, fmt.Errorf("redlockgocron: %w: the client is nil", redlock.ErrInvalid)
+	}
+	opts = exclusiveByDefault(opts)
+	if admitsSeveral(c, opts) {
+		return nil, fmt.Errorf("redlockgocron: %w: a job cannot be shared or have permits, as its runs would overlap", redlock.ErrInvalid)
+	}
+	return &Locker{client: c, opts: append(opts, redlock.WithMinHold(minHold))}, nil
 }
 
 // Lock implements [gocron.Locker] with one attempt. After any error gocron skips the
