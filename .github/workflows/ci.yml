@@ -14,6 +14,8 @@ jobs:
     timeout-minutes: 20
     steps:
       - uses: actions/checkout@v5
+        with:
+          fetch-depth: 0 # integration/released builds the released commit
       - uses: actions/setup-go@v6
         with:
           go-version: 1.26.x

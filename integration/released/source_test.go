@@ -1,0 +1,57 @@
+//go:build unix
+
+package released
+
+import (
+	"encoding/json"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+// These tests are not parallel, as a compiler would starve those that watch the time.
+
+func TestTheReleasedExamplesCompileAgainstTodaysLibrary(t *testing.T) {
+	// An overlay hides today's files, and shows the release's in their place.
+	replace := map[string]string{}
+	// Two examples start servers with redisproc, which is not part of the library.
+	for _, dir := range []string{"examples", "internal/redisproc"} {
+		for _, file := range goFiles(t, checkout, dir) {
+			replace[filepath.Join(checkout, file)] = ""
+		}
+		for _, file := range goFiles(t, releasedTree(), dir) {
+			replace[filepath.Join(checkout, file)] = filepath.Join(releasedTree(), file)
+		}
+	}
+	overlay := filepath.Join(t.TempDir(), "overlay.json")
+	text, err := json.Marshal(map[string]any{"Replace": replace})
+	require.NoError(t, err)
+	require.NoError(t, os.WriteFile(overlay, text, 0o600))
+
+	// Unlike go build, this does not link each program.
+	require.NoError(t, run(checkout, "go", "list", "-export", "-overlay", overlay, "./examples/..."))
+}
+
+func goFiles(t *testing.T, tree, dir string) (files []string) {
+	t.Helper()
+	require.NoError(t, fs.WalkDir(os.DirFS(tree), dir, func(file string, _ fs.DirEntry, err error) error {
+		if filepath.Ext(file) == ".go" {
+			files = append(files, file)
+		}
+		return err
+	}))
+	return files
+}
+
+// make api-check compares with listings that any commit can change. These are fixed.
+func TestTodaysPackagesAreCompatibleWithTheReleasedListings(t *testing.T) {
+	tool, binary := filepath.Join(releasedTree(), "tools/api"), filepath.Join(t.TempDir(), "api")
+	source, err := os.ReadFile("testdata/apicheck/main.go")
+	require.NoError(t, err)
+	require.NoError(t, os.WriteFile(filepath.Join(tool, "main.go"), source, 0o600))
+	require.NoError(t, buildInRelease(tool, binary))
+	require.NoError(t, run(checkout, binary, releasedTree(), checkout))
+}

@@ -1,0 +1,103 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"log"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/goredlock/go-redlock/redlock"
+	"github.com/goredlock/go-redlock/redlock/election"
+	"github.com/goredlock/go-redlock/redlock/job"
+)
+
+type driver struct {
+	client *redlock.Client
+	locks  sync.Map // by ID
+}
+
+func (d *driver) run(id, verb string, args []string) (any, error) {
+	ctx := context.Background()
+	keep := func(lock *redlock.Lock, err error) (any, error) {
+		d.locks.Store(id, lock)
+		return id, err
+	}
+	switch verb {
+	case "voters":
+		return d.client.Health(ctx).Voters, nil
+	case "lock": // NAME[,NAME...] OPTION...
+		if names := strings.Split(args[0], ","); len(names) > 1 {
+			return keep(d.client.LockAll(ctx, names, options(args[1:])...))
+		}
+		return keep(d.client.Lock(ctx, args[0], options(args[1:])...))
+	case "resume": // HANDLE OPTION...
+		return keep(d.client.Resume(ctx, args[0], options(args[1:])...))
+	case "unlock": // LOCK
+		return "", d.lock(args[0]).Unlock(ctx)
+	case "extend": // LOCK
+		return "", d.lock(args[0]).Extend(ctx)
+	case "fence": // LOCK
+		return d.lock(args[0]).Fence(ctx)
+	case "detach": // LOCK
+		return d.lock(args[0]).Detach()
+	case "inspect": // NAME
+		return d.inspect(ctx, args[0])
+	case "list": // PREFIX
+		names, err := d.client.List(ctx, args[0])
+		return strings.Join(names, ","), err
+	case "force": // NAME HOLD
+		return "", d.client.ForceRelease(ctx, redlock.Hold{Name: args[0], ID: args[1], Remaining: time.Minute})
+	case "once": // NAME TICK succeed|fail
+		return d.once(ctx, args[0], must(time.Parse(time.RFC3339Nano, args[1])), args[2] == "fail")
+	case "lead": // NAME OPTION...
+		return d.lead(ctx, args[0], options(args[1:]))
+	case "leader": // NAME
+		return election.Leader(ctx, d.client, args[0])
+	}
+	log.Fatalf("unknown verb %q", verb)
+	return nil, nil
+}
+
+func (d *driver) lock(id string) *redlock.Lock {
+	lock, _ := d.locks.Load(id)
+	return lock.(*redlock.Lock)
+}
+
+// inspect returns the status as JSON, which cannot carry a node's error.
+func (d *driver) inspect(ctx context.Context, name string) (string, error) {
+	status, err := d.client.Inspect(ctx, name)
+	for i := range status.Nodes {
+		status.Nodes[i].Err = nil
+	}
+	return string(must(json.Marshal(status))), err
+}
+
+func (d *driver) once(ctx context.Context, name string, tick time.Time, fail bool) (job.Outcome, error) {
+	return job.Once(ctx, d.client, name, tick, func(context.Context) error {
+		if fail {
+			return errors.New("the job failed")
+		}
+		return nil
+	})
+}
+
+// lead returns the term once this process is the leader. It never resigns.
+func (d *driver) lead(ctx context.Context, name string, opts []redlock.LockOption) (int64, error) {
+	terms, failed := make(chan int64, 1), make(chan error, 1)
+	go func() {
+		failed <- election.Run(ctx, d.client, name, func(ctx context.Context, term int64) error {
+			terms <- term
+			<-ctx.Done()
+			return nil
+		}, opts...)
+	}()
+	select {
+	case term := <-terms:
+		return term, nil
+	case err := <-failed:
+		return 0, err
+	}
+}
