@@ -8,4 +8,5 @@
 // So the iteration count always reads 1, and the figures are in the other columns.
 //
 // The Line benchmarks count holds instead, by separate clients that take turns on one name.
+// The Readers and Permits benchmarks count holds too, by callers that hold one name together.
 package bench

@@ -89,6 +89,15 @@ func (l *load) reportFailures(b *testing.B) {
 	}
 }
 
+// addFailures makes another load's failures so far count as this one's.
+func (l *load) addFailures(other *load) {
+	other.mu.Lock()
+	defer other.mu.Unlock()
+	if other.firstErr != nil {
+		l.record(other.failed, 0, other.firstErr)
+	}
+}
+
 func (l *load) takeWaits() []time.Duration {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -135,6 +144,15 @@ func (w window) report(b *testing.B) {
 	b.ReportMetric(perOp(float64(w.bytes)), "B/op")
 	if len(w.waits) > 0 {
 		b.ReportMetric(percentile(w.waits, 50).Seconds()*1000, "median-wait-ms")
+		b.ReportMetric(percentile(w.waits, 99).Seconds()*1000, "p99-wait-ms")
+	}
+}
+
+// reportHolds is report for operations that spend their time holding or waiting.
+func (w window) reportHolds(b *testing.B) {
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(float64(w.ops)/w.elapsed.Seconds(), "holds/s")
+	if len(w.waits) > 0 {
 		b.ReportMetric(percentile(w.waits, 99).Seconds()*1000, "p99-wait-ms")
 	}
 }

@@ -58,6 +58,18 @@ BenchmarkLine160Clients/redlock-2 1 15 commands/hold`, []string{
 			"| 0.80x rueidislock | at least 1x | **missed** |",
 			"| 1.50x ours with 16 | at most 1.2x | **missed** |",
 		}},
+		"permits are against readers of as many clients": {`
+BenchmarkReaders1Client/redlock-2 1 3000 holds/s
+BenchmarkPermits1Client/redlock-2 1 300 holds/s
+BenchmarkReaders8Clients/redlock-2 1 2000 holds/s
+BenchmarkPermits8Clients/redlock-2 1 1500 holds/s
+BenchmarkBusyReaders/redlock-2 1 5000 holds/s
+BenchmarkBusyReadersAndWriter/redlock-2 1 4500 holds/s 2 writes/s`, []string{
+			"| 300 | 0.10x readers | at least 0.5x | **missed** |",
+			"| 1500 | 0.75x readers | at least 0.5x | met |",
+			"| 4500 | 0.90x no writer |",
+			"| writes/s | 1 | 2 |",
+		}},
 		"a median does not hide a loss": {`
 Benchmark100000Held/redlock-2 1 0 lost 1024 heap-B/lock
 Benchmark100000Held/redlock-2 1 2 lost 1024 heap-B/lock

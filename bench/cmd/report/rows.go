@@ -85,6 +85,18 @@ var kindRows = []row{
 	{work: "8 clients paced to 200 ms", benchmark: "Pacing", unit: "smallest-gap-ms", target: atLeast(200)},
 }
 
+// togetherRows are all on one name, over 1 ms links.
+var togetherRows = []row{
+	{work: "1 ms links, 80 readers of 1 client", benchmark: "Readers1Client", unit: "holds/s"},
+	{work: "1 ms links, 80 callers of 1 client, 100 permits", benchmark: "Permits1Client", unit: "holds/s", against: ourOwn("Readers1Client", "readers"), target: atLeast(0.5)},
+	{work: "1 ms links, 80 readers of 8 clients", benchmark: "Readers8Clients", unit: "holds/s"},
+	{work: "1 ms links, 80 callers of 8 clients, 100 permits", benchmark: "Permits8Clients", unit: "holds/s", against: ourOwn("Readers8Clients", "readers"), target: atLeast(0.5)},
+
+	{work: "1 ms links, 40 busy readers", benchmark: "BusyReaders", unit: "holds/s"},
+	{work: "1 ms links, 40 busy readers and a writer", benchmark: "BusyReadersAndWriter", unit: "holds/s", against: ourOwn("BusyReaders", "no writer")},
+	{work: "1 ms links, 40 busy readers and a writer", benchmark: "BusyReadersAndWriter", unit: "writes/s"},
+}
+
 var exclusiveRate = ourOwn("KindExclusive", "exclusive")
 
 // A baseline is a figure that ours is divided by.
