@@ -25,7 +25,7 @@ func TestEveryPairOfKindsExcludes(t *testing.T) {
 				release(t, b.await(t, asked, name))
 			}
 		}
-		nodes.AwaitEmpty()
+		awaitTidy(t, nodes)
 	})
 }
 
@@ -40,7 +40,7 @@ func TestReadersShareUntilTheLastHasLeft(t *testing.T) {
 		b.refused(t, writer, "book")
 		release(t, third)
 		release(t, b.await(t, writer, "book"))
-		nodes.AwaitEmpty()
+		awaitTidy(t, nodes)
 	})
 }
 
@@ -57,7 +57,7 @@ func TestAHoldLastsWhileItIsRenewedAndEndsWithItsHolder(t *testing.T) {
 		for _, k := range kinds {
 			release(t, b.await(t, writer, k.title))
 		}
-		nodes.AwaitEmpty()
+		awaitTidy(t, nodes)
 	})
 }
 
@@ -116,6 +116,6 @@ func TestAHandleIsResumedOnceByTheOtherVersion(t *testing.T) {
 			resumed.renew(t)
 			release(t, resumed.handTo(t, a))
 		}
-		nodes.AwaitEmpty()
+		awaitTidy(t, nodes)
 	})
 }

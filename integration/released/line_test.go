@@ -33,7 +33,7 @@ func TestWaitersOfBothVersionsKeepTheirOrder(t *testing.T) {
 			}
 			release(t, holder)
 		}
-		nodes.AwaitEmpty()
+		awaitTidy(t, nodes)
 	})
 }
 

@@ -5,6 +5,7 @@ package released
 import (
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -172,4 +173,22 @@ func number(t *testing.T, text string) int64 {
 	n, err := strconv.ParseInt(text, 10, 64)
 	require.NoError(t, err)
 	return n
+}
+
+var (
+	sideKey         = regexp.MustCompile(`~redlock$`)
+	releasedSideKey = regexp.MustCompile(`:(line|holders)~redlock$`)
+)
+
+// awaitTidy waits until the locks' keys are gone. A side key that the release does not
+// know may stay, as its clients cannot remove it, but it must have an expiry.
+func awaitTidy(t *testing.T, nodes rig.Set) {
+	t.Helper()
+	for _, node := range nodes {
+		rig.Eventually(t, "the keys of "+node.Addr()+" to go", func() bool {
+			return !slices.ContainsFunc(node.Keys(), func(key string) bool {
+				return !sideKey.MatchString(key) || releasedSideKey.MatchString(key) || node.TTL(key) == -1
+			})
+		})
+	}
 }
