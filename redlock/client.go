@@ -9,7 +9,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/goredlock/go-redlock/internal/engine"
-	"github.com/goredlock/go-redlock/internal/node"
+	"github.com/goredlock/go-redlock/internal/engine/node"
 )
 
 // Client gives out locks on one set of nodes. It is safe for concurrent use, and

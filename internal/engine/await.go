@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/goredlock/go-redlock/internal/node"
+	"github.com/goredlock/go-redlock/internal/engine/node"
 	"github.com/goredlock/go-redlock/scripts"
 )
 

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/goredlock/go-redlock/clock"
-	"github.com/goredlock/go-redlock/internal/node"
+	"github.com/goredlock/go-redlock/internal/engine/node"
 	"github.com/goredlock/go-redlock/quorum"
 )
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/goredlock/go-redlock/internal/node"
+	"github.com/goredlock/go-redlock/internal/engine/node"
 	"github.com/goredlock/go-redlock/scripts"
 )
 

@@ -12,8 +12,8 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/goredlock/go-redlock/clock"
+	"github.com/goredlock/go-redlock/internal/engine/node"
 	"github.com/goredlock/go-redlock/internal/memnode"
-	"github.com/goredlock/go-redlock/internal/node"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }

@@ -3,7 +3,7 @@ package engine
 import (
 	"time"
 
-	"github.com/goredlock/go-redlock/internal/node"
+	"github.com/goredlock/go-redlock/internal/engine/node"
 	"github.com/goredlock/go-redlock/quorum"
 	"github.com/goredlock/go-redlock/scripts"
 )

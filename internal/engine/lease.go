@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/goredlock/go-redlock/clock"
-	"github.com/goredlock/go-redlock/internal/node"
+	"github.com/goredlock/go-redlock/internal/engine/node"
 )
 
 // Lease is one hold of a lock, of any kind. It ends once, by loss, release or

@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/goredlock/go-redlock/internal/node"
+	"github.com/goredlock/go-redlock/internal/engine/node"
 	"github.com/goredlock/go-redlock/quorum"
 	"github.com/goredlock/go-redlock/scripts"
 )

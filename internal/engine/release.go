@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/goredlock/go-redlock/internal/node"
+	"github.com/goredlock/go-redlock/internal/engine/node"
 	"github.com/goredlock/go-redlock/quorum"
 	"github.com/goredlock/go-redlock/scripts"
 )

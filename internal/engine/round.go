@@ -9,7 +9,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/goredlock/go-redlock/internal/node"
+	"github.com/goredlock/go-redlock/internal/engine/node"
 	"github.com/goredlock/go-redlock/quorum"
 	"github.com/goredlock/go-redlock/scripts"
 )

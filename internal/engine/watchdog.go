@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/goredlock/go-redlock/clock"
-	"github.com/goredlock/go-redlock/internal/node"
+	"github.com/goredlock/go-redlock/internal/engine/node"
 	"github.com/goredlock/go-redlock/scripts"
 )
 
