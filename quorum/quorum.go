@@ -57,6 +57,9 @@ const (
 // Majority returns the number of votes that wins among n configured nodes.
 func Majority(n int) int { return n/2 + 1 }
 
+// Enough reports whether count is a majority of the configured nodes.
+func Enough(count, nodes int) bool { return count >= Majority(nodes) }
+
 // Tally is the number of votes of each kind.
 type Tally struct{ Yes, No, Unknown, Pending int }
 
@@ -80,15 +83,17 @@ func Count(ballots []Ballot) Tally {
 
 // Result says whether a majority has said yes, or no longer can.
 func (t Tally) Result() Result {
-	switch majority := Majority(t.Yes + t.No + t.Unknown + t.Pending); {
-	case t.Yes >= majority:
+	switch {
+	case Enough(t.Yes, t.nodes()):
 		return Won
-	case t.Yes+t.Pending < majority:
-		return Lost
-	default:
+	case Enough(t.Yes+t.Pending, t.nodes()):
 		return Undecided
+	default:
+		return Lost
 	}
 }
+
+func (t Tally) nodes() int { return t.Yes + t.No + t.Unknown + t.Pending }
 
 // Duplicate reports whether ballots[i] is a yes or no from a server whose vote
 // another ballot carries. A yes outranks a no, because a server that is asked

@@ -1,9 +1,6 @@
 package quorum
 
-import (
-	"slices"
-	"time"
-)
+import "time"
 
 // olderBy is the least difference in age that shows one server to have started
 // before another, as each reports its uptime in whole seconds.
@@ -97,6 +94,5 @@ func youngestCounted(ballots []Ballot) time.Duration {
 			ages = append(ages, b.Age)
 		}
 	}
-	slices.Sort(ages)
-	return ages[len(ages)-Majority(len(ballots))]
+	return Backed(ages, len(ballots))
 }
