@@ -1,0 +1,128 @@
+package transport
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"slices"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/goredlock/go-redlock/scripts"
+)
+
+// conn is a Conn over a wire. If the connection breaks, a script is missing or a merged
+// call fails, it sends the whole batch again, in order and twice at most.
+type conn struct {
+	wire    wire
+	routed  bool
+	encoder encoder
+	met     []string // the IDs of the processes that have answered
+}
+
+func (c *conn) Close() { c.wire.hangUp() }
+
+func (c *conn) Exchange(ctx context.Context, batch []Command, results []Result) (*Info, error) {
+	if len(batch) == 0 {
+		c.wire.hangUp() // a new connection brings a new INFO
+	}
+	met := c.met
+	info, again, err := c.send(ctx, batch, results, compact)
+	for form := withSources; again && form <= withMissingSources; form++ {
+		earlier, broke := slices.Clone(results), err != nil
+		if info, again, err = c.send(ctx, batch, results, form); err != nil {
+			break
+		}
+		for i := range batch {
+			results[i].Unapplied = results[i].Unapplied && !broke && earlier[i].Unapplied
+			mayHaveRun := earlier[i].succeeded()
+			if broke { // unless it broke for a restart
+				mayHaveRun = len(met) == 0 || results[i].From == nil || slices.Contains(met, results[i].From.ID)
+			}
+			if batch[i].Frees && mayHaveRun && results[i].Err == nil {
+				results[i].Reply.Status = scripts.Granted
+			}
+		}
+	}
+	if err == nil && !c.routed && info.Replica {
+		err = ErrReplica
+	}
+	return info, err
+}
+
+func (r *Result) succeeded() bool { return r.Err == nil && r.Reply.Status == scripts.Granted }
+
+// send sends a batch once, and reports whether sending it again could do better.
+func (c *conn) send(ctx context.Context, batch []Command, results []Result, form form) (info *Info, again bool, err error) {
+	messages := c.encoder.encode(ctx, batch, results, form, c.routed)
+	defer clear(messages)
+	if info, err = c.wire.send(ctx, messages); err != nil {
+		return nil, isBrokenConnection(err), err
+	}
+	c.meet(info)
+	for i := range messages {
+		m := &messages[i]
+		if m.from != info {
+			c.meet(m.from)
+		}
+		// One denied key fails all that was merged with it.
+		if err := m.cmd.Err(); err != nil && (len(m.serves) > 1 || isNoScript(err)) {
+			again = true
+		}
+		m.decode(batch, results)
+	}
+	return info, again, nil
+}
+
+func (c *conn) meet(info *Info) {
+	if info != nil && !slices.Contains(c.met, info.ID) {
+		c.met = append(c.met, info.ID)
+	}
+}
+
+// decode fills in the results of the commands that a message served.
+func (m *message) decode(batch []Command, results []Result) {
+	raw, err := m.cmd.Result()
+	// A call that takes a list answers with one status for all, or with one for each.
+	each, isList := raw.([]any)
+	isList = isList && Mergeable(batch[m.serves[0]].Call)
+	if isList && len(each) != len(m.serves) {
+		isList, err = false, fmt.Errorf("unexpected reply %v", raw)
+	}
+	for n, i := range m.serves {
+		if isList {
+			raw = each[n]
+		}
+		results[i] = m.result(raw, err)
+	}
+}
+
+func (m *message) result(raw any, err error) Result {
+	r := Result{From: m.from}
+	switch {
+	case m.from != nil && m.from.Replica:
+		r.Err = ErrReplica
+	case err == nil && raw == "OK":
+		r.Reply.Status = scripts.Granted
+	case err == nil:
+		r.Reply, r.Err = scripts.Parse(raw)
+	case errors.Is(err, redis.Nil): // SET NX on a key that exists
+	default:
+		r.Err, r.Unapplied = err, m.plain || redis.HasErrorPrefix(err, "NOPERM")
+	}
+	return r
+}
+
+func isNoScript(err error) bool { return redis.HasErrorPrefix(err, "NOSCRIPT") }
+
+// isBrokenConnection reports whether a new connection might succeed at once, as
+// it does after a restart.
+func isBrokenConnection(err error) bool {
+	if op, ok := errors.AsType[*net.OpError](err); ok && op.Op == "dial" {
+		return false
+	}
+	return !errors.Is(err, os.ErrDeadlineExceeded) && !errors.Is(err, context.DeadlineExceeded) &&
+		!errors.Is(err, context.Canceled)
+}

@@ -1,0 +1,108 @@
+package transport
+
+import (
+	"context"
+	"reflect"
+	"slices"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/goredlock/go-redlock/scripts"
+)
+
+// form is how a batch is put into Redis commands.
+//
+// Only the compact form has a plain SET NX, which must not be repeated. The others have
+// one script call for each command. They send each script's source only once, as more
+// could make a batch too large for a slow link's node time-out.
+type form uint8
+
+const (
+	compact            form = iota // plain commands, merged calls, and no source
+	withSources                    // the source goes with each script's first call
+	withMissingSources             // with the first call that missed it, as the very first was denied
+)
+
+// Mergeable reports whether a call takes a list of locks. A batch's calls of such a type
+// are sent as one, since a call costs the server several times what it does for a lock.
+func Mergeable(call scripts.Call) bool {
+	switch call.(type) {
+	case scripts.Release, scripts.Renew:
+		return true
+	default:
+		return false
+	}
+}
+
+// encoder keeps its buffers from one batch to the next.
+type encoder struct {
+	messages []message
+	single   []int // the commands that get a message each
+	releases merged[scripts.Release, scripts.Claim]
+	renewals merged[scripts.Renew, scripts.Hold]
+}
+
+// encode returns a batch's messages, which are good until the next call. After the
+// compact form, results are those of the last try.
+func (e *encoder) encode(ctx context.Context, batch []Command, results []Result, form form, routed bool) []message {
+	// A Cluster cannot merge across slots. It gets the script in place of SET, so that it
+	// refuses at once a name whose side keys it would refuse later.
+	compacts := form == compact && !routed
+	e.single = e.single[:0]
+	for i := range batch {
+		// Merged calls go first, so they take only the first command about a key.
+		merges := compacts && len(batch) > 1 && !batch[i].Follows
+		if !merges || (!e.releases.add(i, batch[i].Call) && !e.renewals.add(i, batch[i].Call)) {
+			e.single = append(e.single, i)
+		}
+	}
+	e.messages = e.renewals.flush(ctx, e.messages[:0])
+	e.messages = e.releases.flush(ctx, e.messages)
+
+	var loaded []reflect.Type // each type of call has one script
+	for n, i := range e.single {
+		c := &batch[i]
+		m := message{key: c.Key, serves: e.single[n : n+1], plain: compacts && c.Plain != nil}
+		switch script := reflect.TypeOf(c.Call); {
+		case m.plain:
+			m.cmd = once{redis.NewCmd(ctx, c.Plain...)}
+		case form == compact:
+			m.cmd = newScriptCmd(ctx, c.Call, false)
+		case routed: // any call may be the first on its shard
+			m.cmd = newScriptCmd(ctx, c.Call, true)
+		case (form == withSources || isNoScript(results[i].Err)) && !slices.Contains(loaded, script):
+			m.cmd, loaded = newScriptCmd(ctx, c.Call, true), append(loaded, script)
+		default:
+			m.cmd = newScriptCmd(ctx, c.Call, false)
+		}
+		e.messages = append(e.messages, m)
+	}
+	return e.messages
+}
+
+// merged is one call that serves several commands.
+type merged[Call interface {
+	~[]Item
+	scripts.Call
+}, Item scripts.Claim | scripts.Hold] struct {
+	call   Call
+	serves []int
+}
+
+// add takes a call for one lock, if it is of the right type.
+func (m *merged[Call, Item]) add(command int, call scripts.Call) bool {
+	one, fits := call.(Call)
+	if fits {
+		m.call, m.serves = append(m.call, one[0]), append(m.serves, command)
+	}
+	return fits
+}
+
+// flush appends the message, if there is one. It is good until the next add.
+func (m *merged[Call, Item]) flush(ctx context.Context, messages []message) []message {
+	if len(m.serves) > 0 {
+		messages = append(messages, message{cmd: newScriptCmd(ctx, m.call, false), serves: m.serves})
+	}
+	m.call, m.serves = m.call[:0], m.serves[:0]
+	return messages
+}

@@ -1,0 +1,66 @@
+package transport
+
+import (
+	"context"
+	"errors"
+	"os"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+)
+
+// quietFor is how long a subscription may be silent before it is pinged, and then
+// again before it counts as broken.
+const quietFor = 2 * time.Second
+
+// Subscription is one pub/sub connection. After an error it is only good for Close.
+type Subscription interface {
+	Add(channel string) error
+	Remove(channel string) error
+	// Receive waits for the next event. One goroutine may call it, beside the other methods.
+	Receive() (Event, error)
+	// Close also ends a Receive.
+	Close()
+}
+
+// Event is a message on a channel or, if Message is empty, the server's word that the
+// channel is subscribed. A channel that an ACL denies has no events.
+type Event struct{ Channel, Message string }
+
+type subscription struct {
+	ctx    context.Context
+	pubsub *redis.PubSub
+}
+
+func (e *endpoint) Subscribe(ctx context.Context) Subscription {
+	return subscription{ctx, e.client.Subscribe(ctx)}
+}
+
+func (s subscription) Add(channel string) error { return s.pubsub.Subscribe(s.ctx, channel) }
+
+func (s subscription) Remove(channel string) error { return s.pubsub.Unsubscribe(s.ctx, channel) }
+
+func (s subscription) Close() { _ = s.pubsub.Close() } // there is nothing to lose
+
+// Receive pings a silent connection and waits for the reply, which go-redis does not.
+func (s subscription) Receive() (Event, error) {
+	for pinged := false; ; {
+		received, err := s.pubsub.ReceiveTimeout(s.ctx, quietFor)
+		silent := errors.Is(err, os.ErrDeadlineExceeded)
+		if silent && !pinged {
+			err = s.pubsub.Ping(s.ctx)
+		}
+		if err != nil && !redis.HasErrorPrefix(err, "NOPERM") {
+			return Event{}, err
+		}
+		pinged = silent
+		switch m := received.(type) {
+		case *redis.Message:
+			return Event{Channel: m.Channel, Message: m.Payload}, nil
+		case *redis.Subscription:
+			if m.Kind == "subscribe" {
+				return Event{Channel: m.Channel}, nil
+			}
+		}
+	}
+}

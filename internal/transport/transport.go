@@ -1,0 +1,76 @@
+// Package transport is the only code that sends commands through go-redis. It puts a
+// batch on the wire in order, and says which server process gave each reply.
+//
+// It counts no votes and keeps no queue. Package node does, over the interfaces here.
+package transport
+
+import (
+	"context"
+	"errors"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/goredlock/go-redlock/scripts"
+)
+
+// Endpoint is the way to one configured node: a plain server, a Sentinel group or a Cluster.
+type Endpoint interface {
+	// Name is the node's address, without credentials.
+	Name() string
+	// Connect does no I/O. The connection is made when it is first used.
+	Connect() Conn
+	// Subscribe returns a subscription that has no channels yet.
+	Subscribe(ctx context.Context) Subscription
+	// Scan returns the keys that start with keyPrefix and whose values start with valuePrefix.
+	Scan(ctx context.Context, keyPrefix, valuePrefix string) ([]string, error)
+	// Close closes the client behind the endpoint.
+	Close() error
+}
+
+// Conn carries one batch at a time.
+type Conn interface {
+	// Exchange runs a batch in order, and fills in one result for each command. An empty
+	// batch asks the server afresh who it is. The Info is nil if no server answered.
+	//
+	// After an error, any of the commands may have run, or may run yet.
+	Exchange(ctx context.Context, batch []Command, results []Result) (*Info, error)
+	Close()
+}
+
+// Command is one thing for a server to do.
+type Command struct {
+	Key  string
+	Call scripts.Call
+	// Plain, if set, is a SET NX to try in place of Call.
+	Plain []any
+	// Follows is set if an earlier command of the batch has the same key.
+	Follows bool
+	// Frees marks a release. One that is repeated and finds nothing left has succeeded.
+	Frees bool
+}
+
+// Result is what came of a Command.
+type Result struct {
+	Reply scripts.Reply
+	Err   error
+	// From is the process that answered, if that is known.
+	From *Info
+	// Unapplied is set if the command failed, and is sure to have changed nothing.
+	Unapplied bool
+}
+
+// ErrReplica is the error for whatever is asked of a replica.
+var ErrReplica = errors.New("is a replica, which has no vote")
+
+// Reached reports whether err comes from a live server that might have voted. A wrong
+// password is not one of those: it keeps a node out of our reach, as a partition would.
+func Reached(err error) bool { return isReply(err) && !redis.IsAuthError(err) }
+
+// Refused reports whether err is a server's own word, and so is likely to be repeated.
+func Refused(err error) bool { return isReply(err) || errors.Is(err, ErrReplica) }
+
+// isReply reports whether err is the server's answer, and not the network's.
+func isReply(err error) bool {
+	_, ok := errors.AsType[redis.Error](err)
+	return ok
+}

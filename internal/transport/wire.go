@@ -1,0 +1,60 @@
+package transport
+
+import (
+	"context"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/goredlock/go-redlock/scripts"
+)
+
+// wire sends Redis commands once, and finds out which process ran each.
+type wire interface {
+	// send runs messages as one pipeline, and sets the from of each. It returns the
+	// last process that answered. After an error, nothing is known of any message.
+	send(ctx context.Context, messages []message) (*Info, error)
+	// hangUp makes the next send start on another connection.
+	hangUp()
+}
+
+// message is one Redis command, and the commands of a batch that it serves.
+type message struct {
+	cmd    once
+	key    string
+	serves []int // indexes in the batch
+	plain  bool
+	from   *Info
+}
+
+// once is a command that go-redis must not send again by itself: after a lost
+// reply, a second SET NX would read our own key as a rival's.
+type once struct{ *redis.Cmd }
+
+// NoRetry implements [redis.Cmder].
+func (once) NoRetry() bool { return true }
+
+func newScriptCmd(ctx context.Context, call scripts.Call, source bool) once {
+	args := call.Command(source)
+	cmd := redis.NewCmd(ctx, args...)
+	if len(args) > 3 {
+		cmd.SetFirstKeyPos(3)
+	}
+	return once{cmd}
+}
+
+// runPipeline returns the first error reply, or an error if the network failed.
+func runPipeline(ctx context.Context, pipe redis.Pipeliner, cmds []redis.Cmder) (reply, err error) {
+	if err := pipe.BatchProcess(ctx, cmds...); err != nil {
+		return nil, err
+	}
+	if _, reply = pipe.Exec(ctx); reply == nil || !isReply(reply) {
+		return nil, reply
+	}
+	// Exec tells only the first error, and one shard's reply can hide another's silence.
+	for _, cmd := range cmds {
+		if err := cmd.Err(); err != nil && !isReply(err) {
+			return nil, err
+		}
+	}
+	return reply, nil
+}
