@@ -1,0 +1,46 @@
+// Package errs has the errors that the whole core returns. Package redlock exports and
+// documents them.
+package errs
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+)
+
+// See package redlock.
+var (
+	ErrNotAcquired    = errors.New("redlock: lock not acquired")
+	ErrTaken          = errors.New("held by another")
+	ErrNoQuorum       = errors.New("no quorum")
+	ErrTooManyWaiters = errors.New("too many waiters")
+	ErrClosed         = errors.New("client closed")
+	ErrInvalid        = errors.New("invalid argument")
+	ErrLost           = errors.New("redlock: lock lost")
+	ErrMaxHold        = errors.New("maximum hold reached")
+	ErrForced         = errors.New("released by force")
+	ErrDetached       = errors.New("redlock: lock handed over")
+	ErrUnconfirmed    = errors.New("redlock: release unconfirmed")
+)
+
+// About returns an error that matches both kind and reason, and names the lock.
+func About(kind error, names []string, reason error) error {
+	return fmt.Errorf("%w: %s: %w", kind, Quote(names), reason)
+}
+
+// Quote returns a lock's names as they appear in errors.
+func Quote(names []string) string {
+	if len(names) == 1 {
+		return strconv.Quote(names[0])
+	}
+	return fmt.Sprintf("%q", names)
+}
+
+// WithContext adds ctx's error to err, if it has one.
+func WithContext(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
+		return fmt.Errorf("%w: %w", ctx.Err(), err)
+	}
+	return err
+}

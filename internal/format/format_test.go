@@ -1,0 +1,39 @@
+package format
+
+import (
+	"encoding/base64"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+// Every release must read what these tests pin, so their literals never change.
+
+func TestFormat1Values(t *testing.T) {
+	for kind, want := range map[Kind]struct {
+		role, group string
+		value       Value
+	}{
+		Exclusive: {"x", "", Value{Slot: -1, Label: "a:b"}},
+		Shared:    {"s", "shared", Value{Shared: true, Slot: -1, Label: "a:b"}},
+		3:         {"2", "permits-3", Value{Slot: 2, Label: "a:b"}},
+	} {
+		text := NewValue(kind, 2, "a:b")
+		assert.Regexp(t, `^rl1:`+want.role+`:[0-9a-f-]{36}:a:b$`, text)
+		assert.Equal(t, want.group, kind.Group())
+		value, ours := ParseValue(text)
+		assert.True(t, ours)
+		assert.Equal(t, want.value, value)
+	}
+}
+
+func TestFormat1Handle(t *testing.T) {
+	const object = `{"names":["YQ=="],"value":"cmwxOjI6aWQ6bWU=","kind":3,"ttl":10000000000,"rest":1500000}`
+	handle, err := ParseHandle("rl1." + base64.RawURLEncoding.EncodeToString([]byte(object)))
+	require.NoError(t, err)
+	assert.Equal(t, Handle{Names: []string{"a"}, Value: "rl1:2:id:me", Kind: 3, TTL: 10 * time.Second, Rest: 2 * time.Millisecond}, handle)
+	handle.Rest = 1500 * time.Microsecond
+	assert.Equal(t, "rl1."+base64.RawURLEncoding.EncodeToString([]byte(object)), handle.String())
+}
