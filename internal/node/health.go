@@ -1,0 +1,111 @@
+package node
+
+import (
+	"slices"
+	"time"
+
+	"github.com/goredlock/go-redlock/clock"
+	"github.com/goredlock/go-redlock/internal/transport"
+)
+
+const (
+	// retrySoon is the pause before a server that is down is probed, or releases that
+	// failed are sent again. It is short because the restart rule's exception must hear
+	// from a node that is back.
+	retrySoon = 50 * time.Millisecond
+	// The pause doubles this many times while the server answers with errors.
+	maxDoublings = 4
+	// maxOwed bounds the releases kept for a failing server. Past it, keys are left to expire.
+	maxOwed = 1 << 17
+)
+
+// health is what is known of a server. While it is down or being probed, requests are
+// answered Unknown at once. So a silent server is waited for only once, and nothing
+// piles up behind it.
+//
+//	any state   a batch succeeds                    up
+//	any state   a batch fails, or takes too long    down
+//	down        the pause has passed                probing
+//	any state   the client is closed                closed, for good
+type health uint8
+
+const (
+	connecting health = iota // no batch has ended yet
+	up
+	down
+	probing // down, and due for an empty batch that tests it
+	closed
+)
+
+func (h health) failing() bool { return h == down || h == probing }
+
+// needsProbe reports whether a batch must leave even if there is nothing to send.
+func (h health) needsProbe() bool { return h == connecting || h == probing }
+
+// The methods below need s.mu.
+
+// become is the one place where a server's health changes. err is why it is down or closed.
+func (s *server) become(next health, err error) {
+	was := s.health
+	if was == closed || (was == up && next == up) {
+		return
+	}
+	s.health = next
+	switch next {
+	case up:
+		if was.failing() {
+			s.node.set.Log.Info("redlock: node is up", "node", s.node.Name())
+		}
+		s.refusal, s.doublings = nil, 0
+		s.resendOwed()
+	case down:
+		if !was.failing() {
+			s.node.set.Log.Warn("redlock: node is down", "node", s.node.Name(), "error", err)
+		}
+		s.refusal = unknown(err)
+		s.retryLater()
+	case closed:
+		s.refusal, s.owed = unknown(err), nil
+		s.retry.Stop()
+		s.idle.Broadcast()
+	default:
+	}
+	s.refuses.Store(s.refusal != nil)
+}
+
+// owe keeps an entry that failed for later, if it is a release that has work to do.
+func (s *server) owe(e entry) {
+	if e.Kind.frees() && s.health != closed && len(s.owed) < maxOwed && e.needless(s.node.index, retrySoon) == nil {
+		s.owed = append(s.owed, entry{Request: e.Request, told: true})
+		s.retryLater()
+	}
+}
+
+func (s *server) resendOwed() {
+	for _, e := range s.owed {
+		s.queue.push(e)
+	}
+	s.owed = nil
+}
+
+func (s *server) retryLater() {
+	if s.retrying {
+		return
+	}
+	pause := retrySoon
+	if s.refusal == nil || transport.Refused(s.refusal.Err) {
+		pause <<= s.doublings
+		s.doublings = min(s.doublings+1, maxDoublings)
+	}
+	s.retrying = true
+	s.retry.Reset(pause)
+}
+
+// dropExpiredDebts forgets the releases whose keys have expired by themselves.
+func (s *server) dropExpiredDebts() {
+	now := s.node.set.Now()
+	if now.Sub(s.debtsChecked) >= time.Second { // there can be very many
+		s.debtsChecked = now
+		s.owed = slices.DeleteFunc(s.owed, func(e entry) bool { return clock.Left(now, e.Deadline) <= 0 })
+	}
+}

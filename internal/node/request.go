@@ -1,0 +1,143 @@
+package node
+
+import (
+	"sync/atomic"
+	"time"
+
+	"github.com/goredlock/go-redlock/internal/transport"
+	"github.com/goredlock/go-redlock/quorum"
+	"github.com/goredlock/go-redlock/scripts"
+)
+
+// Kind sets a request's priority, and what becomes of it when the node fails.
+type Kind uint8
+
+const (
+	// Query is any request that neither stores a hold nor removes one.
+	Query Kind = iota
+	// Acquire may store a hold.
+	Acquire
+	// Renew is a renewal by the watchdog.
+	Renew
+	// Extend is a renewal that a caller asked for.
+	Extend
+	// Heal puts a hold back on a node.
+	Heal
+	// Release goes to each node that its trail has asked. It is answered once like the
+	// others, but it is sent again until it succeeds.
+	Release
+	// Undo is a Release that skips the nodes which refused the trail's Acquire.
+	Undo
+)
+
+// priorities is the number of values that priority has.
+const priorities = 3
+
+// priority is lowest for what goes first. Callers can send any number of the other kinds,
+// so only the watchdog's own requests have the first.
+func (k Kind) priority() int {
+	switch k {
+	case Renew, Heal:
+		return 0
+	case Extend:
+		return 1
+	default:
+		return 2
+	}
+}
+
+func (k Kind) stores() bool { return k == Acquire || k == Heal }
+func (k Kind) frees() bool  { return k == Release || k == Undo }
+
+// Request is one thing to ask of any number of nodes. Each answers exactly once.
+// It must not be changed after the first [Node.Send].
+type Request struct {
+	Key  string
+	Call scripts.Call
+	// Plain, if set, is a SET NX to try in place of Call.
+	Plain []any
+	// Deadline is when the request is no longer worth sending.
+	Deadline time.Time
+	// Trail may be nil for a Query.
+	Trail    *Trail
+	Listener Listener
+	Kind     Kind
+
+	withdrawn atomic.Bool
+}
+
+// Withdraw drops the request from the queues that still have it, unless it is a release.
+func (r *Request) Withdraw() { r.withdrawn.Store(true) }
+
+// Listener is told each node's answer, which it must not keep or change. It must not block.
+type Listener interface {
+	Hear(node int, answer *Answer)
+}
+
+// Answer is what one node made of a request.
+type Answer struct {
+	Vote  quorum.Vote
+	Reply scripts.Reply
+	// Err is set when Vote is Unknown.
+	Err error
+	// Reached is set if Err comes from a server that might have voted.
+	Reached bool
+	// Process is the one that answered, or nil if none did.
+	Process *Process
+}
+
+// answerFor turns a result into a vote. An error is never a no: the command may have run.
+func answerFor(result *transport.Result, from *Process) Answer {
+	answer := Answer{Vote: quorum.No, Reply: result.Reply, Process: from}
+	if result.Err != nil {
+		answer.Vote, answer.Err, answer.Reached = quorum.Unknown, result.Err, transport.Reached(result.Err)
+	} else if result.Reply.Status == scripts.Granted {
+		answer.Vote = quorum.Yes
+	}
+	return answer
+}
+
+func unknown(err error) *Answer { return new(answerFor(&transport.Result{Err: err}, nil)) }
+
+// Trail links the requests about one value under one key. With it, a release goes to
+// every node that may have the value, and is the last thing to go there.
+type Trail struct {
+	asked   Mask // the nodes that were sent a request which stores the value
+	refused Mask // those that said no to its Acquire
+	ended   atomic.Bool
+}
+
+// End drops all of the trail's unsent requests, now and later, except its releases.
+func (t *Trail) End() { t.ended.Store(true) }
+
+// needless returns the answer to a request that is not worth sending to a node, or nil.
+func (r *Request) needless(node int, left time.Duration) *Answer {
+	switch {
+	case left <= 0:
+		return tooLate
+	case r.Kind.frees():
+		if !r.Trail.asked.Has(node) || (r.Kind == Undo && r.Trail.refused.Has(node)) {
+			return nothingToFree
+		}
+	case r.withdrawn.Load(), r.Trail != nil && r.Trail.ended.Load():
+		return tooLate
+	}
+	return nil
+}
+
+// sentTo and answeredBy keep the trail up to date.
+func (r *Request) sentTo(node int) {
+	if r.Kind.stores() {
+		r.Trail.asked.Add(node)
+	}
+}
+
+func (r *Request) answeredBy(node int, vote quorum.Vote, unapplied bool) {
+	switch {
+	case r.Kind != Acquire:
+	case unapplied:
+		r.Trail.asked.Remove(node)
+	case vote == quorum.No:
+		r.Trail.refused.Add(node)
+	}
+}

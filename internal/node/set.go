@@ -1,0 +1,154 @@
+package node
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/goredlock/go-redlock/clock"
+	"github.com/goredlock/go-redlock/internal/transport"
+	"github.com/goredlock/go-redlock/quorum"
+)
+
+// Config is what the nodes of a set share.
+type Config struct {
+	// Timeout is how long a server may take over a batch before it counts as down.
+	Timeout time.Duration
+	// Log must not block, as it is used under mutexes.
+	Log *slog.Logger
+	Now clock.Source
+	// Owned makes Close close the endpoints.
+	Owned bool
+	// Exchanged, if set, is told how each batch went.
+	Exchanged func(node string, took time.Duration, err error)
+}
+
+// IOTimeout is how long a silent connection is kept. It is well past the node
+// time-out, because a request that outlives its connection can leave a key behind.
+func (c *Config) IOTimeout() time.Duration { return max(3*time.Second, 2*c.Timeout) }
+
+// Set is all the nodes of one client.
+type Set struct {
+	Config
+	Nodes []*Node
+
+	ctx     context.Context // ends at Close
+	cancel  context.CancelFunc
+	running sync.WaitGroup
+}
+
+// CheckSize returns an error unless a set can have this many nodes.
+func CheckSize(nodes int) error {
+	switch {
+	case nodes == 0:
+		return errors.New("no nodes were given")
+	case nodes > maxNodes:
+		return fmt.Errorf("%d nodes were given, and the limit is %d", nodes, maxNodes)
+	default:
+		return nil
+	}
+}
+
+// NewSet starts to connect in the background. The number of endpoints must pass CheckSize.
+func NewSet(endpoints []transport.Endpoint, config Config) *Set {
+	s := &Set{Config: config}
+	s.ctx, s.cancel = context.WithCancel(context.Background())
+	for i, endpoint := range endpoints {
+		n := &Node{Endpoint: endpoint, set: s, index: i}
+		n.server = newServer(n)
+		s.Nodes = append(s.Nodes, n)
+	}
+	for _, n := range s.Nodes {
+		n.server.onRetry()
+	}
+	return s
+}
+
+// Go runs a task in the background. Close ends its context, and waits for it.
+func (s *Set) Go(task func(context.Context)) { s.running.Go(func() { task(s.ctx) }) }
+
+// MajorityUp reports whether enough nodes take requests for a round to succeed.
+func (s *Set) MajorityUp() bool {
+	up := 0
+	for _, n := range s.Nodes {
+		if n.Up() {
+			up++
+		}
+	}
+	return quorum.Enough(up, len(s.Nodes))
+}
+
+// Patience is how long a node that is in order could still take to answer.
+func (s *Set) Patience() time.Duration {
+	var slowest time.Duration
+	for _, n := range s.Nodes {
+		slowest = max(slowest, n.RoundTrip())
+	}
+	return 20*time.Millisecond + 3*slowest
+}
+
+// Clock returns the median of the nodes' clocks, in microseconds, as a request sent
+// now would find them. It is zero if none is known.
+func (s *Set) Clock() int64 {
+	now, clocks := time.Now(), make([]int64, 0, 8)
+	for _, n := range s.Nodes {
+		if p := n.Process(); p != nil && p.Clock != 0 {
+			clocks = append(clocks, p.Clock+(now.Sub(p.Seen)+n.RoundTrip()).Microseconds())
+		}
+	}
+	if len(clocks) == 0 {
+		return 0
+	}
+	slices.Sort(clocks)
+	return clocks[len(clocks)/2]
+}
+
+// Closed reports whether Close has stopped the nodes.
+func (s *Set) Closed() bool { return s.ctx.Err() != nil }
+
+// Close sends what is queued to the nodes that answer, and stops. It takes no longer
+// than limit. A goroutine that is reading from a silent node through an endpoint that
+// we do not own ends within IOTimeout.
+func (s *Set) Close(limit time.Duration) {
+	start := time.Now()
+	for _, n := range s.Nodes {
+		n.server.onRetry() // a last chance for the releases that are owed
+	}
+	for _, n := range s.Nodes {
+		for !n.server.flushed() && time.Since(start) < limit*3/4 {
+			time.Sleep(time.Millisecond)
+		}
+	}
+	for _, n := range s.Nodes {
+		n.server.close()
+	}
+	s.cancel()
+	// Lanes first, as go-redis complains of a connection that returns to a closed pool.
+	// Closing the endpoints then interrupts those that are still reading.
+	finishWithin(limit/16, s.running.Wait)
+	finishWithin(min(limit/8, limit-time.Since(start)), func() {
+		if s.Owned {
+			for _, n := range s.Nodes {
+				_ = n.Close() // nothing is left that a failure could lose
+			}
+		}
+		s.running.Wait()
+	})
+}
+
+// finishWithin starts f, and waits for it no longer than limit.
+func finishWithin(limit time.Duration, f func()) {
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		f()
+	}()
+	select {
+	case <-done:
+	case <-time.After(limit):
+	}
+}
