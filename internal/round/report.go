@@ -1,0 +1,63 @@
+package round
+
+import (
+	"errors"
+	"fmt"
+	"iter"
+	"slices"
+	"time"
+
+	"github.com/goredlock/go-redlock/quorum"
+	"github.com/goredlock/go-redlock/scripts"
+)
+
+// What a round that has ended can tell, beside its verdict.
+
+// Reply returns what a node replied, or why it has no vote.
+func (p *Part) Reply(node int) (scripts.Reply, error) {
+	switch {
+	case quorum.Duplicate(p.Ballots, node):
+		others := slices.Clone(p.Ballots)
+		others[node].Server = ""
+		twin := slices.IndexFunc(others, func(b quorum.Ballot) bool { return b.Server == p.Ballots[node].Server })
+		return scripts.Reply{}, errors.New("is the same server as " + p.round.set.Nodes[twin].Name() + ", and has no second vote")
+	case p.details == nil:
+		return scripts.Reply{}, nil
+	default:
+		return p.details[node].reply, p.details[node].err
+	}
+}
+
+// Replies yields the replies that came with the given vote, in all parts.
+func (r *Round) Replies(vote quorum.Vote) iter.Seq[scripts.Reply] {
+	return func(yield func(scripts.Reply) bool) {
+		for i := range r.Parts {
+			for node, ballot := range r.Parts[i].Ballots {
+				if ballot.Vote != vote {
+					continue
+				}
+				if reply, err := r.Parts[i].Reply(node); err == nil && !yield(reply) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Explain wraps a reason with each node's outcome.
+func (p *Part) Explain(reason error) error {
+	rule, _ := p.round.rules.Judge.(quorum.RestartRule)
+	outcomes := make([]quorum.Outcome, len(p.Ballots))
+	for i, b := range p.Ballots {
+		o := &outcomes[i]
+		o.Node, o.Vote = p.round.set.Nodes[i].Name(), b.Vote
+		_, o.Err = p.Reply(i)
+		if o.Err != nil {
+			o.Vote = quorum.Unknown
+		} else if b.Vote == quorum.Yes && rule.Young(b) {
+			o.Err = fmt.Errorf("yes, but it is young: it started %v ago, and counts after %v",
+				max(b.Age, 0).Round(time.Second), rule.YoungFor.Round(time.Second))
+		}
+	}
+	return fmt.Errorf("%w (%w)", reason, &quorum.Error{Nodes: outcomes})
+}
