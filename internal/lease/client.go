@@ -1,0 +1,140 @@
+package lease
+
+import (
+	"log/slog"
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/goredlock/go-redlock/clock"
+	"github.com/goredlock/go-redlock/internal/errs"
+	"github.com/goredlock/go-redlock/internal/node"
+	"github.com/goredlock/go-redlock/internal/watchdog"
+)
+
+// suspendCheck is how soon holders learn that the host was suspended.
+const suspendCheck = 100 * time.Millisecond
+
+// Config is what all the leases of one client share.
+type Config struct {
+	Nodes *node.Set
+	// Prefix and a name make a key.
+	Prefix string
+	Drift  clock.Drift
+	// LongestTTL is the longest life of a key that anyone uses on these names, if known.
+	LongestTTL time.Duration
+	// RestartOff and RestartStrict select the form of the restart rule.
+	RestartOff, RestartStrict bool
+	// Log must not block.
+	Log *slog.Logger
+	// Renewed, if set, is told how each renewal went.
+	Renewed func(names []string, err error)
+}
+
+// Client makes leases, and keeps track of those that are held.
+type Client struct {
+	Config
+	watchdog  *watchdog.Watchdog
+	lastToken atomic.Int64
+	stopping  chan struct{} // closed by Stop
+	idle      chan struct{} // closed once it has stopped and nothing is held
+
+	mu       sync.Mutex
+	stopped  bool
+	held     map[*Lease]struct{}
+	watchDue time.Time // when checkSuspension is to run; zero if it is not
+}
+
+// NewClient returns a client whose watchdog runs until the nodes are closed.
+func NewClient(config Config) *Client {
+	c := &Client{
+		Config: config, watchdog: watchdog.New(), held: make(map[*Lease]struct{}),
+		stopping: make(chan struct{}), idle: make(chan struct{}),
+	}
+	c.Nodes.Go(c.watchdog.Run)
+	return c
+}
+
+// Stopping is closed once no more leases can begin.
+func (c *Client) Stopping() <-chan struct{} { return c.stopping }
+
+// Stop lets no more leases begin. The channel is closed when the last one has ended.
+func (c *Client) Stop() <-chan struct{} {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if !c.stopped {
+		c.stopped = true
+		close(c.stopping)
+		c.signalIfIdle()
+	}
+	return c.idle
+}
+
+// Close stops, and tells every holder that its lock is lost.
+func (c *Client) Close() {
+	c.Stop()
+	c.forEachLease(func(l *Lease) { l.lose(errs.ErrClosed) })
+}
+
+// register adds a lease, unless the client has stopped.
+func (c *Client) register(l *Lease, now time.Time) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if !c.stopped {
+		c.held[l] = struct{}{}
+		c.watchForSuspension(now)
+	}
+	return !c.stopped
+}
+
+func (c *Client) unregister(l *Lease) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if _, held := c.held[l]; held {
+		delete(c.held, l)
+		c.signalIfIdle()
+	}
+}
+
+// signalIfIdle needs c.mu.
+func (c *Client) signalIfIdle() {
+	if c.stopped && len(c.held) == 0 {
+		close(c.idle)
+	}
+}
+
+// watchForSuspension needs c.mu.
+func (c *Client) watchForSuspension(now time.Time) {
+	if c.watchDue.IsZero() && len(c.held) > 0 {
+		c.watchDue = now.Add(suspendCheck)
+		time.AfterFunc(suspendCheck, c.checkSuspension)
+	}
+}
+
+// checkSuspension sets every lease's timer again if the clock has run on without the
+// timers, as it does while the host is suspended.
+func (c *Client) checkSuspension() {
+	now := c.Nodes.Now()
+	c.mu.Lock()
+	suspended := clock.Left(now, c.watchDue) < -suspendCheck
+	c.watchDue = time.Time{}
+	c.watchForSuspension(now)
+	c.mu.Unlock()
+	if suspended {
+		c.forEachLease(func(l *Lease) { l.arm(l.now()) })
+	}
+}
+
+// forEachLease calls do on each lease that is held, under that lease's mutex.
+func (c *Client) forEachLease(do func(*Lease)) {
+	c.mu.Lock()
+	leases := slices.Collect(maps.Keys(c.held))
+	c.mu.Unlock()
+	for _, l := range leases {
+		l.mu.Lock()
+		do(l)
+		l.mu.Unlock()
+	}
+}

@@ -1,0 +1,50 @@
+package lease
+
+import (
+	"math"
+	"time"
+
+	"github.com/goredlock/go-redlock/clock"
+)
+
+// The minimum and the maximum hold. The nodes keep the minimum: a release leaves the key
+// to rest for what remains of it.
+
+const never = time.Duration(math.MaxInt64)
+
+// keyLife is the expiry that an acquire asks for. The hold starts within a TTL, so the key
+// outlasts the minimum hold even if the holder dies.
+func (c *Client) keyLife(t *Terms) time.Duration { return t.TTL + c.withDrift(t.MinHold) }
+
+// withDrift returns how long a node must count for d to be sure to have passed.
+func (c *Client) withDrift(d time.Duration) time.Duration {
+	if d == 0 {
+		return 0
+	}
+	return d + c.Drift.Of(d)
+}
+
+// StartWork counts the minimum and the maximum hold from now.
+func (l *Lease) StartWork() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if now := l.now(); l.check(now) == nil {
+		l.began = now
+	}
+}
+
+// restLeft is what remains of the minimum hold, as a node is to count it. It needs l.mu.
+func (l *Lease) restLeft(now time.Time) time.Duration {
+	if l.terms.MinHold == 0 {
+		return 0
+	}
+	return max(0, l.client.withDrift(l.terms.MinHold)-now.Sub(l.began))
+}
+
+// holdLeft is what remains of the maximum hold. It needs l.mu.
+func (l *Lease) holdLeft(now time.Time) time.Duration {
+	if l.terms.MaxHold == 0 {
+		return never
+	}
+	return clock.Left(now, l.began.Add(l.terms.MaxHold))
+}

@@ -1,0 +1,86 @@
+package lease
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/goredlock/go-redlock/internal/errs"
+	"github.com/goredlock/go-redlock/internal/format"
+	"github.com/goredlock/go-redlock/internal/node"
+	"github.com/goredlock/go-redlock/internal/round"
+	"github.com/goredlock/go-redlock/quorum"
+	"github.com/goredlock/go-redlock/scripts"
+)
+
+// Release ends the lease, and only then frees its keys. The release is sent whatever has
+// become of ctx, and nodes that miss it get it when they are back.
+func (l *Lease) Release(ctx context.Context) error {
+	l.mu.Lock()
+	now := l.now()
+	loss := l.check(now)
+	if !errors.Is(loss, errs.ErrLost) {
+		loss = nil
+	}
+	l.become(released, context.Canceled)
+	l.unlocks++
+	nothingToFree, rest := l.freed || l.state == detached, l.restLeft(now)
+	l.mu.Unlock()
+	if nothingToFree {
+		return loss
+	}
+
+	r := l.free(node.Release, rest, nil)
+	l.client.unregister(l) // only now, so that Shutdown flushes the release
+	// ctx may be the lock's own, or that of work which was cancelled. Neither is a wish not to wait.
+	if ctx.Err() != nil {
+		ctx = context.Background()
+	}
+	verdict := r.Wait(ctx, nil)
+	for i := range r.Parts {
+		if p := &r.Parts[i]; p.Verdict != quorum.No && !quorum.Count(p.Ballots).Answered() {
+			reason := errs.WithContext(ctx, p.Explain(errs.ErrNoQuorum))
+			return errors.Join(loss, errs.About(errs.ErrUnconfirmed, l.terms.Names, reason))
+		}
+	}
+
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.freed = true
+	// The lock had been lost unnoticed. Only a sole release can tell, as one of several may
+	// find the keys freed by another.
+	if verdict == quorum.No && l.unlocks == 1 && loss == nil {
+		l.cause = errs.About(errs.ErrLost, l.terms.Names, r.Worst().Explain(errGone))
+		return l.cause
+	}
+	return loss
+}
+
+// Undo frees what a failed attempt got. The caller stays in the line of each name for which
+// tickets has a ticket.
+func (a Attempt) Undo(tickets []int64) *round.Round {
+	if tickets == nil { // otherwise a slow node is still to hear of the caller's place
+		a.lease.dropUnsent()
+	}
+	return a.lease.free(node.Undo, 0, tickets)
+}
+
+// free starts the round that removes the lease's value, and leaves each key to rest.
+func (l *Lease) free(kind node.Kind, rest time.Duration, tickets []int64) *round.Round {
+	r := l.newRound(kind)
+	for i := range r.Parts {
+		p := &r.Parts[i]
+		// The request that stores the value can wait on a silent connection before its expiry starts.
+		p.Deadline = r.Sent.Add(l.client.Nodes.IOTimeout() + l.client.keyLife(&l.terms))
+		claim, place := scripts.Claim{Key: p.Key, Value: l.value}, scripts.Place{ID: l.place}
+		if tickets != nil {
+			place.Ticket = tickets[i]
+		}
+		if l.place == "" && rest == 0 && l.terms.Kind == format.Exclusive {
+			p.Call = scripts.Release{claim} // the cheaper script
+		} else {
+			p.Call = scripts.Yield{Claim: claim, Place: place, Rest: rest}
+		}
+	}
+	return r.Start(round.Rules{Judge: round.Held{}})
+}
