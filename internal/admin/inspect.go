@@ -1,0 +1,43 @@
+package admin
+
+import (
+	"context"
+	"time"
+
+	"github.com/goredlock/go-redlock/internal/round"
+	"github.com/goredlock/go-redlock/quorum"
+	"github.com/goredlock/go-redlock/scripts"
+)
+
+// View is what one node has of a lock.
+type View struct {
+	Node    string
+	Err     error
+	Holders []scripts.Holder
+	Waiting int
+}
+
+// Inspect asks every node about a name. It returns their views even with an error.
+func (c Client) Inspect(ctx context.Context, name string) ([]View, error) {
+	key := c.Prefix + name
+	answers, err := c.query(ctx, key, scripts.Inspect{Key: key}, round.Rules{Judge: everyone{}})
+	views := make([]View, len(answers.Ballots))
+	for i, ballot := range answers.Ballots {
+		reply, err := answers.Reply(i)
+		if ballot.Vote == quorum.Pending {
+			err = ctx.Err()
+		}
+		views[i] = View{Node: c.Nodes.Nodes[i].Name(), Err: err, Holders: reply.Holders, Waiting: int(reply.Ahead)}
+	}
+	return views, err
+}
+
+// Revoke releases the hold with this value by force. left is the most time that the hold
+// may have without a renewal.
+func (c Client) Revoke(ctx context.Context, name, value string, left time.Duration) error {
+	key := c.Prefix + name
+	// The holder learns of it, or loses its majority, within its TTL.
+	call := scripts.Revoke{Claim: scripts.Claim{Key: key, Value: value}, For: 2*left + time.Minute}
+	_, err := c.query(ctx, key, call, round.Rules{Judge: everyone{}})
+	return err
+}

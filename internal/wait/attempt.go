@@ -1,0 +1,79 @@
+package wait
+
+import (
+	"context"
+	"math/rand/v2"
+
+	"github.com/goredlock/go-redlock/internal/lease"
+	"github.com/goredlock/go-redlock/internal/round"
+	"github.com/goredlock/go-redlock/quorum"
+)
+
+// maxClashes bounds the attempts that one try spends on finding a permit's slot.
+const maxClashes = 32
+
+// command is how an exclusive lock is asked for. The other kinds always take the script.
+type command bool
+
+const (
+	plain    command = true  // SET NX, the cheapest
+	scripted command = false // whose refusal says what is in the way
+)
+
+// try makes an attempt, and reports whether the waiter has the lock. If a permit is refused
+// only because its slot is taken, it asks for a free one at once.
+func (w *waiter) try(ctx context.Context, how command) bool {
+	for range maxClashes {
+		if !w.attempt(ctx, how) {
+			break
+		}
+		if w.lease != nil || !w.Kind.IsPermit() {
+			break
+		}
+		slots, sure := freeSlots(w.last.Round, quorum.No)
+		if len(slots) > 0 {
+			w.slot = slots[rand.N(len(slots))] // at random, so that rivals spread out
+		}
+		if !sure {
+			break
+		}
+	}
+	return w.lease != nil
+}
+
+// attempt runs one round, and undoes it unless it wins. It reports whether the round came
+// to a verdict.
+func (w *waiter) attempt(ctx context.Context, how command) bool {
+	names := int64(len(w.Names))
+	if w.interrupted(ctx) != nil || w.asking.Acquire(ctx, names) != nil {
+		w.summons.arrived()
+		return false
+	}
+	defer w.asking.Release(names)
+	a := w.leases.Acquire(&lease.Request{
+		Terms: w.Terms, Label: w.Label, Slot: w.slot,
+		Plain: bool(how), Line: w.lineCall(), Impatient: w.MaxWait != 0,
+	})
+	w.summons.arrived()
+	w.lease = a.Wait(ctx)
+
+	decided := a.Round.Worst().Verdict != quorum.Pending
+	if decided || w.last.Round == nil {
+		w.last = a
+	}
+	if w.lease == nil {
+		w.settleTicket(a.Round)
+		w.cleanup = a.Undo(w.ticketsAfter(a.Round))
+	}
+	return decided
+}
+
+// wonSome reports whether a majority granted any of a round's names.
+func wonSome(r *round.Round) bool {
+	for i := range r.Parts {
+		if r.Parts[i].Verdict == quorum.Yes {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,156 @@
+package wait
+
+import (
+	"context"
+	"math/rand/v2"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/goredlock/go-redlock/internal/format"
+	"github.com/goredlock/go-redlock/internal/round"
+	"github.com/goredlock/go-redlock/quorum"
+	"github.com/goredlock/go-redlock/scripts"
+)
+
+const (
+	// heartbeat is about the longest pause between a waiter's attempts. They keep its place
+	// alive and make up for a lost wake-up, so it is well within PLACE_LIFE and TURN_LIFE
+	// in line.lua.
+	heartbeat = 500 * time.Millisecond
+	// Where no wake-up will come, the first waiter polls within these bounds.
+	fastestPoll = 4 * time.Millisecond
+	slowestPoll = 150 * time.Millisecond
+	// gatherFor is how long after one node's wake-up the others get to follow.
+	gatherFor = 2 * time.Millisecond
+)
+
+// standInLine asks for the lock each time that it may be our turn, until it is ours or the
+// wait is over. Then it leaves the client's queue.
+func (w *waiter) standInLine(ctx context.Context, key queueKey) state {
+	if w.interrupted(ctx) == nil {
+		w.place.id = w.id + ":" + strconv.FormatUint(w.places.Add(1), 36) + ":" + w.Kind.Group()
+		w.askInTurn(ctx, key)
+	}
+	switch {
+	case w.lease == nil:
+		w.leaveLine()
+		w.queues.leave(key, w.place.ticket)
+	case w.Kind == format.Exclusive:
+		w.queues.leave(key, 0)
+	default:
+		w.queues.leaveWithParty(key, max(w.place.ticket, w.place.proposal), w.roomForParty())
+	}
+	return done
+}
+
+func (w *waiter) askInTurn(ctx context.Context, key queueKey) {
+	channels := make([]string, len(w.Names))
+	for i, name := range w.Names {
+		channels[i] = scripts.Channel(w.leases.Prefix+name, w.id)
+	}
+	listener := w.wakeups.listen(channels, w.place.id)
+	defer listener.stop()
+
+	var seen outlook
+	moved := time.Now() // when the line last did
+	for waited := false; ; waited = true {
+		listener.reset()
+		if w.try(ctx, scripted) {
+			if waited {
+				w.contended.add(key)
+			}
+			return
+		}
+		if w.full || w.interrupted(ctx) != nil {
+			return
+		}
+		w.queues.report(key, w.last)
+		before := seen
+		seen = outlookOf(w.last.Round)
+		if seen.ahead != before.ahead || seen.slotMayBeFree != before.slotMayBeFree {
+			moved = time.Now()
+		}
+		if w.place.disputed || (seen.slotMayBeFree && !before.slotMayBeFree) {
+			continue // at once, to put the same ticket on every node, or to ask for that slot
+		}
+		if !w.sleep(ctx, listener, seen.pause(listener.isHeard(), time.Since(moved))) {
+			return
+		}
+	}
+}
+
+// roomForParty returns the slots for those who may follow a reader or a permit that has won.
+func (w *waiter) roomForParty() func() (slot int, room bool) {
+	if w.Kind == format.Shared {
+		return func() (int, bool) { return 0, true }
+	}
+	slots, _ := freeSlots(w.last.Round, quorum.Yes)
+	return func() (slot int, room bool) {
+		if len(slots) == 0 {
+			return 0, false
+		}
+		slot, slots = slots[0], slots[1:]
+		return slot, true
+	}
+}
+
+// outlook is what an attempt that failed says about the wait.
+type outlook struct {
+	ahead int64
+	// expiry is when all that is in the way ends by itself, or zero if that is unknown.
+	expiry time.Duration
+	// announced is set if all that is in the way will wake the line when it ends.
+	announced     bool
+	slotMayBeFree bool
+}
+
+func outlookOf(r *round.Round) (o outlook) {
+	if r.Worst().Verdict == quorum.No {
+		slots, _ := freeSlots(r, quorum.No)
+		o.slotMayBeFree = len(slots) > 0
+		o.announced = !o.slotMayBeFree
+	}
+	for reply := range r.Replies(quorum.No) {
+		o.ahead, o.expiry = max(o.ahead, reply.Ahead), max(o.expiry, reply.Wait)
+		o.announced = o.announced && strings.HasPrefix(reply.Text, format.Prefix)
+	}
+	return o
+}
+
+// pause returns how long to go without an attempt, if the line has not moved for still.
+func (o outlook) pause(listening bool, still time.Duration) time.Duration {
+	pause := heartbeat
+	if !listening || !o.announced {
+		pause = min(pause, min(max(still/4, fastestPoll), slowestPoll)*time.Duration(1+o.ahead))
+	}
+	pause += rand.N(pause/4) - pause/8
+	if o.expiry > 0 {
+		pause = min(pause, min(o.expiry, heartbeat)*time.Duration(1+o.ahead))
+	}
+	return pause
+}
+
+// sleep returns true when it is time for an attempt, and false when the wait is over.
+func (w *waiter) sleep(ctx context.Context, listener *listener, pause time.Duration) bool {
+	timer := time.NewTimer(pause)
+	defer timer.Stop()
+	for gathering := false; ; gathering = true {
+		select {
+		case <-listener.woken:
+		case <-timer.C:
+			return true
+		case <-ctx.Done():
+			return false
+		case <-w.leases.Stopping():
+			return false
+		}
+		// An attempt on the first node's word could overtake the release on the others.
+		if listener.wokenByMajority() {
+			return true
+		}
+		if !gathering {
+			timer.Reset(gatherFor)
+		}
+	}
+}

@@ -1,0 +1,30 @@
+package wait
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/goredlock/go-redlock/internal/errs"
+	"github.com/goredlock/go-redlock/internal/lease"
+)
+
+var errSpent = fmt.Errorf("%w: it was resumed already, or has expired", errs.ErrLost)
+
+// Resume makes one attempt to take over the hold whose value is old. It passes the line,
+// as the lock is never free.
+func (c *Client) Resume(ctx context.Context, request Request, old string) (*lease.Lease, error) {
+	if !c.enter() {
+		return nil, errs.About(errs.ErrNotAcquired, request.Names, errs.ErrClosed)
+	}
+	defer c.calls.Done()
+	request.MaxWait = 0
+	w := newWaiter(c, request)
+	if w.interrupted(ctx) == nil {
+		w.last = c.leases.Resume(request.Terms, request.Label, old)
+		w.lease = w.last.Wait(ctx)
+		if w.lease == nil {
+			w.cleanup = w.last.UndoResume()
+		}
+	}
+	return w.outcome(ctx, errSpent)
+}

@@ -1,0 +1,87 @@
+package wait
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/goredlock/go-redlock/internal/format"
+	"github.com/goredlock/go-redlock/internal/pause"
+	"github.com/goredlock/go-redlock/internal/round"
+	"github.com/goredlock/go-redlock/quorum"
+)
+
+const (
+	// maxLooks bounds the rounds spent on settling a split vote.
+	maxLooks = 12
+	// maxBackOff caps the pause between them.
+	maxBackOff = 200 * time.Millisecond
+	// steadyLooks is how often the same values must be in the way to be no mere rivals,
+	// whose values change with each round.
+	steadyLooks = 4
+	// recoverWithin is how long a caller lets nodes that were down show that they are back.
+	recoverWithin = 250 * time.Millisecond
+)
+
+// settle takes a lock if nobody has it, and does not wait for a holder. On a free name that
+// is one round.
+//
+// A refusal does not show that anyone holds the lock, as rivals may each have got a share
+// of the nodes. So settle asks again, after random pauses, until it wins or sees who did.
+func (w *waiter) settle(ctx context.Context) bool {
+	if !w.try(ctx, plain) && w.worthRepeating(ctx) {
+		w.try(ctx, plain)
+	}
+	if w.lease == nil && w.verdict() == quorum.No && w.Kind == format.Exclusive {
+		w.try(ctx, scripted) // to see what is in the way
+	}
+	var seen []string
+	for look, steady := 1, 0; w.lease == nil && w.verdict() == quorum.No; look++ {
+		before, refused := seen, w.last.Round
+		obstacles, isHolder := obstaclesOf(refused.Worst())
+		seen, steady = obstacles, steady+1
+		if !slices.Equal(seen, before) {
+			steady = 1
+		}
+		// If we won some of several names, we may be what the other one gives up for.
+		if (isHolder && !wonSome(refused)) || steady == steadyLooks || look == maxLooks {
+			break
+		}
+		took := max(w.leases.Nodes.Now().Sub(refused.Sent), time.Millisecond)
+		if !pause.About(ctx, w.leases.Stopping(), min(took<<look, max(maxBackOff, 4*took))) {
+			break
+		}
+		w.try(ctx, scripted)
+	}
+	return w.lease != nil
+}
+
+// obstaclesOf returns the distinct things that the nodes said are in the way, and whether a
+// majority named the same one, which is then no mere rival.
+func obstaclesOf(refused *round.Part) (obstacles []string, isHolder bool) {
+	counts := make(map[string]int, len(refused.Ballots))
+	for node, ballot := range refused.Ballots {
+		if reply, err := refused.Reply(node); err == nil && ballot.Vote == quorum.No {
+			holders, free := cutFreeSlots(reply.Text)
+			counts[holders]++
+			obstacles = append(obstacles, holders)
+			isHolder = isHolder || (free == "" && quorum.Enough(counts[holders], len(refused.Ballots)))
+		}
+	}
+	slices.Sort(obstacles)
+	return slices.Compact(obstacles), isHolder
+}
+
+// worthRepeating reports whether an attempt that nobody refused failed only on old news: it
+// paid to learn that a node is silent, or it skipped nodes that are back by now.
+func (w *waiter) worthRepeating(ctx context.Context) bool {
+	if verdict := w.verdict(); verdict != quorum.Unknown {
+		return verdict == quorum.Yes // but too late
+	}
+	for start := time.Now(); !w.leases.Nodes.MajorityUp(); {
+		if time.Since(start) >= recoverWithin || !pause.For(ctx, w.leases.Stopping(), recoverWithin/50) {
+			return false
+		}
+	}
+	return true
+}

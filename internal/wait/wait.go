@@ -1,0 +1,88 @@
+// Package wait decides when to ask for a lock. A client's goroutines queue for each name,
+// and the first of them stands in a line that the nodes keep for all clients.
+//
+// Nothing here can make a holder. Every lock comes from an attempt of package lease, so
+// a fault in this package can cost time or fairness, but never safety.
+package wait
+
+import (
+	"context"
+	"crypto/rand"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/goredlock/go-redlock/internal/errs"
+	"github.com/goredlock/go-redlock/internal/lease"
+)
+
+// maxAsking bounds the names that a client is asking for at one moment. Further callers
+// wait before their attempt starts, where that costs them no validity and the nodes nothing.
+const maxAsking = 8192
+
+// Request is a checked description of the lock that a caller wants.
+type Request struct {
+	lease.Terms
+	Label string
+	// MaxWait is zero for a caller that does not wait, and negative for no limit.
+	MaxWait    time.Duration
+	MaxWaiters int
+}
+
+// Client serves all the callers of one lock client.
+type Client struct {
+	leases    *lease.Client
+	id        string        // sets this client's places apart
+	places    atomic.Uint64 // made so far
+	asking    *semaphore.Weighted
+	queues    queues
+	contended contended
+	wakeups   wakeups
+
+	mu      sync.Mutex
+	drained bool
+	calls   sync.WaitGroup
+}
+
+// NewClient returns a client that gets its locks from leases.
+func NewClient(leases *lease.Client) *Client {
+	return &Client{
+		leases: leases, id: rand.Text()[:16], asking: semaphore.NewWeighted(maxAsking),
+		queues: queues{byKey: make(map[queueKey]*queue)}, wakeups: wakeups{nodes: leases.Nodes},
+	}
+}
+
+// Acquire takes a lock. ctx bounds only the wait.
+func (c *Client) Acquire(ctx context.Context, request Request) (*lease.Lease, error) {
+	if !c.enter() {
+		return nil, errs.About(errs.ErrNotAcquired, request.Names, errs.ErrClosed)
+	}
+	defer c.calls.Done()
+	w := newWaiter(c, request)
+	if request.MaxWait == 0 {
+		w.settle(ctx)
+	} else {
+		w.wait(ctx)
+	}
+	return w.outcome(ctx, errs.ErrTaken)
+}
+
+func (c *Client) enter() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if !c.drained {
+		c.calls.Add(1)
+	}
+	return !c.drained
+}
+
+// Drain waits for the calls that are under way, once the leases have been stopped. They
+// queue their clean-ups on the way out.
+func (c *Client) Drain() {
+	c.mu.Lock()
+	c.drained = true
+	c.mu.Unlock()
+	c.calls.Wait()
+}
