@@ -5,7 +5,7 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/goredlock/go-redlock/internal/engine"
+	"github.com/goredlock/go-redlock/internal/lease"
 )
 
 // Lock waits for the named lock, through contention and outages alike. ctx bounds
@@ -20,8 +20,9 @@ func (c *Client) Lock(ctx context.Context, name string, opts ...LockOption) (*Lo
 	return c.acquire(ctx, []string{name}, c.options.defaults.with(opts))
 }
 
-// TryLock is [Client.Lock] with one attempt. If several callers try for a free
-// name at once, one of them gets it.
+// TryLock is [Client.Lock] that does not wait for a holder. If several callers try
+// for a free name at once, they ask again until one of them has it. So a refusal can
+// take a few rounds, and a second or two if the nodes keep disagreeing.
 func (c *Client) TryLock(ctx context.Context, name string, opts ...LockOption) (*Lock, error) {
 	options := c.options.defaults.with(opts)
 	options.maxWait, options.waitBound = 0, true
@@ -29,8 +30,11 @@ func (c *Client) TryLock(ctx context.Context, name string, opts ...LockOption) (
 }
 
 // LockAll is [Client.Lock] for up to 64 names, all or none, as one exclusive lock
-// that is lost if any of them is. Their order does not matter, nor do repeats. It
-// holds none while it waits, so it cannot deadlock.
+// that is lost if any of them is. Their order does not matter, nor do repeats.
+//
+// While it waits it holds no name. But if others keep taking the names in turn, it
+// reserves the free ones for a limited time, so that it is not starved. That can delay
+// another caller, and cannot deadlock. docs/kinds.md gives the times.
 func (c *Client) LockAll(ctx context.Context, names []string, opts ...LockOption) (*Lock, error) {
 	return c.acquire(ctx, distinct(names), c.options.defaults.with(opts))
 }
@@ -46,7 +50,7 @@ func distinct(names []string) []string { return slices.Compact(slices.Sorted(sli
 // only logged, as a caller would take it for failed work.
 func (c *Client) Do(ctx context.Context, name string, fn func(context.Context) error, opts ...LockOption) (err error) {
 	if fn == nil {
-		return engine.Refuse(errors.New("the function is nil"))
+		return refuse(errors.New("the function is nil"))
 	}
 	lock, err := c.Lock(ctx, name, opts...)
 	if err != nil {
@@ -66,27 +70,27 @@ func (c *Client) Do(ctx context.Context, name string, fn func(context.Context) e
 func (c *Client) acquire(ctx context.Context, names []string, o lockOptions) (*Lock, error) {
 	spec, err := c.options.spec(names, o)
 	if err != nil {
-		return nil, engine.Refuse(err)
+		return nil, refuse(err)
 	}
 	outer, err := c.enclosing(ctx, spec, o.reentry)
 	switch {
 	case err != nil:
-		return nil, engine.NotAcquired(names, err)
+		return nil, notAcquired(names, err)
 	case outer != nil:
 		return outer.reenter(ctx, spec)
 	default:
-		return c.hold(ctx, spec)
+		return c.hold(ctx, names, func() (*lease.Lease, error) { return c.waiters.Acquire(ctx, spec) })
 	}
 }
 
-// hold gets a lock from the nodes.
-func (c *Client) hold(ctx context.Context, spec engine.Spec) (*Lock, error) {
+// hold makes a lock of the lease that acquire gets from the nodes.
+func (c *Client) hold(ctx context.Context, names []string, acquire func() (*lease.Lease, error)) (*Lock, error) {
 	hooks := &c.options.hooks
 	var waited func(error)
 	if hooks.Wait != nil {
-		waited = hooks.Wait(ctx, spec.Names)
+		waited = hooks.Wait(ctx, names)
 	}
-	lease, err := c.engine.Acquire(ctx, spec)
+	lease, err := acquire()
 	if waited != nil {
 		waited(err)
 	}
@@ -98,7 +102,7 @@ func (c *Client) hold(ctx context.Context, spec engine.Spec) (*Lock, error) {
 	if hooks.Hold != nil {
 		lock.observe(hooks.Hold)
 	}
-	if spec.MinHold > 0 {
+	if lease.Terms().MinHold > 0 { // the hooks' time is not to come off it
 		lease.StartWork()
 	}
 	return lock, nil

@@ -1,23 +1,36 @@
 package redlock
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
+	"sync"
 	"time"
 
 	"github.com/redis/go-redis/v9"
 
-	"github.com/goredlock/go-redlock/internal/engine"
-	"github.com/goredlock/go-redlock/internal/engine/node"
+	"github.com/goredlock/go-redlock/internal/admin"
+	"github.com/goredlock/go-redlock/internal/lease"
+	"github.com/goredlock/go-redlock/internal/logqueue"
+	"github.com/goredlock/go-redlock/internal/node"
+	"github.com/goredlock/go-redlock/internal/transport"
+	"github.com/goredlock/go-redlock/internal/wait"
 )
+
+// closeWithin leaves a margin to the second that Close promises.
+const closeWithin = 800 * time.Millisecond
 
 // Client gives out locks on one set of nodes. It is safe for concurrent use, and
 // a process needs only one.
 type Client struct {
-	engine  *engine.Engine
 	options clientOptions
-	log     *engine.Log
+	nodes   *node.Set
+	leases  *lease.Client
+	waiters *wait.Client
+	admin   admin.Client
+	log     logqueue.Handler
+	closing sync.Once
 }
 
 // New returns a client on the caller's go-redis clients, one for each independent
@@ -37,41 +50,68 @@ func New(nodes []redis.UniversalClient, opts ...Option) (*Client, error) {
 	return newClient(nodes, options, false)
 }
 
-func newClient(nodes []redis.UniversalClient, o clientOptions, owned bool) (*Client, error) {
-	queued := &engine.Log{Handler: o.log.Handler()}
-	log := slog.New(queued)
-	set, err := node.NewSet(nodes, node.Config{
-		Timeout: o.nodeTimeout, Log: log, Now: time.Now, Owned: owned, Exchanged: o.hooks.Exchange,
-	})
-	if err != nil {
+func newClient(clients []redis.UniversalClient, o clientOptions, owned bool) (*Client, error) {
+	c := &Client{options: o, log: logqueue.New(o.log.Handler())}
+	config := node.Config{Timeout: o.nodeTimeout, Log: c.Logger(), Now: time.Now, Owned: owned, Exchanged: o.hooks.Exchange}
+	endpoints, err := transport.Wrap(clients, config.IOTimeout())
+	if err = cmp.Or(node.CheckSize(len(clients)), err); err != nil {
 		return nil, usageError(err)
 	}
-	e := engine.New(set, engine.Config{
+	c.nodes = node.NewSet(endpoints, config)
+	c.leases = lease.NewClient(lease.Config{
+		Nodes:         c.nodes,
 		Prefix:        o.prefix,
 		Drift:         o.drift,
 		LongestTTL:    o.longestTTL,
 		RestartOff:    o.restart == RestartOff,
 		RestartStrict: o.restart == RestartStrict,
-		Log:           log,
-		Now:           time.Now,
+		Log:           config.Log,
 		Renewed:       o.hooks.Renewal,
 	})
-	return &Client{engine: e, options: o, log: queued}, nil
+	c.waiters, c.admin = wait.NewClient(c.leases), admin.Client{Nodes: c.nodes, Prefix: o.prefix}
+	return c, nil
 }
+
+// Logger returns the client's logger, so that a recipe can log where the client
+// does. It is never nil: without [WithLogger] it discards everything.
+//
+// Neither it nor a logger derived from it waits for the handler, so it is safe to
+// use under a lock. Records are queued, and reach the handler without the caller's
+// context. If the handler falls far behind, new ones are dropped.
+func (c *Client) Logger() *slog.Logger { return slog.New(c.log) }
 
 // Shutdown refuses new locks and ends every wait, keeps renewing until the holders
 // have unlocked, and then closes. If ctx ends first, it closes at once and returns
 // the context's error.
 func (c *Client) Shutdown(ctx context.Context) error {
-	defer c.log.Flush()
-	return c.engine.Shutdown(ctx)
+	defer c.close()
+	unlocked := c.leases.Stop()
+	select {
+	case <-unlocked:
+	case <-ctx.Done():
+	}
+	select {
+	case <-unlocked: // even if ctx has ended too
+		return nil
+	default:
+		return ctx.Err()
+	}
 }
 
 // Close ends every wait and every holder's context, and sends the releases that
 // were already asked for. It frees no other lock, as its work may still be running.
 // It returns within a second, whatever the nodes do.
 func (c *Client) Close() error {
-	c.engine.Close()
-	c.log.Flush()
+	c.close()
 	return nil
+}
+
+func (c *Client) close() {
+	c.closing.Do(func() {
+		start := time.Now()
+		c.leases.Close()
+		c.waiters.Drain()
+		c.nodes.Close(closeWithin - time.Since(start))
+	})
+	c.log.Flush()
 }

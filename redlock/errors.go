@@ -4,7 +4,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/goredlock/go-redlock/internal/engine"
+	"github.com/goredlock/go-redlock/internal/errs"
 	"github.com/goredlock/go-redlock/quorum"
 )
 
@@ -12,34 +12,34 @@ import (
 var (
 	// ErrNotAcquired matches every failure to acquire a lock. The same error
 	// also matches its reason, and the context's error if that ended the wait.
-	ErrNotAcquired = engine.ErrNotAcquired
+	ErrNotAcquired = errs.ErrNotAcquired
 	// ErrTaken is the reason when another holds the lock.
-	ErrTaken = engine.ErrTaken
+	ErrTaken = errs.ErrTaken
 	// ErrNoQuorum is the reason when too few nodes could vote.
-	ErrNoQuorum = engine.ErrNoQuorum
+	ErrNoQuorum = errs.ErrNoQuorum
 	// ErrTooManyWaiters is the reason when the line is full: see [WithMaxWaiters].
-	ErrTooManyWaiters = engine.ErrTooManyWaiters
+	ErrTooManyWaiters = errs.ErrTooManyWaiters
 	// ErrClosed is the reason after [Client.Shutdown] or [Client.Close].
-	ErrClosed = engine.ErrClosed
+	ErrClosed = errs.ErrClosed
 	// ErrDeadlock is the reason when a call would wait for a lock that its own
 	// context runs under: see [WithReentry].
 	ErrDeadlock = errors.New("the caller already holds it")
 	// ErrInvalid is the reason when an argument is wrong. Nothing was sent.
-	ErrInvalid = engine.ErrInvalid
+	ErrInvalid = errs.ErrInvalid
 
 	// ErrLost matches the cause of a lock's context when the lock ends in any way
 	// but by Unlock or Detach. The lock's methods return it from then on.
-	ErrLost = engine.ErrLost
+	ErrLost = errs.ErrLost
 	// ErrMaxHold matches, beside ErrLost, when [WithMaxHold] ended the lock.
-	ErrMaxHold = engine.ErrMaxHold
+	ErrMaxHold = errs.ErrMaxHold
 	// ErrForced matches, beside ErrLost, when [Client.ForceRelease] ended the lock
 	// and a renewal found that out.
-	ErrForced = engine.ErrForced
+	ErrForced = errs.ErrForced
 	// ErrDetached is the cause of a lock's context after [Lock.Detach].
-	ErrDetached = engine.ErrDetached
+	ErrDetached = errs.ErrDetached
 	// ErrUnconfirmed is returned when no majority answered a release. After
 	// [Lock.Unlock] the lock is no longer renewed, and is free within its TTL.
-	ErrUnconfirmed = engine.ErrUnconfirmed
+	ErrUnconfirmed = errs.ErrUnconfirmed
 )
 
 // QuorumError gives each node's outcome in the round behind an error. Find it
@@ -50,3 +50,12 @@ type QuorumError = quorum.Error
 type NodeOutcome = quorum.Outcome
 
 func usageError(problem error) error { return fmt.Errorf("redlock: %w: %w", ErrInvalid, problem) }
+
+// refuse wraps what is wrong with the arguments of a call for a lock.
+func refuse(problem error) error {
+	return fmt.Errorf("%w: %w: %w", ErrNotAcquired, ErrInvalid, problem)
+}
+
+func notAcquired(names []string, reason error) error {
+	return errs.About(ErrNotAcquired, names, reason)
+}

@@ -4,7 +4,8 @@ import (
 	"context"
 	"errors"
 
-	"github.com/goredlock/go-redlock/internal/engine"
+	"github.com/goredlock/go-redlock/internal/format"
+	"github.com/goredlock/go-redlock/internal/lease"
 )
 
 // Detach gives the lock up without releasing it, and returns a handle with which
@@ -28,22 +29,21 @@ func (l *Lock) Detach() (string, error) {
 // free the lock. If the handle was used already or has expired, the error matches
 // [ErrLost] beside [ErrNotAcquired].
 func (c *Client) Resume(ctx context.Context, handle string, opts ...LockOption) (*Lock, error) {
-	terms, value, err := engine.ParseHandle(handle)
+	old, err := format.ParseHandle(handle)
 	if err != nil {
-		return nil, engine.Refuse(err)
+		return nil, refuse(err)
 	}
 	o := c.options.defaults
-	o.ttl, o.minHold = terms.TTL, 0
-	o.shared, o.permits, o.permitted = terms.Kind == engine.Shared, int(terms.Kind), terms.Kind > 0
+	o.ttl, o.minHold = old.TTL, 0
+	o.shared, o.permits, o.permitted = old.Kind == format.Shared, int(old.Kind), old.Kind > 0
 	o = o.with(opts)
-	o.minHold = max(o.minHold, terms.MinHold)
-	spec, err := c.options.spec(distinct(terms.Names), o)
-	if err == nil && spec.Kind != terms.Kind {
+	o.minHold = max(o.minHold, old.Rest)
+	spec, err := c.options.spec(distinct(old.Names), o)
+	if err == nil && spec.Kind != old.Kind {
 		err = errors.New("a resumed lock cannot change its kind")
 	}
 	if err != nil {
-		return nil, engine.Refuse(err)
+		return nil, refuse(err)
 	}
-	spec.Resumes, spec.MaxWait = value, 0
-	return c.hold(ctx, spec)
+	return c.hold(ctx, spec.Names, func() (*lease.Lease, error) { return c.waiters.Resume(ctx, spec, old.Value) })
 }

@@ -4,7 +4,8 @@ import (
 	"context"
 	"time"
 
-	"github.com/goredlock/go-redlock/internal/engine"
+	"github.com/goredlock/go-redlock/internal/admin"
+	"github.com/goredlock/go-redlock/internal/lease"
 	"github.com/goredlock/go-redlock/quorum"
 )
 
@@ -53,7 +54,8 @@ const (
 // Health asks every node about itself. It waits for two node time-outs at most.
 func (c *Client) Health(ctx context.Context) Health {
 	var h Health
-	for _, checkup := range c.engine.Check(ctx, max(c.options.defaults.ttl, c.options.defaults.minHold)) {
+	rule := c.leases.RestartRule(&lease.Terms{TTL: c.options.defaults.ttl, MinHold: c.options.defaults.minHold})
+	for _, checkup := range c.admin.Check(ctx, rule) {
 		h.Nodes = append(h.Nodes, nodeHealth(checkup))
 		if checkup.Votes {
 			h.Voters++
@@ -64,26 +66,26 @@ func (c *Client) Health(ctx context.Context) Health {
 	return h
 }
 
-func nodeHealth(c engine.Checkup) NodeHealth {
+func nodeHealth(c admin.Checkup) NodeHealth {
 	h := NodeHealth{Node: c.Name, Reachable: c.Err == nil, Err: c.Err, RoundTrip: c.RoundTrip, Young: c.Young}
 	if c.Err != nil {
 		return h
 	}
-	if c.Server.ID == "" {
+	if c.Process.ID == "" {
 		h.Warnings = []Warning{WarnNoInfo}
 		return h
 	}
-	h.Version, h.Age = c.Server.Version, time.Since(c.Server.Started).Truncate(time.Second)
-	if c.Server.Replica {
+	h.Version, h.Age = c.Process.Version, c.Process.Age(time.Now()).Truncate(time.Second)
+	if c.Process.Replica {
 		h.Warnings = append(h.Warnings, WarnReplica)
 	}
 	if c.Duplicate {
 		h.Warnings = append(h.Warnings, WarnDuplicate)
 	}
-	if c.Server.Full {
+	if c.Process.Full {
 		h.Warnings = append(h.Warnings, WarnFull)
 	}
-	if c.Server.Evicts {
+	if c.Process.Evicts {
 		h.Warnings = append(h.Warnings, WarnEviction)
 	}
 	return h

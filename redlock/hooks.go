@@ -32,7 +32,7 @@ func WithHooks(hooks Hooks) Option {
 
 // observe calls Hooks.Hold for a lock that nobody else has seen yet.
 func (l *Lock) observe(hold func(context.Context, []string) (context.Context, func(error))) {
-	values, done := hold(l.values, l.lease.Names())
+	values, done := hold(l.values, l.lease.Terms().Names)
 	if values != nil {
 		l.values = context.WithoutCancel(values)
 	}

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/goredlock/go-redlock/internal/engine"
+	"github.com/goredlock/go-redlock/internal/format"
 	"github.com/goredlock/go-redlock/quorum"
 	"github.com/goredlock/go-redlock/scripts"
 )
@@ -75,7 +75,7 @@ func (c *Client) Inspect(ctx context.Context, name string) (Status, error) {
 	if err := c.options.checkName(name); err != nil {
 		return Status{}, usageError(err)
 	}
-	views, err := c.engine.Inspect(ctx, name)
+	views, err := c.admin.Inspect(ctx, name)
 	status := Status{Name: name}
 	for _, view := range views {
 		n := NodeStatus{Node: view.Node, Err: view.Err, Waiting: view.Waiting}
@@ -93,11 +93,11 @@ func (c *Client) Inspect(ctx context.Context, name string) (Status, error) {
 
 func newHold(name string, holder scripts.Holder) Hold {
 	h := Hold{Name: name, ID: holder.Value, Kind: KindForeign, Remaining: holder.Left}
-	value, ours := engine.ParseValue(holder.Value)
+	value, ours := format.ParseValue(holder.Value)
 	switch {
-	case holder.Value == engine.Reserved:
+	case holder.Value == format.Reserved:
 		h.ID, h.Kind = "", KindReserved
-	case holder.Value == engine.OtherType:
+	case holder.Value == format.OtherType:
 		h.ID = ""
 	case !ours:
 	case value.Shared:
@@ -112,7 +112,7 @@ func newHold(name string, holder scripts.Holder) Hold {
 
 // sumUp gives each figure as a majority of the nodes has it, at least.
 func (s *Status) sumUp() {
-	majority, empty := quorum.Majority(len(s.Nodes)), 0
+	nodes, empty := len(s.Nodes), 0
 	var waiting []int
 	copies := make(map[Hold][]time.Duration)
 	for _, n := range s.Nodes {
@@ -127,31 +127,27 @@ func (s *Status) sumUp() {
 		}
 	}
 	for _, h := range slices.SortedFunc(maps.Keys(copies), func(a, b Hold) int { return cmp.Compare(a.ID, b.ID) }) {
-		if left := copies[h]; len(left) >= majority {
-			h.Remaining = nthLargest(left, majority)
+		if left := copies[h]; quorum.Enough(len(left), nodes) {
+			h.Remaining = quorum.Backed(left, nodes)
 			s.Holds = append(s.Holds, h)
 		}
 	}
-	switch s.Waiting = nthLargest(waiting, majority); {
+	s.Waiting = quorum.Backed(waiting, nodes)
+	switch {
 	case len(s.Holds) > 0:
 		s.State = StateHeld
-	case empty >= majority:
+	case quorum.Enough(empty, nodes):
 		s.State = StateFree
 	default:
 		s.State = StateSplit
 	}
 }
 
-func nthLargest[T cmp.Ordered](values []T, n int) T {
-	slices.Sort(values)
-	return values[len(values)-n]
-}
-
 // List returns the sorted names, of those that start with prefix, under which a
 // node has a hold or reservation of this library. It uses SCAN, which visits every
 // key of a server.
 func (c *Client) List(ctx context.Context, prefix string) ([]string, error) {
-	names, err := c.engine.List(ctx, prefix)
+	names, err := c.admin.List(ctx, prefix)
 	if err != nil {
 		return nil, fmt.Errorf("redlock: listing: %w", err)
 	}
@@ -165,13 +161,13 @@ func (c *Client) List(ctx context.Context, prefix string) ([]string, error) {
 // renewal, with [ErrForced]. Until then there can be two.
 func (c *Client) ForceRelease(ctx context.Context, hold Hold) error {
 	err := c.options.checkName(hold.Name)
-	if hold.ID == "" || hold.ID == engine.OtherType || strings.HasPrefix(hold.ID, engine.FormatPrefix+"-") {
+	if hold.ID == "" || hold.ID == format.OtherType || strings.HasPrefix(hold.ID, format.Prefix+"-") {
 		err = errors.New("the hold has no ID: it is a reservation or a key of another type, or did not come from Inspect")
 	}
 	if err != nil {
 		return usageError(err)
 	}
-	if err := c.engine.Revoke(ctx, hold.Name, hold.ID, min(max(hold.Remaining, 0), maxDuration)); err != nil {
+	if err := c.admin.Revoke(ctx, hold.Name, hold.ID, min(max(hold.Remaining, 0), maxDuration)); err != nil {
 		return fmt.Errorf("%w: %q: %w", ErrUnconfirmed, hold.Name, err)
 	}
 	return nil

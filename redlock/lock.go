@@ -6,14 +6,14 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/goredlock/go-redlock/internal/engine"
+	"github.com/goredlock/go-redlock/internal/lease"
 )
 
 // Lock is one hold of a lock. It is safe for concurrent use, and cannot be used
 // again once it has ended.
 type Lock struct {
 	client *Client
-	lease  *engine.Lease
+	lease  *lease.Lease
 	ctx    heldContext
 	values context.Context               // the caller's, without its end
 	nested *nesting                      // nil unless it re-entered another

@@ -69,8 +69,9 @@ func WithRestartRule(rule RestartRule) Option {
 	return func(o *clientOptions) { o.restart = rule }
 }
 
-// WithLongestTTL tells the restart rule the longest TTL or minimum hold that anyone
-// uses on this client's names. It must be set where they differ on one name.
+// WithLongestTTL tells the restart rule the longest TTL that anyone uses on this
+// client's names, with that caller's minimum hold added. It must be set where callers
+// differ in these on one name.
 func WithLongestTTL(d time.Duration) Option {
 	return func(o *clientOptions) { o.longestTTL = d }
 }

@@ -7,7 +7,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/goredlock/go-redlock/internal/engine"
+	"github.com/goredlock/go-redlock/internal/format"
+	"github.com/goredlock/go-redlock/internal/wait"
 )
 
 // nesting is the state of a lock that re-entered another.
@@ -21,7 +22,7 @@ type nesting struct {
 
 // enclosing returns the lock that a call re-enters, or nil if it is a call like
 // any other, or an error if it would wait for itself.
-func (c *Client) enclosing(ctx context.Context, spec engine.Spec, reentry bool) (*Lock, error) {
+func (c *Client) enclosing(ctx context.Context, spec wait.Request, reentry bool) (*Lock, error) {
 	for _, name := range spec.Names {
 		outer, ok := FromContext(ctx, name)
 		for ok && (outer.client != c || outer.ctx.Err() != nil) {
@@ -30,12 +31,12 @@ func (c *Client) enclosing(ctx context.Context, spec engine.Spec, reentry bool) 
 		if !ok {
 			continue
 		}
-		switch kind := outer.lease.Kind(); {
+		switch kind := outer.lease.Terms().Kind; {
 		case !reentry:
 			return nil, fmt.Errorf("%w; pass WithReentry to enter it again", ErrDeadlock)
-		case kind != engine.Exclusive && kind != spec.Kind:
+		case kind != format.Exclusive && kind != spec.Kind:
 			return nil, fmt.Errorf("%w, and a shared lock or permit cannot become another kind", ErrDeadlock)
-		case slices.ContainsFunc(spec.Names, func(name string) bool { return !slices.Contains(outer.lease.Names(), name) }):
+		case slices.ContainsFunc(spec.Names, func(name string) bool { return !slices.Contains(outer.lease.Terms().Names, name) }):
 			return nil, fmt.Errorf("%w, but not on all of the names", ErrDeadlock)
 		}
 		return outer, nil
@@ -45,16 +46,16 @@ func (c *Client) enclosing(ctx context.Context, spec engine.Spec, reentry bool) 
 
 // reenter returns a lock inside l, once no other is. Contexts cross goroutines, so
 // without turns the siblings under one hold would not exclude each other.
-func (l *Lock) reenter(ctx context.Context, spec engine.Spec) (*Lock, error) {
+func (l *Lock) reenter(ctx context.Context, spec wait.Request) (*Lock, error) {
 	if err := l.takeTurn(ctx, spec.MaxWait); err != nil {
-		return nil, engine.NotAcquired(spec.Names, err)
+		return nil, notAcquired(spec.Names, err)
 	}
 	ends, cancel := context.WithCancelCause(l.ctx.Context)
 	inner := &Lock{client: l.client, lease: l.lease, values: context.WithoutCancel(ctx), nested: &nesting{outer: l, cancel: cancel}}
 	inner.ctx = heldContext{ends, inner}
 	if inner.ctx.Err() != nil { // l ended while the turn came
 		inner.nested.end()
-		return nil, engine.NotAcquired(spec.Names, l.notHeld())
+		return nil, notAcquired(spec.Names, l.notHeld())
 	}
 	return inner, nil
 }

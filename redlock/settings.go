@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/goredlock/go-redlock/internal/engine"
+	"github.com/goredlock/go-redlock/internal/format"
 )
 
 // Settings is what a call runs with: the client's defaults, and over them the
@@ -41,9 +41,9 @@ func (c *Client) Settings(name string, opts ...LockOption) (Settings, error) {
 		Renewal: spec.Renew, Reentry: o.reentry, Label: spec.Label,
 	}
 	switch spec.Kind {
-	case engine.Exclusive:
+	case format.Exclusive:
 		s.Kind = KindExclusive
-	case engine.Shared:
+	case format.Shared:
 		s.Kind = KindShared
 	default:
 		s.Kind, s.Permits = KindPermit, o.permits

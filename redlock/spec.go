@@ -7,7 +7,9 @@ import (
 	"time"
 
 	"github.com/goredlock/go-redlock/clock"
-	"github.com/goredlock/go-redlock/internal/engine"
+	"github.com/goredlock/go-redlock/internal/format"
+	"github.com/goredlock/go-redlock/internal/lease"
+	"github.com/goredlock/go-redlock/internal/wait"
 	"github.com/goredlock/go-redlock/scripts"
 )
 
@@ -22,21 +24,21 @@ const (
 	maxWaiters    = 10_000
 )
 
-// spec checks a call's arguments, and turns them into what the engine takes.
-func (c *clientOptions) spec(names []string, o lockOptions) (engine.Spec, error) {
+// spec checks a call's arguments, and turns them into a request.
+func (c *clientOptions) spec(names []string, o lockOptions) (wait.Request, error) {
 	switch {
 	case len(names) == 0 || len(names) > maxNames:
-		return engine.Spec{}, fmt.Errorf("there are %d names, and there must be from 1 to %d", len(names), maxNames)
-	case len(names) > 1 && o.kind() != engine.Exclusive:
-		return engine.Spec{}, errors.New("several names cannot be shared or have permits")
+		return wait.Request{}, fmt.Errorf("there are %d names, and there must be from 1 to %d", len(names), maxNames)
+	case len(names) > 1 && o.kind() != format.Exclusive:
+		return wait.Request{}, errors.New("several names cannot be shared or have permits")
 	}
 	for _, name := range names {
 		if err := c.checkName(name); err != nil {
-			return engine.Spec{}, err
+			return wait.Request{}, err
 		}
 	}
-	spec := engine.Spec{
-		Terms: engine.Terms{
+	spec := wait.Request{
+		Terms: lease.Terms{
 			Names: names, Kind: o.kind(), Renew: o.renew,
 			TTL: o.ttl.Truncate(time.Millisecond), MinHold: o.minHold, MaxHold: o.maxHold,
 		},
@@ -60,14 +62,14 @@ func (c *clientOptions) checkName(name string) error {
 	return nil
 }
 
-func (o *lockOptions) kind() engine.Kind {
+func (o *lockOptions) kind() format.Kind {
 	switch {
 	case o.shared:
-		return engine.Shared
+		return format.Shared
 	case o.permitted:
-		return engine.Kind(o.permits)
+		return format.Kind(o.permits)
 	default:
-		return engine.Exclusive
+		return format.Exclusive
 	}
 }
 

@@ -25,7 +25,7 @@ func (c *Client) TickDone(ctx context.Context, name string, tick time.Time) (boo
 	if err := c.checkTick(name, tick); err != nil {
 		return false, usageError(err)
 	}
-	return c.engine.TickDone(ctx, name, tick)
+	return c.admin.TickDone(ctx, name, tick)
 }
 
 // RecordTick records on a majority of the nodes that a tick is done. The record's
@@ -37,7 +37,7 @@ func (c *Client) RecordTick(ctx context.Context, name string, tick time.Time) er
 	if err := c.checkTick(name, tick); err != nil {
 		return usageError(err)
 	}
-	return c.engine.RecordTick(ctx, name, tick)
+	return c.admin.RecordTick(ctx, name, tick)
 }
 
 func (c *Client) checkTick(name string, tick time.Time) error {

@@ -1,24 +1,45 @@
--- Takes a lock that has room, unless another is first in its line or it rests. It
--- accepts its own value, so it can be asked again after a lost reply. A caller with
--- a place joins the line, or keeps its place there alive.
+-- Takes a lock that has room, unless it is another's turn or the lock rests. It accepts
+-- its own value, so it can be asked again after a lost reply. A caller with a place joins
+-- the line, or keeps its place there alive. One with only a ticket counts as standing
+-- there, for a group, but does not join.
 --
 -- ARGV   value, group or '', TTL in ms, place or '', ticket, 1 if the ticket is only
 --        a proposal, the most places that a proposal may make or 0
--- Reply  1; 2 if the line is full; or {0, what is in the way, ticket, places ahead,
---        microseconds until that changes by itself}
+-- Reply  1, or {1, an offer of slots} to a permit from the line; 2 if the line is full; or
+--        {0, what is in the way, ticket, places ahead, microseconds until that changes}
 local value, group, ttl, place = ARGV[1], ARGV[2], ARGV[3], ARGV[4]
 local ticket, proposed, limit = tonumber(ARGV[5]), ARGV[6] == '1', tonumber(ARGV[7])
 
 local current = read(key)
+local in_group = current == GROUP .. group
+
+-- Returns the sum that stands for the holders of permits, and then up to n free slots from
+-- the caller's own on. Nodes that have the same holders make the same offer.
+local function offer_slots(n)
+  local map, sum = slot_map()
+  local size, from, free = math.min(size_of(group), 65536), slot_of(value), {}
+  map = map .. string.rep('.', size - #map)
+  map = string.sub(map, from + 1, size) .. string.sub(map, 1, from)
+  local at = string.find(map, '.', 1, true)
+  while at and #free < n do
+    free[#free + 1] = (from + at - 1) % size
+    at = string.find(map, '.', at + 1, true)
+  end
+  return 'rl1-slots:' .. int(sum) .. '/' .. table.concat(free, ' ')
+end
 
 local function take()
   -- Stored even if it is there already: a yes promises the full TTL from now.
   store(current, value, group, ttl)
-  if place ~= '' then
-    leave(line, place)
-    invite(line, group ~= '' and group)
+  if place == '' then
+    return 1
   end
-  return 1
+  leave(line, place)
+  if group == '' then
+    return 1
+  end
+  invite(group, in_group and 1 or math.min(size_of(group) - 1, PARTY))
+  return slot_of(value) and {1, offer_slots(PARTY)} or 1
 end
 
 -- A newcomer goes behind the last place, whatever it proposed. Returns nil if the
@@ -36,6 +57,27 @@ local function issue_ticket()
   end
   local last = redis.call('ZREVRANGE', line, 0, 0, 'WITHSCORES')[2]
   return math.max(ticket, tonumber(last or 0) + 1)
+end
+
+-- A caller may join a group ahead of its turn only if all before it wait for the same group,
+-- and there is room for them too. Otherwise a stream of readers would starve a writer.
+-- Returns the place that it has to wait for, if any.
+local function blocked_by()
+  if redis.call('EXISTS', line) == 0 then
+    return nil
+  end
+  prune(line)
+  local behind = (place ~= '' or ticket > 0) and '(' .. int(ticket) or '+inf'
+  local before = redis.call('ZRANGEBYSCORE', line, 0, behind, 'LIMIT', 0, PARTY)
+  for _, other in ipairs(before) do
+    if group_of(other) ~= group then
+      return other
+    end
+  end
+  local holding = in_group and redis.call('ZCOUNT', holders, int(now_ms()), '+inf') or 0
+  if #before == PARTY or holding + #before >= size_of(group) then
+    return before[1]
+  end
 end
 
 if holds(current, value) or (place ~= '' and current == TURN .. '0:' .. place) then
@@ -57,27 +99,27 @@ end
 -- A turn is not a hold. An earlier ticket takes it over, which is how nodes whose
 -- lines differed come to agree.
 if is_free(current) then
-  local turn_for = pass_on(key, line, current, place) or place
   local rest = rest_left((read_turn(current)))
-  if turn_for == place and rest == 0 then
+  if rest == 0 and group ~= '' and not blocked_by() then
+    return take()
+  end
+  local turn_for = pass_on(key, line, current, place) or place
+  if rest == 0 and turn_for == place then
     return take()
   end
   return {0, TURN .. turn_for, ticket, ahead, rest}
 end
 
--- A group admits only the first in line, or a stream of readers would starve a writer.
-if current == GROUP .. group then
-  prune(line)
-  local turn_for = first(line) or place
-  if turn_for ~= place then
+if in_group then
+  local turn_for = blocked_by()
+  if turn_for then
     return {0, TURN .. turn_for, ticket, ahead}
   end
-  local slots = crowd(value)
-  if not slots then
+  if not slot_is_taken(value) then
     return take()
   end
   local soonest = redis.call('ZRANGEBYSCORE', holders, int(now_ms()), '+inf', 'WITHSCORES', 'LIMIT', 0, 1)[2]
-  return {0, slots, ticket, 0, (soonest - now_ms() + 1) * 1000}
+  return {0, offer_slots(16), ticket, 0, (soonest - now_ms() + 1) * 1000}
 end
 
 -- One holder stands for a group, as its name would hide that rivals have split the nodes.

@@ -6,13 +6,13 @@ import (
 )
 
 var (
-	acquire  = load("common", "hold", "line", "acquire")
-	swap     = load("common", "hold", "swap")
+	acquire  = load("common", "hold", "permit", "store", "line", "group", "acquire")
+	swap     = load("common", "hold", "permit", "store", "tombstone", "swap")
 	renew    = load("common", "hold", "renew")
-	heal     = load("common", "hold", "line", "heal")
+	heal     = load("common", "hold", "permit", "store", "line", "heal")
 	release  = load("release_one", "common", "line", "release")
-	yield    = load("common", "hold", "line", "yield")
-	revoke   = load("common", "hold", "line", "revoke")
+	yield    = load("common", "hold", "permit", "store", "line", "group", "yield")
+	revoke   = load("common", "hold", "permit", "store", "line", "group", "tombstone", "revoke")
 	fence    = load("common", "hold", "fence")
 	inspect  = load("common", "hold", "line", "inspect")
 	tick     = load("tick")
@@ -59,7 +59,7 @@ func (c Acquire) Command(source bool) []any {
 		c.Value, c.Group, c.TTL.Milliseconds(), c.Place.ID, c.Place.Ticket, c.Proposed, c.Limit)
 }
 
-// Swap stores a hold in place of the one whose value is Old.
+// Swap stores a hold in place of the one whose value is Old, which it leaves a tombstone for.
 type Swap struct {
 	Hold
 	Old string
@@ -67,7 +67,7 @@ type Swap struct {
 
 // Command implements [Call].
 func (c Swap) Command(source bool) []any {
-	return swap.onLock(source, c.Key, "", c.Value, c.Group, c.TTL.Milliseconds(), c.Old)
+	return swap.onLock(source, c.Key, "tombstones", c.Value, c.Group, c.TTL.Milliseconds(), c.Old)
 }
 
 // Renew leaves each of one or more holds at least its TTL to live, if it is still there.

@@ -19,7 +19,7 @@ if is_free(current) then
   if rest_left((read_turn(current))) > 0 then
     return 0
   end
-elseif current ~= GROUP .. group or crowd(value) then
+elseif current ~= GROUP .. group or slot_is_taken(value) then
   return 0
 end
 store(current, value, group, ttl)

@@ -73,11 +73,3 @@ local function pass_on(key, line, current, caller, rests_until)
   return place
 end
 
--- Wakes the first place if it waits to join the group that has the lock.
-local function invite(line, group, caller)
-  local place = group and first(line)
-  if place and place ~= caller and string.match(place, '^[^:]*:[^:]*:(.*)') == group then
-    wake(line, place)
-  end
-end
-

@@ -6,20 +6,23 @@
 -- Reply  1 if it freed them all, or else a list of 1 or 0 for each
 local n = #ARGV
 local current = redis.call('MGET', unpack(KEYS, 1, n))
-local any_line = redis.call('EXISTS', unpack(KEYS, n + 1, 2 * n)) > 0
-local votes, unwanted = {}, {}
+local votes, ours = {}, {}
 for i = 1, n do
-  if current[i] ~= ARGV[i] then
-    votes[i] = 0
-  elseif any_line and redis.call('EXISTS', KEYS[n + i]) == 1 then
-    votes[i] = 1
-    pass_on(KEYS[i], KEYS[n + i], current[i], nil, 0)
-  else
-    votes[i] = 1
-    unwanted[#unwanted + 1] = KEYS[i]
+  votes[i] = current[i] == ARGV[i] and 1 or 0
+  if votes[i] == 1 then
+    ours[#ours + 1] = KEYS[i]
   end
 end
-if #unwanted > 0 then
-  redis.call('DEL', unpack(unwanted))
+if #ours == 0 then
+  return votes
 end
-return #unwanted == n and 1 or votes
+-- First, as a node that is out of memory refuses a script that begins by adding.
+redis.call('DEL', unpack(ours))
+if redis.call('EXISTS', unpack(KEYS, n + 1, 2 * n)) > 0 then
+  for i = 1, n do
+    if votes[i] == 1 and (n == 1 or redis.call('EXISTS', KEYS[n + i]) == 1) then
+      pass_on(KEYS[i], KEYS[n + i], false, nil, 0)
+    end
+  end
+end
+return #ours == n and 1 or votes

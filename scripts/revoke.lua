@@ -10,10 +10,8 @@ if holds(current, value) then
   if remove(current, value) then
     pass_on(key, line, false)
   else
-    invite(line, strip(GROUP, current))
+    invite(strip(GROUP, current), 1)
   end
 end
-redis.call('ZREMRANGEBYSCORE', tombstones, 0, int(now_ms()))
-redis.call('ZADD', tombstones, 'GT', int(now_ms() + life), value)
-redis.call('PEXPIRE', tombstones, int(math.max(life, redis.call('PTTL', tombstones))))
+bury(tombstones, value, life)
 return 1

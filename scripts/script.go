@@ -6,10 +6,10 @@
 package scripts
 
 import (
+	"crypto/sha1"
 	"embed"
+	"encoding/hex"
 	"strings"
-
-	"github.com/redis/go-redis/v9"
 )
 
 //go:embed *.lua
@@ -36,7 +36,8 @@ func load(names ...string) *script {
 		}
 		source.Write(text)
 	}
-	return &script{source.String(), redis.NewScript(source.String()).Hash()}
+	hash := sha1.Sum([]byte(source.String())) // as Redis names a script
+	return &script{source.String(), hex.EncodeToString(hash[:])}
 }
 
 // command starts a command that has room for its keys and args.

@@ -7,18 +7,20 @@ local value, place, ticket, rest = ARGV[1], ARGV[2], tonumber(ARGV[3]), tonumber
 
 local current = read(key)
 local held = holds(current, value)
--- First, as a node that is out of memory refuses a script that begins by adding.
+-- Removals come first, as a node that is out of memory refuses a script that begins by adding.
 if held and remove(current, value) then
   current = false
 end
+if place ~= '' then
+  leave(line, place)
+end
 if ticket > 0 then
   stand(line, place, ticket)
-elseif place ~= '' then
-  leave(line, place)
 end
 if is_free(current) then
   pass_on(key, line, current, place, held and rest > 0 and now_us() + rest)
 else
-  invite(line, strip(GROUP, current), place)
+  -- A release makes room for one. A waiter that leaves may have held up many.
+  invite(strip(GROUP, current), held and 1 or PARTY, place)
 end
 return held and 1 or 0

@@ -1,0 +1,29 @@
+-- Stores a hold for ttl ms from now. The caller has seen that there is room.
+local function store(current, value, group, ttl)
+  if group == '' then
+    redis.call('SET', key, value, 'PX', ttl)
+  elseif current ~= GROUP .. group then
+    local life = int(ttl + 2) -- as fit_group would make it
+    redis.call('SET', key, GROUP .. group, 'PX', life)
+    redis.call('DEL', holders) -- of a group whose key was lost
+    redis.call('ZADD', holders, int(now_ms() + ttl + 1), value)
+    redis.call('PEXPIRE', holders, life)
+  elseif keep_in_group(value, ttl) then
+    update_map(value, 1)
+  end
+end
+
+-- Removes a hold. Returns true if it was the last.
+local function remove(current, value)
+  if current ~= value then
+    redis.call('ZREM', holders, value)
+    drop_expired()
+    if fit_group() then
+      update_map(value, -1)
+      return false
+    end
+  end
+  redis.call('DEL', key, holders)
+  return true
+end
+
