@@ -107,6 +107,13 @@ func (p *Proxy) Count(text string) int {
 	return bytes.Count(p.requests, []byte(text))
 }
 
+// Requests returns all that clients have sent so far, in order.
+func (p *Proxy) Requests() string {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return string(p.requests)
+}
+
 func (p *Proxy) change(f func()) {
 	p.mu.Lock()
 	defer p.mu.Unlock()

@@ -9,9 +9,10 @@ import (
 
 // stream is one connection through a proxy.
 type stream struct {
-	ctx   context.Context
-	close context.CancelFunc
-	trap  *Trap // the trap that has caught it, guarded by the proxy's mutex
+	client net.Conn
+	ctx    context.Context
+	close  context.CancelFunc
+	trap   *Trap // the trap that has caught it, guarded by the proxy's mutex
 }
 
 // chunk is the bytes of one read, and what is to become of them.
@@ -24,7 +25,7 @@ type chunk struct {
 
 func (p *Proxy) serve(client net.Conn) {
 	defer func() { _ = client.Close() }()
-	s := &stream{}
+	s := &stream{client: client}
 	s.ctx, s.close = context.WithCancel(p.ctx)
 	defer s.close()
 
@@ -53,8 +54,11 @@ func (p *Proxy) planRequest(s *stream, data []byte) chunk {
 	if p.trap != nil && bytes.Contains(data, []byte(p.trap.text)) {
 		s.trap, p.trap = p.trap, nil
 		s.trap.caught <- string(data)
-		if s.trap.fault == HoldRequest {
+		if s.trap.fault == HoldRequest || s.trap.fault == StrandRequest {
 			c.held = s.trap.released
+		}
+		if s.trap.fault == StrandRequest {
+			_ = s.client.Close()
 		}
 	}
 	return c

@@ -15,6 +15,9 @@ const (
 	// DropReplies lets the server run the request. The connection stays open and
 	// never carries a reply again.
 	DropReplies
+	// StrandRequest is HoldRequest, and also closes the client's end of the
+	// connection, so that the client asks again on a new one.
+	StrandRequest
 )
 
 // Trap is a fault that strikes one request. Other connections are not affected.
