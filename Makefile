@@ -21,7 +21,7 @@ UNOPTIMISED := -gcflags='all=-N -l -dwarf=false'
 SHELL       := bash
 .SHELLFLAGS := -o pipefail -c
 
-.PHONY: help demo test test-real-time test-virtual-time sim model mutants chaos bench chart build api api-check install-check outside-check cross-build lint fmt-check linter redis-server
+.PHONY: help demo test test-real-time test-virtual-time sim load model mutants chaos bench chart build api api-check install-check outside-check cross-build lint fmt-check linter redis-server
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-13s %s\n", $$1, $$2 }' Makefile
@@ -45,6 +45,11 @@ test-real-time:
 
 sim: ## Simulate SIM_RUNS (5000) schedules of faults, from SIM_SEED (random) on
 	SIM_RUNS=$${SIM_RUNS:-5000} SIM_SEED=$${SIM_SEED:-$$((RANDOM << 15 | RANDOM | 1))} go test -count=1 -timeout 0 ./internal/sim
+
+# No race detector: it would slow the client tenfold, and the tests would measure that.
+load: redis-server ## Run the tests that are too heavy or too long for make test
+	go test -vet=off -count=1 -parallel 1 -timeout 15m -tags load -v ./integration/load
+	go test -vet=off -count=1 -tags load -v -run 'HoldsOfTenMinutes$$' ./redlock
 
 model: ## Check the protocol's model exhaustively with Spin
 	@.ci/need-spin
