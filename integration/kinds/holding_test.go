@@ -59,7 +59,7 @@ func TestAMinimumHoldSurvivesASlowVoteAndARestart(t *testing.T) {
 		t.Run(k.title, func(t *testing.T) {
 			t.Parallel()
 			nodes := rig.Start(t, 3)
-			nodes.AwaitUptime(ttl + minHold + 3*time.Second)
+			nodes.AwaitUptime(ttl + minHold + slowVote + 3*time.Second) // a slow reply makes a node look younger
 			links := nodes.Links()
 			c := rig.Warm(t, rig.Open(t, links.Addrs(), paced, redlock.WithNodeTimeout(rig.Patience)))
 			links[2].Refuse()
