@@ -7,12 +7,12 @@ import (
 
 var (
 	acquire  = load("common", "hold", "permit", "store", "line", "group", "acquire")
-	swap     = load("common", "hold", "permit", "store", "tombstone", "swap")
+	swap     = load("spend", "common", "hold", "permit", "store", "swap")
 	renew    = load("common", "hold", "renew")
 	heal     = load("common", "hold", "permit", "store", "line", "heal")
 	release  = load("release_one", "common", "line", "release")
 	yield    = load("common", "hold", "permit", "store", "line", "group", "yield")
-	revoke   = load("common", "hold", "permit", "store", "line", "group", "tombstone", "revoke")
+	revoke   = load("common", "hold", "permit", "store", "line", "group", "revoke")
 	fence    = load("common", "hold", "fence")
 	inspect  = load("common", "hold", "line", "inspect")
 	tick     = load("tick")
@@ -55,11 +55,12 @@ type Acquire struct {
 
 // Command implements [Call].
 func (c Acquire) Command(source bool) []any {
-	return acquire.onLock(source, c.Key, "",
+	return acquire.onLock(source, c.Key, holdKeys(),
 		c.Value, c.Group, c.TTL.Milliseconds(), c.Place.ID, c.Place.Ticket, c.Proposed, c.Limit)
 }
 
-// Swap stores a hold in place of the one whose value is Old, which it leaves a tombstone for.
+// Swap stores a hold in place of the one whose value is Old, unless that value was
+// swapped or released by force before.
 type Swap struct {
 	Hold
 	Old string
@@ -67,7 +68,11 @@ type Swap struct {
 
 // Command implements [Call].
 func (c Swap) Command(source bool) []any {
-	return swap.onLock(source, c.Key, "tombstones", c.Value, c.Group, c.TTL.Milliseconds(), c.Old)
+	kinds := []string{spentKind(c.Old), "holders"}
+	if c.Group == "" {
+		kinds = kinds[:1]
+	}
+	return swap.onLock(source, c.Key, kinds, c.Value, c.Group, c.TTL.Milliseconds(), c.Old)
 }
 
 // Renew leaves each of one or more holds at least its TTL to live, if it is still there.
@@ -99,7 +104,7 @@ type Heal struct {
 
 // Command implements [Call].
 func (c Heal) Command(source bool) []any {
-	return heal.onLock(source, c.Key, "tombstones", c.Value, c.Group, c.TTL.Milliseconds(), c.Place)
+	return heal.onLock(source, c.Key, holdKeys("tombstones"), c.Value, c.Group, c.TTL.Milliseconds(), c.Place)
 }
 
 // Release frees each of one or more exclusive holds, or passes it to its line. The
@@ -126,7 +131,7 @@ type Yield struct {
 
 // Command implements [Call].
 func (c Yield) Command(source bool) []any {
-	return yield.onLock(source, c.Key, "", c.Value, c.Place.ID, c.Place.Ticket, c.Rest.Microseconds())
+	return yield.onLock(source, c.Key, holdKeys(), c.Value, c.Place.ID, c.Place.Ticket, c.Rest.Microseconds())
 }
 
 // Revoke releases a hold by force. For the time For, [Renew] and [Heal] answer
@@ -138,7 +143,7 @@ type Revoke struct {
 
 // Command implements [Call].
 func (c Revoke) Command(source bool) []any {
-	return revoke.onLock(source, c.Key, "tombstones", c.Value, c.For.Milliseconds())
+	return revoke.onLock(source, c.Key, holdKeys("tombstones", spentKind(c.Value)), c.Value, c.For.Milliseconds())
 }
 
 // Fence proposes a fencing token, in microseconds of the nodes' clocks. If it is
@@ -150,14 +155,14 @@ type Fence struct {
 
 // Command implements [Call].
 func (c Fence) Command(source bool) []any {
-	return fence.onLock(source, c.Key, "fence", c.Value, c.Token)
+	return fence.onLock(source, c.Key, holdKeys("fence"), c.Value, c.Token)
 }
 
 // Inspect fills [Reply.Holders], and Ahead with the length of the line.
 type Inspect struct{ Key string }
 
 // Command implements [Call].
-func (c Inspect) Command(source bool) []any { return inspect.onLock(source, c.Key, "") }
+func (c Inspect) Command(source bool) []any { return inspect.onLock(source, c.Key, holdKeys()) }
 
 // Tick records that a job's tick is done or, without Record, is granted if it is not.
 type Tick struct {

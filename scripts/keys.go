@@ -1,6 +1,10 @@
 package scripts
 
-import "strings"
+import (
+	"crypto/sha1"
+	"encoding/hex"
+	"strings"
+)
 
 // ReservedSuffix ends every side key, so no lock's key may end in it.
 const ReservedSuffix = "~redlock"
@@ -27,6 +31,13 @@ func writeSideKey(to *strings.Builder, key, kind string) string {
 		to.WriteString(part)
 	}
 	return to.String()[start:]
+}
+
+// spentKind names the side key that marks a value as resumed. A value can be long, and its
+// label can have braces, so the key has its hash.
+func spentKind(value string) string {
+	hash := sha1.Sum([]byte(value))
+	return "spent-" + hex.EncodeToString(hash[:8])
 }
 
 // Channel returns the channel on which a client's waiters for key are woken. The

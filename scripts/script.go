@@ -49,14 +49,16 @@ func (s *script) command(source bool, keys, args int) []any {
 	return append(command, "evalsha", s.hash, keys)
 }
 
-// onLock makes a command with the keys that hold.lua expects, and the side key of
-// the kind extra, if that is not empty.
-func (s *script) onLock(source bool, key, extra string, args ...any) []any {
-	keys := []any{key, sideKey(key, "line"), sideKey(key, "holders")}
-	if extra != "" {
-		keys = append(keys, sideKey(key, extra))
+// holdKeys returns the kinds of side key that hold.lua expects, and then any others.
+func holdKeys(others ...string) []string { return append([]string{"line", "holders"}, others...) }
+
+// onLock makes a command whose keys are one lock and its side keys of the given kinds.
+func (s *script) onLock(source bool, key string, kinds []string, args ...any) []any {
+	command := append(s.command(source, 1+len(kinds), len(args)), key)
+	for _, kind := range kinds {
+		command = append(command, sideKey(key, kind))
 	}
-	return append(append(s.command(source, len(keys), len(args)), keys...), args...)
+	return append(command, args...)
 }
 
 // onLocks starts a command whose keys are n locks and then, for each kind in turn,

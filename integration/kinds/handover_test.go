@@ -21,12 +21,12 @@ func detach(t *testing.T, lock *redlock.Lock) string {
 	return handle
 }
 
-// awaitOnlyTombstones waits until all that is left is the record of the handles that were used.
-func awaitOnlyTombstones(t *testing.T, nodes rig.Set) {
+// awaitOnlySpentMarks waits until all that is left is the record of the handles that were used.
+func awaitOnlySpentMarks(t *testing.T, nodes rig.Set) {
 	t.Helper()
 	for _, n := range nodes {
-		rig.Eventually(t, "only tombstones to be left", func() bool {
-			return !slices.ContainsFunc(n.Keys(), func(key string) bool { return !strings.HasSuffix(key, ":tombstones~redlock") })
+		rig.Eventually(t, "only marks to be left", func() bool {
+			return !slices.ContainsFunc(n.Keys(), func(key string) bool { return !strings.Contains(key, ":spent-") })
 		})
 	}
 	requireAllExpire(t, nodes)
@@ -77,7 +77,7 @@ func TestOneOfTwoSimultaneousResumesWins(t *testing.T) {
 			require.Len(t, locks, 1, "round %d", round)
 			require.NoError(t, locks[0].Extend(t.Context()))
 			unlock(t, locks...)
-			awaitOnlyTombstones(t, nodes)
+			awaitOnlySpentMarks(t, nodes)
 		}
 	})
 }
@@ -94,7 +94,7 @@ func TestAnExpiredHandleDoesNotDisturbTheNextHolder(t *testing.T) {
 	_, err := cs[0].Resume(t.Context(), handle)
 	assert.ErrorIs(t, err, redlock.ErrLost)
 	unlock(t, next)
-	awaitOnlyTombstones(t, nodes)
+	awaitOnlySpentMarks(t, nodes)
 }
 
 // Each rival gets one node, so all may fail. The lock must then be free, not stuck.
@@ -110,5 +110,5 @@ func TestResumesThatSplitTheNodesMakeAtMostOneHolder(t *testing.T) {
 	})
 	require.LessOrEqual(t, len(locks), 1)
 	unlock(t, locks...)
-	awaitOnlyTombstones(t, nodes)
+	awaitOnlySpentMarks(t, nodes)
 }

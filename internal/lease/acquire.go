@@ -41,7 +41,7 @@ func (c *Client) Acquire(request *Request) Attempt {
 		call.Hold = a.lease.hold(p.Key, life)
 		p.Call = call
 		if request.Plain && request.Kind == format.Exclusive {
-			p.Plain = []any{"set", &p.Key, &a.lease.value, "nx", "px", life.Milliseconds()}
+			p.Args = []any{"set", &p.Key, &a.lease.value, "nx", "px", life.Milliseconds()}
 		}
 	}
 	return a.start(request.Impatient)

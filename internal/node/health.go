@@ -83,7 +83,7 @@ func (s *server) owe(e entry) {
 
 func (s *server) resendOwed() {
 	for _, e := range s.owed {
-		s.queue.push(e)
+		s.queue.push(e, s.room() == 1)
 	}
 	s.owed = nil
 }

@@ -67,11 +67,15 @@ func (s *server) wake() {
 
 // hasWork reports whether a further batch should leave. It needs s.mu.
 func (s *server) hasWork() bool {
-	room := 1
+	return s.probeIsDue() || (s.busy < s.room() && s.queue.ready())
+}
+
+// room is the number of batches that may be in flight together. It changes only when one lands.
+func (s *server) room() int {
 	if roundTrip := time.Duration(s.roundTrip.Load()); roundTrip > nearLink {
-		room = min(maxLanes, int(lanesPerMilli*roundTrip/time.Millisecond))
+		return min(maxLanes, int(lanesPerMilli*roundTrip/time.Millisecond))
 	}
-	return s.probeIsDue() || (s.busy < room && s.queue.ready())
+	return 1
 }
 
 // probeIsDue needs s.mu. A batch that is still in flight is as good as a probe.
@@ -110,7 +114,7 @@ func (l *lane) takeBatch() (send, alive bool) {
 		s.idle.Wait()
 	}
 	now := s.node.set.Now()
-	l.batch = s.queue.take(l.batch, func(e entry) bool {
+	l.batch = s.queue.take(l.batch, s.room() == 1, func(e entry) bool {
 		answer := e.needless(s.node.index, clock.Left(now, e.Deadline))
 		if answer == nil {
 			e.sentTo(s.node.index)
@@ -133,9 +137,7 @@ func (l *lane) takeBatch() (send, alive bool) {
 func (l *lane) exchange() {
 	n := l.server.node
 	for _, e := range l.batch {
-		l.commands = append(l.commands, transport.Command{
-			Key: e.Key, Call: e.Call, Plain: e.Plain, Follows: e.of == nil, Frees: e.Kind.frees(),
-		})
+		l.commands = append(l.commands, transport.Command{Key: e.Key, Call: e.Call, Args: e.Args, Frees: e.Kind.frees()})
 	}
 	l.results = slices.Grow(l.results, len(l.batch))[:len(l.batch)]
 	start := time.Now()

@@ -23,7 +23,7 @@ type entry struct {
 	*Request
 	// told marks a release that was answered Unknown, and is being sent again.
 	told bool
-	// of is the backlog that it came from, if it is the batch's first about its key.
+	// of is the backlog that waits for it, if there is one.
 	of *backlog
 }
 
@@ -31,7 +31,7 @@ func (e entry) cost() int {
 	cost := scriptCost
 	if _, inspects := e.Call.(scripts.Inspect); inspects {
 		cost = inspectCost
-	} else if e.Plain != nil || (e.of != nil && transport.Mergeable(e.Call)) {
+	} else if transport.IsPlain(e.Args) || transport.Mergeable(e.Call) {
 		cost = 1
 	}
 	return cost * (1 + len(e.Key)/costlyKey)
@@ -62,6 +62,11 @@ func (b *backlog) priority() int {
 // order in which they came, and never while an earlier one is in flight. Keys take
 // turns, and each has the priority of its most pressing request.
 type queue struct {
+	// express stands in for all the rest while there is one lane and everything fits in its
+	// next batch. Nothing can then overtake, and sorting by key would only cost time.
+	express     []entry
+	expressCost int
+
 	byKey map[string]*backlog
 	// Each backlog that could leave now is in one of the rings that these head.
 	rings [priorities]backlog
@@ -85,10 +90,26 @@ func (q *queue) ready() bool {
 			return true
 		}
 	}
-	return false
+	return len(q.express) > 0
 }
 
-func (q *queue) push(e entry) {
+// push adds an entry. oneLane says that batches leave one at a time.
+func (q *queue) push(e entry, oneLane bool) {
+	q.len++
+	q.express, q.expressCost = append(q.express, e), q.expressCost+e.cost()
+	if !oneLane || len(q.byKey) > 0 || q.expressCost > batchCost {
+		q.sortExpress()
+	}
+}
+
+func (q *queue) sortExpress() {
+	for _, e := range q.express {
+		q.sort(e)
+	}
+	q.express, q.expressCost = empty(q.express), 0
+}
+
+func (q *queue) sort(e entry) {
 	b := q.byKey[e.Key]
 	if b == nil {
 		b = q.newBacklog(e.Key)
@@ -96,7 +117,6 @@ func (q *queue) push(e entry) {
 	was := b.priority()
 	b.entries = append(b.entries, e)
 	b.counts[e.Kind.priority()]++
-	q.len++
 	if !b.inFlight && b.priority() < was {
 		q.enlist(b)
 	}
@@ -104,7 +124,18 @@ func (q *queue) push(e entry) {
 
 // take appends the next batch, which must later be passed to done. It leaves out the
 // entries that admit refuses.
-func (q *queue) take(batch []entry, admit func(entry) bool) []entry {
+func (q *queue) take(batch []entry, oneLane bool, admit func(entry) bool) []entry {
+	if !oneLane {
+		q.sortExpress()
+	}
+	for _, e := range q.express {
+		if admit(e) {
+			batch = append(batch, e)
+		}
+	}
+	q.len -= len(q.express)
+	q.express, q.expressCost = empty(q.express), 0
+
 	budget := batchCost
 	for i := range q.rings {
 		batch, budget = q.takeFrom(&q.rings[i], batch, max(budget, spareCost), admit)
@@ -150,6 +181,7 @@ func (q *queue) done(batch []entry) {
 
 // drain empties the queue, and appends what it had.
 func (q *queue) drain(all []entry) []entry {
+	q.sortExpress()
 	for _, b := range q.byKey {
 		for len(b.entries) > 0 {
 			all = append(all, q.pop(b))

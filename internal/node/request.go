@@ -54,8 +54,8 @@ func (k Kind) frees() bool  { return k == Release || k == Undo }
 type Request struct {
 	Key  string
 	Call scripts.Call
-	// Plain, if set, is a SET NX to try in place of Call.
-	Plain []any
+	// Args is optional: see [transport.Command].
+	Args []any
 	// Deadline is when the request is no longer worth sending.
 	Deadline time.Time
 	// Trail may be nil for a Query.
@@ -64,6 +64,13 @@ type Request struct {
 	Kind     Kind
 
 	withdrawn atomic.Bool
+}
+
+// Encode spares each node the work of making the request's command.
+func (r *Request) Encode() {
+	if r.Args == nil && !transport.Mergeable(r.Call) {
+		r.Args = r.Call.Command(false)
+	}
 }
 
 // Withdraw drops the request from the queues that still have it, unless it is a release.

@@ -52,7 +52,7 @@ func (s *server) send(r *Request) {
 	case s.queue.len >= maxQueued && (r.Kind == Acquire || r.Kind == Query):
 		refusal = queueFull
 	default:
-		s.queue.push(e)
+		s.queue.push(e, s.room() == 1)
 		s.wake()
 	}
 	s.mu.Unlock()

@@ -107,6 +107,7 @@ func Describe(b *quorum.Ballot, process *node.Process, at time.Time) {
 func (r *Round) Start(rules Rules) *Round {
 	r.rules = rules
 	for i := range r.Parts {
+		r.Parts[i].Encode()
 		for _, n := range r.set.Nodes {
 			n.Send(&r.Parts[i].Request)
 		}

@@ -192,7 +192,8 @@ func (w *world) checkNothingLeft() {
 	time.Sleep(2*w.ttl + placeLife) // a minimum hold is less than a TTL
 	for n, s := range w.servers {
 		for _, key := range s.Miniredis().Keys() {
-			if name, _, _ := strings.Cut(key, "{"); key != sideKey(name, "fence") && key != sideKey(name, "tombstones") {
+			name, _, _ := strings.Cut(key, "{")
+			if key != sideKey(name, "fence") && key != sideKey(name, "tombstones") && !strings.Contains(key, ":spent-") {
 				w.violate("n%d still has %q", n, key)
 			}
 		}

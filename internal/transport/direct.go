@@ -93,7 +93,12 @@ func (d *direct) run(ctx context.Context, messages []message, before ...redis.Cm
 	for i := range messages {
 		d.cmds = append(d.cmds, messages[i].cmd)
 	}
-	reply, err := runPipeline(ctx, d.pipe, d.cmds)
+	var reply, err error
+	if len(d.cmds) > 1 {
+		reply, err = runPipeline(ctx, d.pipe, d.cmds)
+	} else if err = d.conn.Process(ctx, d.cmds[0]); isReply(err) { // cheaper than a pipeline of one
+		reply, err = err, nil
+	}
 	if reply != nil && (redis.IsReadOnlyError(reply) || redis.HasErrorPrefix(reply, "MOVED")) {
 		d.pooled = false // go-redis has given the connection up
 	}

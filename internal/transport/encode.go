@@ -2,6 +2,7 @@ package transport
 
 import (
 	"context"
+	"hash/maphash"
 	"reflect"
 	"slices"
 
@@ -37,6 +38,7 @@ func Mergeable(call scripts.Call) bool {
 // encoder keeps its buffers from one batch to the next.
 type encoder struct {
 	messages []message
+	seen     keySet
 	single   []int // the commands that get a message each
 	releases merged[scripts.Release, scripts.Claim]
 	renewals merged[scripts.Renew, scripts.Hold]
@@ -49,10 +51,13 @@ func (e *encoder) encode(ctx context.Context, batch []Command, results []Result,
 	// refuses at once a name whose side keys it would refuse later.
 	compacts := form == compact && !routed
 	e.single = e.single[:0]
+	merges := compacts && len(batch) > 1 && slices.ContainsFunc(batch, func(c Command) bool { return Mergeable(c.Call) })
+	if merges {
+		e.seen = keySet{}
+	}
 	for i := range batch {
 		// Merged calls go first, so they take only the first command about a key.
-		merges := compacts && len(batch) > 1 && !batch[i].Follows
-		if !merges || (!e.releases.add(i, batch[i].Call) && !e.renewals.add(i, batch[i].Call)) {
+		if !merges || !e.seen.add(batch[i].Key) || (!e.releases.add(i, batch[i].Call) && !e.renewals.add(i, batch[i].Call)) {
 			e.single = append(e.single, i)
 		}
 	}
@@ -62,10 +67,10 @@ func (e *encoder) encode(ctx context.Context, batch []Command, results []Result,
 	var loaded []reflect.Type // each type of call has one script
 	for n, i := range e.single {
 		c := &batch[i]
-		m := message{key: c.Key, serves: e.single[n : n+1], plain: compacts && c.Plain != nil}
+		m := message{key: c.Key, serves: e.single[n : n+1], plain: compacts && IsPlain(c.Args)}
 		switch script := reflect.TypeOf(c.Call); {
-		case m.plain:
-			m.cmd = once{redis.NewCmd(ctx, c.Plain...)}
+		case compacts && c.Args != nil:
+			m.cmd = once{redis.NewCmd(ctx, c.Args...)}
 		case form == compact:
 			m.cmd = newScriptCmd(ctx, c.Call, false)
 		case routed: // any call may be the first on its shard
@@ -78,6 +83,21 @@ func (e *encoder) encode(ctx context.Context, batch []Command, results []Result,
 		e.messages = append(e.messages, m)
 	}
 	return e.messages
+}
+
+// keySet has a bit for the hash of each key, which costs a fraction of a map. Now and then it
+// takes a new key for one that it has, and a call is then sent alone that could have been merged.
+type keySet [256]uint64
+
+var keySeed = maphash.MakeSeed()
+
+// add reports whether the key is sure to be new.
+func (s *keySet) add(key string) bool {
+	hash := maphash.String(keySeed, key)
+	word, bit := &s[hash/64%uint64(len(s))], uint64(1)<<(hash%64)
+	isNew := *word&bit == 0
+	*word |= bit
+	return isNew
 }
 
 // merged is one call that serves several commands.

@@ -41,13 +41,15 @@ type Conn interface {
 type Command struct {
 	Key  string
 	Call scripts.Call
-	// Plain, if set, is a SET NX to try in place of Call.
-	Plain []any
-	// Follows is set if an earlier command of the batch has the same key.
-	Follows bool
+	// Args, if set, is what to try first: a SET NX in place of Call, or else Call's own
+	// command, made once for all nodes.
+	Args []any
 	// Frees marks a release. One that is repeated and finds nothing left has succeeded.
 	Frees bool
 }
+
+// IsPlain reports whether a command's Args are a SET NX.
+func IsPlain(args []any) bool { return len(args) > 0 && args[0] == "set" }
 
 // Result is what came of a Command.
 type Result struct {
