@@ -38,7 +38,8 @@ local function take()
   if group == '' then
     return 1
   end
-  invite(group, in_group and 1 or math.min(size_of(group) - 1, PARTY))
+  -- The first holder of a group calls all who can follow. The others pass the word on.
+  invite(group, in_group and 1 or PARTY)
   return slot_of(value) and {1, offer_slots(PARTY)} or 1
 end
 

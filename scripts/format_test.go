@@ -49,6 +49,11 @@ func TestFormat1(t *testing.T) {
 				require.NoError(t, err)
 			}
 		}
+		// Side keys that the first release did not write, and ignores.
+		const spent = "c{c}:spent-a6dfdeaa3a44a4c5~redlock"
+		assert.Equal(t, "1", strings[spent])
+		delete(strings, spent)
+
 		assert.Equal(t, map[string]string{
 			"a":                  "rl1-turn:946684801000000:c:1:",
 			"a{a}:fence~redlock": "946684800000001",

@@ -12,9 +12,16 @@ local function size_of(group)
   return permits and tonumber(permits) or math.huge
 end
 
--- Wakes up to n places at the front of the line, while they wait to join the group.
+-- Wakes up to n places at the front of the line, while they wait to join the group and it
+-- has room for them.
 local function invite(group, n, caller)
   if not group then
+    return
+  end
+  if n > 1 then
+    n = math.min(n, size_of(group) - redis.call('ZCOUNT', holders, int(now_ms()), '+inf'))
+  end
+  if n < 1 then
     return
   end
   for _, place in ipairs(redis.call('ZRANGEBYSCORE', line, 0, '+inf', 'LIMIT', 0, n)) do

@@ -49,13 +49,14 @@ func (k Kind) Group() string {
 	}
 }
 
-// NewValue returns a value that no hold has had. Only a permit has a slot.
+// NewValue returns a value that no hold has had. Only a permit has a slot, and that is
+// kept in range whatever is passed, as a slot too many would be a permit too many.
 func NewValue(kind Kind, slot int, label string) string {
 	role := roleExclusive
 	if kind == Shared {
 		role = roleShared
 	} else if kind.IsPermit() {
-		role = strconv.Itoa(slot)
+		role = strconv.Itoa(min(max(slot, 0), int(kind)-1))
 	}
 	return valuePrefix + role + ":" + uuid.NewString() + ":" + label
 }

@@ -30,7 +30,11 @@ func (l *Lease) Release(ctx context.Context) error {
 		return loss
 	}
 
-	r := l.free(node.Release, rest, nil)
+	kind := node.Release
+	if l.place != "" {
+		kind = node.Leave
+	}
+	r := l.free(kind, rest, nil)
 	l.client.unregister(l) // only now, so that Shutdown flushes the release
 	// ctx may be the lock's own, or that of work which was cancelled. Neither is a wish not to wait.
 	if ctx.Err() != nil {
@@ -56,10 +60,10 @@ func (l *Lease) Release(ctx context.Context) error {
 	return loss
 }
 
-// Undo frees what a failed attempt got. The caller stays in the line of each name for which
-// tickets has a ticket.
+// Undo frees what a failed attempt got. A caller that has a place passes a ticket for each
+// name, and stays in the lines of those whose ticket is not zero.
 func (a Attempt) Undo(tickets []int64) *round.Round {
-	if tickets == nil { // otherwise a slow node is still to hear of the caller's place
+	if a.lease.place == "" { // otherwise a slow node is still to hear of the caller's place
 		a.lease.dropUnsent()
 	}
 	return a.lease.free(node.Undo, 0, tickets)
@@ -70,8 +74,7 @@ func (l *Lease) free(kind node.Kind, rest time.Duration, tickets []int64) *round
 	r := l.newRound(kind)
 	for i := range r.Parts {
 		p := &r.Parts[i]
-		// The request that stores the value can wait on a silent connection before its expiry starts.
-		p.Deadline = r.Sent.Add(l.client.Nodes.IOTimeout() + l.client.keyLife(&l.terms))
+		p.Deadline = l.client.ReleaseDeadline(&l.terms, r.Sent)
 		claim, place := scripts.Claim{Key: p.Key, Value: l.value}, scripts.Place{ID: l.place}
 		if tickets != nil {
 			place.Ticket = tickets[i]
@@ -83,4 +86,10 @@ func (l *Lease) free(kind node.Kind, rest time.Duration, tickets []int64) *round
 		}
 	}
 	return r.Start(round.Rules{Judge: round.Held{}})
+}
+
+// ReleaseDeadline is when a release has nothing left to free. The request that stores the
+// value can wait on a silent connection before the key's life starts.
+func (c *Client) ReleaseDeadline(t *Terms, sent time.Time) time.Time {
+	return sent.Add(c.Nodes.IOTimeout() + c.keyLife(t))
 }

@@ -38,7 +38,7 @@ func (l *Lease) renewalIn(now time.Time) time.Duration {
 	if !l.terms.Renew || l.state != held {
 		return never
 	}
-	return clock.Left(now, l.until) - l.lead
+	return clock.Left(now, l.until) - l.renewWithin
 }
 
 // Renew implements watchdog.Lease. No goroutine waits for the round.
@@ -55,12 +55,12 @@ func (l *Lease) Renew(done func(answered bool)) bool {
 		l.become(held, nil)
 		l.failure = nil
 		if worst.Verdict != quorum.Yes {
-			l.failure, l.lead = worst, clock.Left(now, l.until)-min(l.terms.TTL/30, time.Second)
+			l.failure, l.renewWithin = worst, clock.Left(now, l.until)-min(l.terms.TTL/30, time.Second)
 		}
 		l.arm(now)
 		l.mu.Unlock()
 
-		done(worst.Verdict != quorum.Unknown)
+		done(worst.Verdict == quorum.No || quorum.Count(worst.Ballots).Answered())
 		if l.client.Renewed != nil { // not on this goroutine, which is a node's
 			go l.client.Renewed(l.terms.Names, l.renewalError(context.Background(), worst, cause))
 		}
@@ -87,7 +87,7 @@ func (l *Lease) Extend(ctx context.Context) error {
 
 func (l *Lease) startRenewal(kind node.Kind, then func(*round.Round)) *round.Round {
 	l.mu.Lock()
-	until, trusts := l.until, l.trusts
+	until, trusts := l.until, l.trustsUpTo
 	r := l.newRound(kind) // after trusts was read, so that no later round can have moved it
 	l.mu.Unlock()
 	for i := range r.Parts {

@@ -39,7 +39,7 @@ type lane struct {
 	results  []transport.Result
 	answers  []Answer
 
-	// Guarded by server.mu.
+	// Guarded by server.mu. Others read batch only while it is in flight, and never change it.
 	state    laneState
 	batch    []entry
 	deadline deadline
@@ -187,9 +187,11 @@ func (l *lane) deliver(took time.Duration) {
 	s.observe(took)
 	for i, e := range batch {
 		e.answeredBy(s.node.index, l.answers[i].Vote, l.results[i].Unapplied)
-		if l.answers[i].Vote == quorum.Unknown {
+		switch {
+		case e.Kind == Leave && l.results[i].Unapplied: // its key is denied, and so was the place
+		case l.answers[i].Vote == quorum.Unknown:
 			s.owe(e)
-		} else if e.told { // a debt was accepted, so the next need not back off
+		case e.told: // a debt was accepted, so the next need not back off
 			s.doublings = 0
 		}
 	}
@@ -204,7 +206,7 @@ func (l *lane) land() []entry {
 	batch := l.abandon()
 	l.state = free
 	l.server.busy--
-	l.server.queue.done(l.batch)
+	l.server.queue.landed(l.batch)
 	return batch
 }
 

@@ -20,7 +20,7 @@ var (
 	errClosed = errors.New("the client is closed")
 
 	tooLate       = unknown(errors.New("not sent: it would have come too late"))
-	queueFull     = unknown(fmt.Errorf("not sent: %d requests are queued already", maxQueued))
+	queueFull     = unknown(fmt.Errorf("not sent: %d acquires are queued already", maxQueuedAcquires))
 	nothingToFree = &Answer{Vote: quorum.No}
 )
 

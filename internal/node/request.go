@@ -28,18 +28,25 @@ const (
 	Release
 	// Undo is a Release that skips the nodes which refused the trail's Acquire.
 	Undo
+	// Leave is a Release that also gives up a place in the line. That may date from any
+	// earlier attempt, so it goes to every node.
+	Leave
 )
 
-// priorities is the number of values that priority has.
+// priority is lowest for what goes first.
+//
+// Only requests of one priority keep their order. All that can store or remove a hold have
+// the last. A renewal can do neither, so it may pass them, even those about its own name:
+// otherwise enough callers of that name could hold it up until the lock was lost.
+type priority uint8
+
 const priorities = 3
 
-// priority is lowest for what goes first. Callers can send any number of the other kinds,
-// so only the watchdog's own requests have the first.
-func (k Kind) priority() int {
+func (k Kind) priority() priority {
 	switch k {
-	case Renew, Heal:
+	case Renew:
 		return 0
-	case Extend:
+	case Extend: // callers can send any number of these
 		return 1
 	default:
 		return 2
@@ -47,7 +54,7 @@ func (k Kind) priority() int {
 }
 
 func (k Kind) stores() bool { return k == Acquire || k == Heal }
-func (k Kind) frees() bool  { return k == Release || k == Undo }
+func (k Kind) frees() bool  { return k == Release || k == Undo || k == Leave }
 
 // Request is one thing to ask of any number of nodes. Each answers exactly once.
 // It must not be changed after the first [Node.Send].
@@ -58,7 +65,7 @@ type Request struct {
 	Args []any
 	// Deadline is when the request is no longer worth sending.
 	Deadline time.Time
-	// Trail may be nil for a Query.
+	// Trail may be nil for a Query or a Leave.
 	Trail    *Trail
 	Listener Listener
 	Kind     Kind
@@ -122,6 +129,7 @@ func (r *Request) needless(node int, left time.Duration) *Answer {
 	switch {
 	case left <= 0:
 		return tooLate
+	case r.Kind == Leave:
 	case r.Kind.frees():
 		if !r.Trail.asked.Has(node) || (r.Kind == Undo && r.Trail.refused.Has(node)) {
 			return nothingToFree

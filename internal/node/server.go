@@ -7,9 +7,9 @@ import (
 	"time"
 )
 
-// maxQueued bounds the acquires and queries that wait for a slow server. Renewals and
-// releases are bounded by the number of locks.
-const maxQueued = 1 << 16
+// maxQueuedAcquires bounds the queue of a server that is slower than the majority. The other
+// kinds are bounded by the number of locks, or by a short deadline.
+const maxQueuedAcquires = 1 << 16
 
 // server is the client's side of one Redis server: a queue, the lanes that empty it,
 // and its health.
@@ -35,7 +35,6 @@ type server struct {
 
 func newServer(n *Node) *server {
 	s := &server{node: n}
-	s.queue.init()
 	s.idle.L = &s.mu
 	s.retry = time.AfterFunc(time.Hour, s.onRetry)
 	s.retry.Stop()
@@ -49,7 +48,7 @@ func (s *server) send(r *Request) {
 	switch {
 	case refusal != nil:
 		s.owe(e)
-	case s.queue.len >= maxQueued && (r.Kind == Acquire || r.Kind == Query):
+	case r.Kind == Acquire && s.queue.acquires >= maxQueuedAcquires:
 		refusal = queueFull
 	default:
 		s.queue.push(e, s.room() == 1)
@@ -104,7 +103,7 @@ func (s *server) flushed() bool {
 	if s.health.failing() && (silent || len(s.owed) == 0) {
 		return true
 	}
-	return !s.health.needsProbe() && s.busy == 0 && s.queue.len == 0
+	return !s.health.needsProbe() && s.busy == 0 && !s.queue.ready()
 }
 
 // close answers whatever is outstanding, and lets the lanes end.

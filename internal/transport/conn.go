@@ -38,7 +38,7 @@ func (c *conn) Exchange(ctx context.Context, batch []Command, results []Result) 
 		for i := range batch {
 			results[i].Unapplied = results[i].Unapplied && !broke && earlier[i].Unapplied
 			mayHaveRun := earlier[i].succeeded()
-			if broke { // unless it broke for a restart
+			if broke { // it may have run, unless a new process answers: then the hold was lost with the old one
 				mayHaveRun = len(met) == 0 || results[i].From == nil || slices.Contains(met, results[i].From.ID)
 			}
 			if batch[i].Frees && mayHaveRun && results[i].Err == nil {

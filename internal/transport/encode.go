@@ -56,8 +56,7 @@ func (e *encoder) encode(ctx context.Context, batch []Command, results []Result,
 		e.seen = keySet{}
 	}
 	for i := range batch {
-		// Merged calls go first, so they take only the first command about a key.
-		if !merges || !e.seen.add(batch[i].Key) || (!e.releases.add(i, batch[i].Call) && !e.renewals.add(i, batch[i].Call)) {
+		if !merges || !e.merge(i, &batch[i]) {
 			e.single = append(e.single, i)
 		}
 	}
@@ -85,19 +84,27 @@ func (e *encoder) encode(ctx context.Context, batch []Command, results []Result,
 	return e.messages
 }
 
+// merge reports whether a merged call takes a command. Those calls go first, the renewals
+// and then the releases, so they take none that would then pass another about its key.
+func (e *encoder) merge(i int, c *Command) bool {
+	word, bit := e.seen.find(c.Key)
+	first := *word&bit == 0
+	if first && e.renewals.add(i, c.Call) {
+		return true
+	}
+	*word |= bit
+	return first && e.releases.add(i, c.Call)
+}
+
 // keySet has a bit for the hash of each key, which costs a fraction of a map. Now and then it
 // takes a new key for one that it has, and a call is then sent alone that could have been merged.
 type keySet [256]uint64
 
 var keySeed = maphash.MakeSeed()
 
-// add reports whether the key is sure to be new.
-func (s *keySet) add(key string) bool {
+func (s *keySet) find(key string) (word *uint64, bit uint64) {
 	hash := maphash.String(keySeed, key)
-	word, bit := &s[hash/64%uint64(len(s))], uint64(1)<<(hash%64)
-	isNew := *word&bit == 0
-	*word |= bit
-	return isNew
+	return &s[hash/64%uint64(len(s))], 1 << (hash % 64)
 }
 
 // merged is one call that serves several commands.

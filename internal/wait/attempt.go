@@ -24,10 +24,7 @@ const (
 // only because its slot is taken, it asks for a free one at once.
 func (w *waiter) try(ctx context.Context, how command) bool {
 	for range maxClashes {
-		if !w.attempt(ctx, how) {
-			break
-		}
-		if w.lease != nil || !w.Kind.IsPermit() {
+		if w.attempt(ctx, how) != quorum.No || !w.Kind.IsPermit() {
 			break
 		}
 		slots, sure := freeSlots(w.last.Round, quorum.No)
@@ -41,15 +38,20 @@ func (w *waiter) try(ctx context.Context, how command) bool {
 	return w.lease != nil
 }
 
-// attempt runs one round, and undoes it unless it wins. It reports whether the round came
-// to a verdict.
-func (w *waiter) attempt(ctx context.Context, how command) bool {
+// attempt runs one round, undoes it unless it wins, and returns its verdict.
+func (w *waiter) attempt(ctx context.Context, how command) quorum.Vote {
+	defer w.summons.arrived()
 	names := int64(len(w.Names))
-	if w.interrupted(ctx) != nil || w.asking.Acquire(ctx, names) != nil {
-		w.summons.arrived()
-		return false
+	if !w.asking.TryAcquire(names) {
+		w.summons.arrived() // the leader has its lock, and must not wait behind a flood
+		if w.asking.Acquire(ctx, names) != nil {
+			return quorum.Pending
+		}
 	}
 	defer w.asking.Release(names)
+	if w.interrupted(ctx) != nil {
+		return quorum.Pending
+	}
 	a := w.leases.Acquire(&lease.Request{
 		Terms: w.Terms, Label: w.Label, Slot: w.slot,
 		Plain: bool(how), Line: w.lineCall(), Impatient: w.MaxWait != 0,
@@ -57,15 +59,15 @@ func (w *waiter) attempt(ctx context.Context, how command) bool {
 	w.summons.arrived()
 	w.lease = a.Wait(ctx)
 
-	decided := a.Round.Worst().Verdict != quorum.Pending
-	if decided || w.last.Round == nil {
+	verdict := a.Round.Worst().Verdict
+	if verdict != quorum.Pending || w.last.Round == nil {
 		w.last = a
 	}
 	if w.lease == nil {
 		w.settleTicket(a.Round)
 		w.cleanup = a.Undo(w.ticketsAfter(a.Round))
 	}
-	return decided
+	return verdict
 }
 
 // wonSome reports whether a majority granted any of a round's names.

@@ -2,6 +2,7 @@ package wait
 
 import (
 	"github.com/goredlock/go-redlock/internal/format"
+	"github.com/goredlock/go-redlock/internal/node"
 	"github.com/goredlock/go-redlock/internal/round"
 	"github.com/goredlock/go-redlock/quorum"
 	"github.com/goredlock/go-redlock/scripts"
@@ -67,7 +68,7 @@ func (w *waiter) ticketsAfter(r *round.Round) []int64 {
 	return tickets
 }
 
-// leaveLine gives up the waiter's place. On a node that misses this, the place lapses.
+// leaveLine gives up the waiter's place.
 func (w *waiter) leaveLine() {
 	if w.place.id == "" {
 		return
@@ -75,7 +76,8 @@ func (w *waiter) leaveLine() {
 	r := round.New(w.leases.Nodes, len(w.Names))
 	for i, name := range w.Names {
 		p := &r.Parts[i]
-		p.Key, p.Deadline = w.leases.Prefix+name, r.Sent.Add(w.leases.Nodes.IOTimeout())
+		// It must outlast an attempt's Undo, which a node that is back could take for a return to the line.
+		p.Kind, p.Key, p.Deadline = node.Leave, w.leases.Prefix+name, w.leases.ReleaseDeadline(&w.Terms, r.Sent)
 		p.Call = scripts.Yield{Claim: scripts.Claim{Key: p.Key, Value: format.NoHold}, Place: scripts.Place{ID: w.place.id}}
 	}
 	w.cleanup = r.Start(round.Rules{Judge: round.Held{}})
