@@ -6,23 +6,27 @@
 -- Reply  1 if it freed them all, or else a list of 1 or 0 for each
 local n = #ARGV
 local current = redis.call('MGET', unpack(KEYS, 1, n))
-local votes, ours = {}, {}
+local ours, count = {}, 0
 for i = 1, n do
-  votes[i] = current[i] == ARGV[i] and 1 or 0
-  if votes[i] == 1 then
-    ours[#ours + 1] = KEYS[i]
+  if current[i] == ARGV[i] then
+    count = count + 1
+    ours[count] = KEYS[i]
   end
-end
-if #ours == 0 then
-  return votes
 end
 -- First, as a node that is out of memory refuses a script that begins by adding.
-redis.call('DEL', unpack(ours))
-if redis.call('EXISTS', unpack(KEYS, n + 1, 2 * n)) > 0 then
-  for i = 1, n do
-    if votes[i] == 1 and (n == 1 or redis.call('EXISTS', KEYS[n + i]) == 1) then
-      pass_on(KEYS[i], KEYS[n + i], false, nil, 0)
-    end
+if count > 0 then
+  redis.call('DEL', unpack(ours))
+end
+local any_line = redis.call('EXISTS', unpack(KEYS, n + 1, 2 * n)) > 0
+if count == n and not any_line then
+  return 1
+end
+
+local votes = {}
+for i = 1, n do
+  votes[i] = current[i] == ARGV[i] and 1 or 0
+  if votes[i] == 1 and any_line and (n == 1 or redis.call('EXISTS', KEYS[n + i]) == 1) then
+    pass_on(KEYS[i], KEYS[n + i], false, nil, 0)
   end
 end
-return #ours == n and 1 or votes
+return count == n and 1 or votes

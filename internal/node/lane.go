@@ -6,7 +6,6 @@ import (
 
 	"github.com/goredlock/go-redlock/clock"
 	"github.com/goredlock/go-redlock/internal/transport"
-	"github.com/goredlock/go-redlock/quorum"
 )
 
 // On a near link the cost is system calls, and one lane makes the largest batches. On
@@ -37,7 +36,7 @@ type lane struct {
 	dropped  []dropped
 	commands []transport.Command
 	results  []transport.Result
-	answers  []Answer
+	answer   Answer
 
 	// Guarded by server.mu. Others read batch only while it is in flight, and never change it.
 	state    laneState
@@ -153,7 +152,7 @@ func (l *lane) exchange() {
 	if n.set.Exchanged != nil && !closed {
 		n.set.Exchanged(n.Name(), took, err)
 	}
-	l.batch, l.commands, l.results, l.answers = empty(l.batch), empty(l.commands), empty(l.results), empty(l.answers)
+	l.batch, l.commands, l.results = empty(l.batch), empty(l.commands), empty(l.results)
 }
 
 func empty[T any](buffer []T) []T {
@@ -178,18 +177,16 @@ func (l *lane) fail(err error) {
 
 func (l *lane) deliver(took time.Duration) {
 	s := l.server
-	for i := range l.results {
-		l.answers = append(l.answers, answerFor(&l.results[i], l.processOf(l.results[i].From)))
-	}
 	s.mu.Lock()
 	batch := l.land()
 	s.become(up, nil)
 	s.observe(took)
 	for i, e := range batch {
-		e.answeredBy(s.node.index, l.answers[i].Vote, l.results[i].Unapplied)
+		result := &l.results[i]
+		e.answeredBy(s.node.index, result)
 		switch {
-		case e.Kind == Leave && l.results[i].Unapplied: // its key is denied, and so was the place
-		case l.answers[i].Vote == quorum.Unknown:
+		case e.Kind == Leave && result.Unapplied: // its key is denied, and so was the place
+		case result.Err != nil:
 			s.owe(e)
 		case e.told: // a debt was accepted, so the next need not back off
 			s.doublings = 0
@@ -197,7 +194,8 @@ func (l *lane) deliver(took time.Duration) {
 	}
 	s.mu.Unlock()
 	for i, e := range batch {
-		s.tell(e, &l.answers[i])
+		l.answer = answerFor(&l.results[i], l.processOf(l.results[i].From))
+		s.tell(e, &l.answer)
 	}
 }
 

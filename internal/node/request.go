@@ -147,12 +147,12 @@ func (r *Request) sentTo(node int) {
 	}
 }
 
-func (r *Request) answeredBy(node int, vote quorum.Vote, unapplied bool) {
+func (r *Request) answeredBy(node int, result *transport.Result) {
 	switch {
 	case r.Kind != Acquire:
-	case unapplied:
+	case result.Unapplied:
 		r.Trail.asked.Remove(node)
-	case vote == quorum.No:
+	case result.Err == nil && result.Reply.Status != scripts.Granted:
 		r.Trail.refused.Add(node)
 	}
 }

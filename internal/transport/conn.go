@@ -92,10 +92,14 @@ func (m *message) decode(batch []Command, results []Result) {
 		isList, err = false, fmt.Errorf("unexpected reply %v", raw)
 	}
 	for n, i := range m.serves {
-		if isList {
-			raw = each[n]
+		switch {
+		case isList:
+			results[i] = m.result(each[n], nil)
+		case n == 0:
+			results[i] = m.result(raw, err)
+		default:
+			results[i] = results[m.serves[0]]
 		}
-		results[i] = m.result(raw, err)
 	}
 }
 
