@@ -25,7 +25,7 @@ const (
 )
 
 // lane is a goroutine and a connection, which send one batch at a time. It takes all
-// that has queued up, and never holds a request back to fill a batch.
+// that has queued up, and sets no timer to wait for more.
 type lane struct {
 	server  *server
 	conn    transport.Conn
@@ -83,6 +83,7 @@ func (s *server) probeIsDue() bool { return s.busy == 0 && s.health.needsProbe()
 func (l *lane) run() {
 	defer l.conn.Close()
 	defer l.stall.Stop()
+	var gatherer gatherer
 	for {
 		send, alive := l.takeBatch()
 		if !alive {
@@ -93,7 +94,9 @@ func (l *lane) run() {
 		}
 		l.dropped = nil
 		if send {
+			size := len(l.batch)
 			l.exchange()
+			gatherer.gather(size)
 		}
 	}
 }
