@@ -3,6 +3,9 @@
 -- the line, or keeps its place there alive. One with only a ticket counts as standing
 -- there, for a group, but does not join.
 --
+-- It calls take() in three cases only: the value is there already, nobody holds the key, or
+-- the caller's own group has it and the caller's slot is free.
+--
 -- ARGV   value, group or '', TTL in ms, place or '', ticket, 1 if the ticket is only
 --        a proposal, the most places that a proposal may make or 0
 -- Reply  1, or {1, an offer of slots} to a permit from the line; 2 if the line is full; or
@@ -12,21 +15,6 @@ local ticket, proposed, limit = tonumber(ARGV[5]), ARGV[6] == '1', tonumber(ARGV
 
 local current = read(key)
 local in_group = current == GROUP .. group
-
--- Returns the sum that stands for the holders of permits, and then up to n free slots from
--- the caller's own on. Nodes that have the same holders make the same offer.
-local function offer_slots(n)
-  local map, sum = slot_map()
-  local size, from, free = math.min(size_of(group), 65536), slot_of(value), {}
-  map = map .. string.rep('.', size - #map)
-  map = string.sub(map, from + 1, size) .. string.sub(map, 1, from)
-  local at = string.find(map, '.', 1, true)
-  while at and #free < n do
-    free[#free + 1] = (from + at - 1) % size
-    at = string.find(map, '.', at + 1, true)
-  end
-  return 'rl1-slots:' .. int(sum) .. '/' .. table.concat(free, ' ')
-end
 
 local function take()
   -- Stored even if it is there already: a yes promises the full TTL from now.
@@ -40,45 +28,7 @@ local function take()
   end
   -- The first holder of a group calls all who can follow. The others pass the word on.
   invite(group, in_group and 1 or PARTY)
-  return slot_of(value) and {1, offer_slots(PARTY)} or 1
-end
-
--- A newcomer goes behind the last place, whatever it proposed. Returns nil if the
--- line is full.
-local function issue_ticket()
-  local kept = redis.call('ZSCORE', line, place)
-  if kept then
-    return tonumber(kept)
-  end
-  if limit > 0 and redis.call('ZCOUNT', line, 0, '+inf') >= limit then
-    prune(line)
-    if redis.call('ZCOUNT', line, 0, '+inf') >= limit then
-      return nil
-    end
-  end
-  local last = redis.call('ZREVRANGE', line, 0, 0, 'WITHSCORES')[2]
-  return math.max(ticket, tonumber(last or 0) + 1)
-end
-
--- A caller may join a group ahead of its turn only if all before it wait for the same group,
--- and there is room for them too. Otherwise a stream of readers would starve a writer.
--- Returns the place that it has to wait for, if any.
-local function blocked_by()
-  if redis.call('EXISTS', line) == 0 then
-    return nil
-  end
-  prune(line)
-  local behind = (place ~= '' or ticket > 0) and '(' .. int(ticket) or '+inf'
-  local before = redis.call('ZRANGEBYSCORE', line, 0, behind, 'LIMIT', 0, PARTY)
-  for _, other in ipairs(before) do
-    if group_of(other) ~= group then
-      return other
-    end
-  end
-  local holding = in_group and redis.call('ZCOUNT', holders, int(now_ms()), '+inf') or 0
-  if #before == PARTY or holding + #before >= size_of(group) then
-    return before[1]
-  end
+  return slot_of(value) and {1, offer_slots(group, value, PARTY)} or 1
 end
 
 if holds(current, value) or (place ~= '' and current == TURN .. '0:' .. place) then
@@ -88,7 +38,7 @@ end
 local ahead = 0
 if place ~= '' then
   if proposed then
-    ticket = issue_ticket()
+    ticket = issue_ticket(place, ticket, limit)
   end
   if not ticket then
     return 2
@@ -101,7 +51,7 @@ end
 -- lines differed come to agree.
 if is_free(current) then
   local rest = rest_left((read_turn(current)))
-  if rest == 0 and group ~= '' and not blocked_by() then
+  if rest == 0 and group ~= '' and not blocked_by(group, in_group, place, ticket) then
     return take()
   end
   local turn_for = pass_on(key, line, current, place) or place
@@ -112,7 +62,7 @@ if is_free(current) then
 end
 
 if in_group then
-  local turn_for = blocked_by()
+  local turn_for = blocked_by(group, in_group, place, ticket)
   if turn_for then
     return {0, TURN .. turn_for, ticket, ahead}
   end
@@ -120,7 +70,7 @@ if in_group then
     return take()
   end
   local soonest = redis.call('ZRANGEBYSCORE', holders, int(now_ms()), '+inf', 'WITHSCORES', 'LIMIT', 0, 1)[2]
-  return {0, offer_slots(16), ticket, 0, (soonest - now_ms() + 1) * 1000}
+  return {0, offer_slots(group, value, 16), ticket, 0, (soonest - now_ms() + 1) * 1000}
 end
 
 -- One holder stands for a group, as its name would hide that rivals have split the nodes.

@@ -6,7 +6,7 @@ import (
 )
 
 var (
-	acquire  = load("common", "hold", "permit", "store", "line", "group", "acquire")
+	acquire  = load("common", "hold", "permit", "store", "line", "group", "turn", "acquire")
 	swap     = load("spend", "common", "hold", "permit", "store", "swap")
 	renew    = load("common", "hold", "renew")
 	heal     = load("common", "hold", "permit", "store", "line", "heal")

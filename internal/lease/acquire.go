@@ -2,11 +2,8 @@ package lease
 
 import (
 	"context"
-	"fmt"
-	"strings"
 
 	"github.com/goredlock/go-redlock/clock"
-	"github.com/goredlock/go-redlock/internal/errs"
 	"github.com/goredlock/go-redlock/internal/format"
 	"github.com/goredlock/go-redlock/internal/node"
 	"github.com/goredlock/go-redlock/internal/round"
@@ -96,20 +93,4 @@ func (a Attempt) Wait(ctx context.Context) *Lease {
 	}
 	l.arm(now)
 	return l
-}
-
-// Failure says why an attempt failed. refused is the reason to give if nodes said no.
-func (a Attempt) Failure(refused error) error {
-	worst, reason := a.Round.Worst(), errs.ErrNoQuorum
-	switch worst.Verdict {
-	case quorum.No:
-		reason = refused
-	case quorum.Yes:
-		reason = fmt.Errorf("%w: the majority answered too late", errs.ErrNoQuorum)
-	default:
-	}
-	if len(a.Round.Parts) == 1 {
-		return worst.Explain(reason)
-	}
-	return fmt.Errorf("%q: %w", strings.TrimPrefix(worst.Key, a.lease.client.Prefix), worst.Explain(reason))
 }

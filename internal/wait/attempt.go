@@ -27,7 +27,7 @@ func (w *waiter) try(ctx context.Context, how command) bool {
 		if w.attempt(ctx, how) != quorum.No || !w.Kind.IsPermit() {
 			break
 		}
-		slots, sure := freeSlots(w.last.Round, quorum.No)
+		slots, sure := freeSlots(w.last, quorum.No)
 		if len(slots) > 0 {
 			w.slot = slots[rand.N(len(slots))] // at random, so that rivals spread out
 		}
@@ -60,8 +60,8 @@ func (w *waiter) attempt(ctx context.Context, how command) quorum.Vote {
 	w.lease = a.Wait(ctx)
 
 	verdict := a.Round.Worst().Verdict
-	if verdict != quorum.Pending || w.last.Round == nil {
-		w.last = a
+	if verdict != quorum.Pending || w.last == nil {
+		w.last = a.Round
 	}
 	if w.lease == nil {
 		w.settleTicket(a.Round)

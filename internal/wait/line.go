@@ -67,7 +67,7 @@ func (w *waiter) askInTurn(ctx context.Context, key queueKey) {
 		}
 		w.queues.report(key, w.last)
 		before := seen
-		seen = outlookOf(w.last.Round)
+		seen = outlookOf(w.last)
 		if seen.ahead != before.ahead || seen.slotMayBeFree != before.slotMayBeFree {
 			moved = time.Now()
 		}
@@ -85,7 +85,7 @@ func (w *waiter) roomForParty() func() (slot int, room bool) {
 	if w.Kind == format.Shared {
 		return func() (int, bool) { return 0, true }
 	}
-	slots, _ := freeSlots(w.last.Round, quorum.Yes)
+	slots, _ := freeSlots(w.last, quorum.Yes)
 	return func() (slot int, room bool) {
 		if len(slots) == 0 {
 			return 0, false

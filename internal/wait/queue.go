@@ -6,7 +6,7 @@ import (
 
 	"github.com/goredlock/go-redlock/internal/errs"
 	"github.com/goredlock/go-redlock/internal/format"
-	"github.com/goredlock/go-redlock/internal/lease"
+	"github.com/goredlock/go-redlock/internal/round"
 )
 
 // queues orders one client's waiters for each lock. Only the first of them, the leader,
@@ -35,7 +35,7 @@ func (w *waiter) queueKey() queueKey {
 // queue is the waiters behind a leader.
 type queue struct {
 	seats list.List     // of *seat
-	last  lease.Attempt // the latest that a leader lost
+	last  *round.Round // the latest that a leader lost
 }
 
 type seat struct {
@@ -46,7 +46,7 @@ type seat struct {
 // summons ends a waiter's time in the queue. It makes it the leader, unless it has a party.
 type summons struct {
 	ticket int64
-	last   lease.Attempt
+	last   *round.Round
 	// party counts the invited waiters that have yet to send their attempt.
 	party *sync.WaitGroup
 	slot  int // for an invited permit
@@ -128,7 +128,7 @@ func (qs *queues) leaveWithParty(key queueKey, ticket int64, nextSlot func() (sl
 }
 
 // quit takes a seated waiter out, and returns the latest attempt that a leader lost, if any.
-func (qs *queues) quit(key queueKey, s *seat) lease.Attempt {
+func (qs *queues) quit(key queueKey, s *seat) *round.Round {
 	qs.mu.Lock()
 	defer qs.mu.Unlock()
 	select {
@@ -146,7 +146,7 @@ func (qs *queues) quit(key queueKey, s *seat) lease.Attempt {
 }
 
 // report records an attempt that the leader lost.
-func (qs *queues) report(key queueKey, lost lease.Attempt) {
+func (qs *queues) report(key queueKey, lost *round.Round) {
 	qs.mu.Lock()
 	defer qs.mu.Unlock()
 	qs.get(key).last = lost

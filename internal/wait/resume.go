@@ -20,10 +20,10 @@ func (c *Client) Resume(ctx context.Context, request Request, old string) (*leas
 	request.MaxWait = 0
 	w := newWaiter(c, request)
 	if w.interrupted(ctx) == nil {
-		w.last = c.leases.Resume(request.Terms, request.Label, old)
-		w.lease = w.last.Wait(ctx)
+		a := c.leases.Resume(request.Terms, request.Label, old)
+		w.lease, w.last = a.Wait(ctx), a.Round
 		if w.lease == nil {
-			w.cleanup = w.last.UndoResume()
+			w.cleanup = a.UndoResume()
 		}
 	}
 	return w.outcome(ctx, errSpent)

@@ -37,7 +37,7 @@ func (w *waiter) settle(ctx context.Context) bool {
 	}
 	var seen []string
 	for look, steady := 1, 0; w.lease == nil && w.verdict() == quorum.No; look++ {
-		before, refused := seen, w.last.Round
+		before, refused := seen, w.last
 		obstacles, isHolder := obstaclesOf(refused.Worst())
 		seen, steady = obstacles, steady+1
 		if !slices.Equal(seen, before) {

@@ -2,8 +2,6 @@ package wait
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"math/rand/v2"
 	"time"
 
@@ -13,10 +11,6 @@ import (
 	"github.com/goredlock/go-redlock/internal/round"
 	"github.com/goredlock/go-redlock/quorum"
 )
-
-// cleanUpWithin is how long a call that failed waits for its clean-up, so that the caller's
-// next step does not run into its remains.
-const cleanUpWithin = 25 * time.Millisecond
 
 // state is where a waiter is. Each state has a method that returns the next one.
 //
@@ -42,7 +36,7 @@ type waiter struct {
 	lease *lease.Lease // once it has won
 
 	// last is the newest attempt that came to a verdict or, failing that, the first.
-	last    lease.Attempt
+	last    *round.Round
 	cleanup *round.Round // undoes the newest attempt
 	slot    int          // the permit to ask for
 
@@ -141,8 +135,8 @@ func (w *waiter) quitQueue(key queueKey) state {
 }
 
 // inherit takes the latest refusal of those ahead, as the reason why this waiter has no lock.
-func (w *waiter) inherit(last lease.Attempt) {
-	if last.Round != nil {
+func (w *waiter) inherit(last *round.Round) {
+	if last != nil {
 		w.last = last
 	}
 }
@@ -172,44 +166,10 @@ func (w *waiter) interrupted(ctx context.Context) error {
 	}
 }
 
-// outcome returns the lease, or cleans up and says why there is none. refused is the
-// reason to give if the nodes said no.
-func (w *waiter) outcome(ctx context.Context, refused error) (*lease.Lease, error) {
-	if w.lease != nil {
-		return w.lease, nil
-	}
-	if w.cleanup != nil {
-		w.cleanup.Linger(cleanUpWithin, w.leases.Stopping())
-	}
-	return nil, errs.About(errs.ErrNotAcquired, w.Names, w.failure(ctx, refused))
-}
-
-func (w *waiter) failure(ctx context.Context, reason error) error {
-	stop := w.interrupted(ctx)
-	switch {
-	case w.full:
-		return fmt.Errorf("%w: the limit is %d", errs.ErrTooManyWaiters, w.MaxWaiters)
-	case errors.Is(stop, errs.ErrClosed):
-		return stop
-	case w.last.Round != nil:
-		reason = w.last.Failure(reason)
-	case !w.hasQueued && stop != nil:
-		return stop
-	}
-	switch {
-	case stop != nil:
-		return fmt.Errorf("%w: %w", stop, reason)
-	case w.MaxWait > 0:
-		return fmt.Errorf("waited %v: %w", w.MaxWait, reason)
-	default:
-		return reason
-	}
-}
-
 // verdict is that of the last attempt, or Pending if there has been none.
 func (w *waiter) verdict() quorum.Vote {
-	if w.last.Round == nil {
+	if w.last == nil {
 		return quorum.Pending
 	}
-	return w.last.Round.Worst().Verdict
+	return w.last.Worst().Verdict
 }

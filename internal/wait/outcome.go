@@ -1,0 +1,69 @@
+package wait
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/goredlock/go-redlock/internal/errs"
+	"github.com/goredlock/go-redlock/internal/lease"
+	"github.com/goredlock/go-redlock/quorum"
+)
+
+// cleanUpWithin is how long a call that failed waits for its clean-up, so that the caller's
+// next step does not run into its remains.
+const cleanUpWithin = 25 * time.Millisecond
+
+var errTooLate = fmt.Errorf("%w: the majority answered too late", errs.ErrNoQuorum)
+
+// outcome returns the lease, or cleans up and says why there is none. refused is the
+// reason to give if the nodes said no.
+func (w *waiter) outcome(ctx context.Context, refused error) (*lease.Lease, error) {
+	if w.lease != nil {
+		return w.lease, nil
+	}
+	if w.cleanup != nil {
+		w.cleanup.Linger(cleanUpWithin, w.leases.Stopping())
+	}
+	return nil, errs.About(errs.ErrNotAcquired, w.Names, w.failure(ctx, refused))
+}
+
+func (w *waiter) failure(ctx context.Context, reason error) error {
+	stop := w.interrupted(ctx)
+	switch {
+	case w.full:
+		return fmt.Errorf("%w: the limit is %d", errs.ErrTooManyWaiters, w.MaxWaiters)
+	case errors.Is(stop, errs.ErrClosed):
+		return stop
+	case w.last != nil:
+		reason = w.explainLast(reason)
+	case !w.hasQueued && stop != nil:
+		return stop
+	}
+	switch {
+	case stop != nil:
+		return fmt.Errorf("%w: %w", stop, reason)
+	case w.MaxWait > 0:
+		return fmt.Errorf("waited %v: %w", w.MaxWait, reason)
+	default:
+		return reason
+	}
+}
+
+// explainLast says why the last attempt failed.
+func (w *waiter) explainLast(refused error) error {
+	worst, reason := w.last.Worst(), errs.ErrNoQuorum
+	switch worst.Verdict {
+	case quorum.No:
+		reason = refused
+	case quorum.Yes:
+		reason = errTooLate
+	default:
+	}
+	if len(w.Names) == 1 {
+		return worst.Explain(reason)
+	}
+	return fmt.Errorf("%q: %w", strings.TrimPrefix(worst.Key, w.leases.Prefix), worst.Explain(reason))
+}
