@@ -49,8 +49,8 @@ func WithRenewal() LockOption {
 	return func(o *lockOptions) { o.renew = true }
 }
 
-// WithMaxWait limits how long [Client.Lock] and [Client.Do] wait. Zero means one
-// attempt. The first attempt is always finished, however short the limit.
+// WithMaxWait limits how long [Client.Lock] and [Client.Do] wait. With zero they
+// act as [Client.TryLock] does. A first try is always finished, however short the limit.
 func WithMaxWait(d time.Duration) LockOption {
 	return func(o *lockOptions) { o.maxWait, o.waitBound = d, true }
 }

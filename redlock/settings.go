@@ -15,7 +15,7 @@ type Settings struct {
 	TTL        time.Duration // rounded down to whole milliseconds
 	MinHold    time.Duration // zero for none
 	MaxHold    time.Duration // zero for no limit
-	MaxWait    time.Duration // zero for one attempt, and negative for no limit
+	MaxWait    time.Duration // zero for no waiting, and negative for no limit
 	MaxWaiters int
 	Renewal    bool // false after WithoutRenewal
 	Reentry    bool

@@ -43,7 +43,7 @@ func (s *nodeSet) addFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&s.cert, "tls-cert", "", "use TLS, with the client certificate in this PEM `file`")
 	flags.StringVar(&s.key, "tls-key", "", "PEM `file` with the key of --tls-cert")
 	flags.Var(&s.timeout, "node-timeout", "silence after which a node counts as down")
-	flags.Var(&s.longestTTL, "longest-ttl", "longest TTL or minimum hold in use, if they differ on one name")
+	flags.Var(&s.longestTTL, "longest-ttl", "longest TTL in use, plus its minimum hold, if they differ on one name")
 	for flag, variable := range fromEnvironment {
 		flags.Lookup(flag).Usage += " [$" + variable + "]"
 	}

@@ -39,7 +39,7 @@ func NewElector(c *redlock.Client, name string, opts ...redlock.LockOption) *Ele
 }
 
 // IsLeader implements [gocron.Elector]. The leader answers without I/O, and any other
-// makes one attempt to take over. gocron drops the error.
+// tries to take over, without waiting. gocron drops the error.
 func (e *Elector) IsLeader(ctx context.Context) error {
 	select {
 	case e.turn <- struct{}{}:

@@ -49,7 +49,7 @@ func NewLocker(c *redlock.Client, minHold time.Duration, opts ...redlock.LockOpt
 	return &Locker{client: c, opts: append(opts, redlock.WithMinHold(minHold))}, nil
 }
 
-// Lock implements [gocron.Locker] with one attempt. After any error gocron skips the
+// Lock implements [gocron.Locker] without waiting. After any error gocron skips the
 // run, and tells only its [gocron.AfterLockError] listener. An error that matches
 // [redlock.ErrTaken] is the usual one: the job has run or is running.
 func (l *Locker) Lock(ctx context.Context, name string) (gocron.Lock, error) {

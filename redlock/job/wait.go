@@ -6,7 +6,7 @@ import (
 )
 
 // Wait is a limit on waiting that decodes as a [Duration] does. The zero value is
-// not set, which differs from a limit of 0: that means one attempt.
+// not set, which differs from a limit of 0: that means no waiting.
 type Wait struct {
 	// Not a *Duration, which decoders would point at 0 for a value left blank.
 	limit Duration
