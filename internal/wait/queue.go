@@ -34,7 +34,7 @@ func (w *waiter) queueKey() queueKey {
 
 // queue is the waiters behind a leader.
 type queue struct {
-	seats list.List     // of *seat
+	seats list.List    // of *seat
 	last  *round.Round // the latest that a leader lost
 }
 
