@@ -1,63 +1,173 @@
 #!/usr/bin/env bash
-# Breaks a copy of the library in one way at a time, and requires a test to fail for each.
+# Breaks a copy of the library in one way at a time, and requires a named test to fail for each.
+# Every rule in docs/protocol.md has a mutant here. An argument picks those whose fault contains it.
 set -euo pipefail
 shopt -u patsub_replacement 2>/dev/null || true # since bash 5.2, & in a replacement is special
 root=$(cd "$(dirname "$0")/.." && pwd)
+only=${1:-}
 
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
+cp -R "$root"/{go.mod,go.sum,clock,integration,internal,quorum,redlock,scripts} "$work"
 cd "$work"
 export GOWORK=off
-failed=0
 
-fresh_copy() { cp -R "$root"/{go.mod,go.sum,clock,internal,quorum,redlock,scripts} .; }
+die() { echo "$*" >&2; exit 2; }
 
-# The first test to fail ends the run. The simulation is last, as it is slowest.
-tests() {
-	go test -trimpath -vet=off -count=1 -failfast -timeout 5m ./internal/engine >log 2>&1 &&
-		go test -trimpath -vet=off -count=1 -failfast -timeout 5m ./internal/sim >log 2>&1
+# run_tests FOLDER PATTERN
+run_tests() { go test -C "$1" -trimpath -vet=off -count=1 -parallel 8 -timeout 2m -v -run "^($2)\$" >log 2>&1; }
+
+folder_of() {
+	local file
+	file=$(grep -rl --include='*_test.go' "^func $1(" .) || die "There is no test $1."
+	[[ $file != *$'\n'* ]] || die "There is more than one test $1."
+	dirname "$file"
 }
 
-# mutant FAULT FILE OLD NEW [OLD NEW]...
+# mutant FAULT 'TEST...' FILE OLD NEW [OLD NEW]...
+# Notes a mutant that each of the tests must catch. Each OLD must be in the file exactly once.
+faults=() catchers=() files=() texts=()
 mutant() {
-	local fault=$1 file=$2 text
-	shift 2
-	fresh_copy
+	local fault=$1 tests=$2 file=$3 text
+	shift 3
+	[[ $fault == *"$only"* ]] || return 0
 	text=$(<"$file")
 	while (($#)); do
-		[[ $text == *"$1"* ]] || { echo "$fault: $file no longer has: $1" >&2; exit 2; }
+		[[ $text == *"$1"* ]] || die "$fault: $file no longer has: $1"
+		[[ ${text#*"$1"} != *"$1"* ]] || die "$fault: $file has this more than once: $1"
 		text=${text/"$1"/$2}
 		shift 2
 	done
-	printf '%s\n' "$text" >"$file"
-	if tests; then
-		echo "SURVIVED  $fault"
-		failed=1
-	elif by=$(grep -m1 -o -- '--- FAIL: [A-Za-z]*' log); then
-		echo "caught    $fault, by ${by#--- FAIL: }"
-	else # a copy that does not compile proves nothing
-		cat log >&2
-		exit 2
-	fi
+	faults+=("$fault") catchers+=("$tests") files+=("$file") texts+=("$text")
 }
 
-fresh_copy
-tests || { cat log >&2; echo 'The tests fail without a mutant.' >&2; exit 2; }
+# Counting votes.
+mutant 'a majority one too small' TestAMajorityIsOfTheConfiguredNodes quorum/quorum.go \
+	'return n/2 + 1' 'return max(n/2, 1)'
+mutant 'a server that votes twice' TestOneServerHasOneVote quorum/quorum.go \
+	'if outranks && other.Server == b.Server {' 'if outranks && false {'
+mutant 'an error taken for a no' TestAnErrorIsNoRefusal internal/node/request.go \
+	'= quorum.Unknown, result.Err,' '= quorum.No, result.Err,'
+mutant 'go-redis left to resend' TestGoRedisNeverResendsAnAcquire internal/transport/wire.go \
+	'NoRetry() bool { return true }' 'NoRetry() bool { return false }'
+mutant 'a round that waits for every node' TestARoundDoesNotWaitForASlowMinority internal/round/round.go \
+	'if quorum.Enough(len(p.Ballots)-p.heard, len(p.Ballots)) {' 'if p.heard < len(p.Ballots) {'
+mutant 'the first name decides for all' TestEveryNameNeedsAMajority internal/round/round.go \
+	'if r.Parts[i].Verdict != quorum.Yes && worst.Verdict != quorum.No {' 'if false {'
+mutant 'a token accepted by a minority' TestATokenNeedsAMajority internal/lease/fence.go \
+	'if verdict == quorum.Yes &&' 'if quorum.Count(last.Worst().Ballots).Yes > 0 &&'
 
-mutant 'a majority one too small' quorum/quorum.go 'return n/2 + 1' 'return max(n/2, 1)'
-mutant 'drift ignored' clock/clock.go 'sent.Add(ttl - d.Of(ttl))' 'sent.Add(ttl)'
-mutant 'validity counted from the reply' internal/engine/lease.go 'l.confirmed(sent)' 'l.confirmed(now)'
-mutant 'release without comparing the value' scripts/release_one.lua "redis.pcall('GET', KEYS[1]) == ARGV[1]" true
-mutant 'the same, in a batch' scripts/release.lua 'current[i] ~= ARGV[i]' 'not current[i]'
-mutant 'the restart rule off' internal/engine/engine.go 'if e.RestartOff {' 'if true {'
-mutant 'a renewal that revives' scripts/renew.lua \
+# Time.
+mutant 'a late majority that makes a holder' TestAMajorityAfterTheEndOfValidityIsNotCounted internal/lease/acquire.go \
+	'if !inTime ||' 'if !inTime && false ||'
+mutant 'validity counted from the reply' TestValidityCountsFromTheSending internal/lease/acquire.go \
+	'l.confirm(sent)' 'l.confirm(now)'
+mutant 'validity counted from the reply, in every round' TestValidityCountsFromTheSending internal/lease/lease.go \
+	'ValidUntil(sent, l.terms.TTL)' 'ValidUntil(l.now(), l.terms.TTL)'
+mutant 'drift ignored' TestValidityLeavesOutDrift clock/clock.go \
+	'sent.Add(ttl - d.Of(ttl))' 'sent.Add(ttl)'
+mutant 'a suspension ignored' TestSuspendedTimeCountsAsPassed internal/lease/client.go \
+	'if suspended {' 'if suspended && false {'
+mutant 'a loss that waits for the renewal' TestLossIsSignalledWhileARenewalHangs internal/lease/lease.go \
+	'min(l.validLeft(now), l.holdLeft(now),' 'min(l.holdLeft(now),'
+mutant 'a loss that waits for the timer' TestALossIsSeenBeforeTheTimerFires internal/lease/lease.go \
+	'case l.validLeft(now) > 0:' 'case l.validLeft(now) > 0, l.timer.Reset(0):'
+mutant 'a key that ends before its minimum hold' TestAMinimumHoldOutlivesItsHolder internal/lease/limits.go \
+	'return t.TTL + c.withDrift(t.MinHold)' 'return t.TTL'
+
+# A lease's life.
+mutant 'an end that can be undone' TestAnEndIsFinal internal/lease/lease.go \
+	$'if l.state.hasEnded() {\n\t\treturn' $'if false {\n\t\treturn'
+mutant 'a late renewal that counts' TestALateRenewalRevivesNothing internal/lease/renew.go \
+	'if l.check(now) == nil && worst.Verdict == quorum.Yes {' 'if worst.Verdict == quorum.Yes {'
+mutant 'contexts that end after the release' TestContextsEndBeforeTheReleaseIsSent internal/lease/release.go \
+	'l.become(released, context.Canceled)' 'defer func() { l.mu.Lock(); l.become(released, context.Canceled); l.mu.Unlock() }()'
+mutant 'a value reused after release' TestEachAttemptHasANewValue internal/lease/acquire.go \
+	'// newAttempt makes' 'var reused string // newAttempt makes' \
+	'l.value = format.NewValue(request.Kind, request.Slot, request.Label)' \
+	'if reused == "" { reused = format.NewValue(request.Kind, request.Slot, request.Label) }; l.value = reused'
+
+# Restarts.
+mutant 'the restart rule off' TestAYoungYesDoesNotMakeAHolder internal/lease/restart.go \
+	'if c.RestartOff {' 'if true {'
+mutant 'youth that ignores the life of a key' TestAServerIsYoungForTheLifeOfAKey internal/lease/restart.go \
+	'max(c.keyLife(t), c.LongestTTL)' 'c.LongestTTL'
+mutant 'youth is the larger of TTL and minimum hold, not their sum' 'TestAServerIsYoungForTheLifeOfAKey TestAMinimumHoldSurvivesASlowVoteAndARestart' internal/lease/restart.go \
+	'max(c.keyLife(t), c.LongestTTL)' 'max(t.TTL, t.MinHold, c.LongestTTL)'
+mutant 'a young yes that counts' TestAYoungYesDoesNotMakeAHolder quorum/restart.go \
+	'case r.Young(b):' 'case r.Young(b) && b.Vote != Yes:'
+mutant 'no veto for an older node' TestAnOlderNodeVetoesYoungOnes quorum/restart.go \
+	'case older && (b.Vote == No ||' 'case false && (b.Vote == No ||'
+mutant 'a renewal that counts a new process' TestARenewalDoesNotRestOnARestartedServer internal/lease/restart.go \
+	'&& !c.RestartOff &&' '&& false &&'
+mutant "trust that forgets a rival's longer TTL" TestARenewalDoesNotRestOnANodeThatForgotALongerTTLsVote internal/lease/restart.go \
+	'sent.Add(-longer)' 'sent.Add(0 * longer)'
+
+# The scripts.
+mutant 'an acquire that takes over a key' TestANodeGivesANameToOneValue scripts/acquire.lua \
+	'if holds(current, value) or (' 'if current and not in_group or ('
+mutant 'a renewal that revives' TestARenewalNeitherCreatesNorShortensAKey scripts/renew.lua \
 	'local current = read(key)' "redis.call('SET', key, value, 'NX', 'PX', ttl); local current = read(key)"
-mutant 'a value reused after release' internal/engine/bid.go \
-	'type bid struct {' 'type bid struct { reused string' \
-	'value, sent := newValue(b.Kind, b.slot, b.Label),' \
-	'if b.reused == "" || b.Kind > 0 { b.reused = newValue(b.Kind, b.slot, b.Label) }; value, sent := b.reused,'
-mutant 'a token accepted by a minority' internal/engine/fence.go \
-	'if last.verdict == granted &&' 'if slices.ContainsFunc(last.ballots, func(b quorum.Ballot) bool { return b.Vote == quorum.Yes }) &&' \
-	'"slices"' '"slices"; "github.com/goredlock/go-redlock/quorum"'
-mutant 'a renewal that counts a new process' internal/engine/watchdog.go 'if l.engine.RestartOff {' 'if true {'
-exit "$failed"
+mutant 'a renewal that shortens' TestARenewalNeitherCreatesNorShortensAKey scripts/renew.lua \
+	"redis.call('PTTL', key) < tonumber(ttl)" true
+mutant "a heal that takes another's hold" TestHealingTakesNothingFromOthers scripts/heal.lua \
+	'current ~= GROUP .. group or slot_is_taken(value)' false
+mutant "a heal that takes another's rest" TestHealingTakesNothingFromOthers scripts/heal.lua \
+	'rest_left((read_turn(current))) > 0' false
+mutant 'release without comparing the value' TestAReleaseFreesOnlyItsOwnValue scripts/release_one.lua \
+	"redis.pcall('GET', KEYS[1]) == ARGV[1]" true
+mutant 'release without comparing the value, in a batch' TestAReleaseFreesOnlyItsOwnValue scripts/release.lua \
+	'if current[i] == ARGV[i] then' 'if current[i] then'
+mutant 'a value resumed twice' TestALateAcquireDoesNotLetAHandleResumeTwice scripts/spend.lua \
+	"KEYS[2], 1, 'NX', 'PX'" "KEYS[2], 1, 'PX'"
+mutant 'a resume after a forced release' TestAHoldThatWasReleasedByForceIsNotResumedEvenIfItsValueIsBack scripts/revoke.lua \
+	"redis.call('SET', KEYS[5], 1," "redis.call('EXISTS', KEYS[4], 1,"
+mutant 'a slot given twice' TestASlotHasOneHolder scripts/permit.lua \
+	"slot + 1, slot + 1) == 'x'" "slot + 2, slot + 2) == 'x'"
+mutant 'a slot map that keeps expired holders' TestTheSlotMapAlwaysAgreesWithAScanOfTheHolders scripts/hold.lua \
+	"redis.call('ZREMRANGEBYSCORE', holders, 0, 0)" ''
+
+# Rules that do not bear on exclusion.
+mutant 'requests that overtake those in flight' TestRequestsAboutOneKeyKeepTheirOrder internal/node/queue.go \
+	'b.inFlight, e.blocks = true, b' ''
+mutant 'a renewal that waits its turn' TestARenewalPassesEveryOtherRequest internal/node/request.go \
+	'return 0' 'return 2'
+mutant 'every request costs the same' TestABatchIsBoundedByItsCost internal/node/queue.go \
+	'return cost * (1 + len(e.Key)/costlyKey)' 'return min(cost, 1)'
+mutant 'a failed release forgotten' TestAReleaseIsSentAgainWhenItsNodeIsBack internal/node/health.go \
+	'if e.Kind.frees() &&' 'if false &&'
+mutant "a node blamed for the client's pause" TestAClientThatIsPausedInARoundBlamesNoNode internal/node/deadline.go \
+	'return time.Until(d.due)' 'return 0'
+mutant 'a storm of retries in an outage' TestAnOutageIsProbedByOneRetryAtATime internal/watchdog/watchdog.go \
+	' || (w.outage && !mayProbe)' ''
+mutant 'a split vote left unsettled' TestEvenlySplitVoteIsSettled internal/wait/settle.go \
+	'for look, steady := 1, 0; w.lease == nil' 'for look, steady := 1, 0; false'
+
+((${#faults[@]})) || die "No fault contains: $only"
+
+# A test that fails anyway would seem to catch its mutant.
+located=$(for test in ${catchers[*]}; do folder=$(folder_of "$test") || exit; echo "$folder $test"; done | sort -u)
+for folder in $(cut -d' ' -f1 <<<"$located" | uniq); do
+	run_tests "$folder" "$(awk -v folder="$folder" '$1 == folder { print $2 }' <<<"$located" | paste -sd'|' -)" ||
+		{ cat log >&2; die 'The tests fail without a mutant.'; }
+done
+
+survivors=0
+for i in "${!faults[@]}"; do
+	cp "${files[i]}" original
+	printf '%s\n' "${texts[i]}" >"${files[i]}"
+	for test in ${catchers[i]}; do
+		if run_tests "$(folder_of "$test")" "$test"; then
+			echo "SURVIVED  ${faults[i]}, past $test"
+			survivors=$((survivors + 1))
+		elif grep -q -- "^--- FAIL: $test " log && ! grep -q 'Error compiling script' log; then
+			echo "caught    ${faults[i]}, by $test"
+		else
+			cat log >&2
+			die "${faults[i]}: a copy that does not compile or that hangs proves nothing."
+		fi
+	done
+	mv original "${files[i]}"
+done
+echo "${#faults[@]} mutants, $survivors survived, in $SECONDS s"
+((survivors == 0))
