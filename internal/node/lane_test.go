@@ -1,0 +1,81 @@
+package node
+
+import (
+	"strconv"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/goredlock/go-redlock/quorum"
+)
+
+// trickle sends requests about different names, each just after the last has left.
+func (f fixture) trickle(n int) {
+	for i := range n {
+		f.send(newCall(Acquire, strconv.Itoa(i), ""))
+		pass(time.Microsecond)
+	}
+}
+
+func TestANearLinkHasOneLaneThatSendsAllThatHasQueued(t *testing.T) {
+	withNode(t, near, func(t *testing.T, f fixture) {
+		f.trickle(30)
+		pass(ms)
+		batches := f.takeBatches()
+		require.Len(t, batches, 2)
+		assert.Len(t, batches[1].labels, 29)
+		assert.Equal(t, 1, f.openConns())
+	})
+}
+
+func TestLanesGrowOnAFarLinkAndAreGivenBackOnANearOne(t *testing.T) {
+	for roundTrip, lanes := range map[time.Duration]int{2 * ms: 4, far: maxLanes} {
+		withNode(t, roundTrip, func(t *testing.T, f fixture) {
+			f.trickle(30)
+			assert.Len(t, f.takeBatches(), lanes, "batches in flight")
+			pass(2 * roundTrip)
+			assert.Equal(t, lanes, f.openConns())
+
+			f.answerIn(near)
+			for range lanes {
+				f.ask(newCall(Query, "k", ""))
+			}
+			assert.Equal(t, 1, f.openConns())
+		})
+	}
+}
+
+func TestOneSlowBatchDoesNotMakeALinkFar(t *testing.T) {
+	withNode(t, near, func(t *testing.T, f fixture) {
+		f.answerIn(timeout / 2)
+		f.ask(newCall(Query, "k", ""))
+		assert.InEpsilon(t, near, f.node.RoundTrip(), 0.02)
+	})
+}
+
+func TestAListenerMaySend(t *testing.T) {
+	for title, before := range map[string]func(fixture, *call){
+		"after a reply":         func(fixture, *call) {},
+		"after a failure":       func(f fixture, _ *call) { f.failWith(errNetwork) },
+		"after a time-out":      func(f fixture, _ *call) { f.answerIn(time.Hour) },
+		"from a node now down":  func(f fixture, _ *call) { f.takeDown(errNetwork) },
+		"when its own was late": func(_ fixture, c *call) { c.Withdraw() },
+		"during Close": func(f fixture, _ *call) {
+			f.answerIn(time.Hour)
+			time.AfterFunc(ms, func() { f.node.set.Close(ms) })
+		},
+	} {
+		t.Run(title, func(t *testing.T) {
+			withNode(t, near, func(t *testing.T, f fixture) {
+				first, second := newCall(Acquire, "k", "first"), newCall(Leave, "k", "second")
+				first.then = func() { f.send(second) }
+				before(f, first)
+				f.send(first)
+				pass(time.Second)
+				assert.NotEqual(t, quorum.Pending, second.vote(t))
+			})
+		})
+	}
+}
