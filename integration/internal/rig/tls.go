@@ -32,11 +32,16 @@ func StartTLS(t testing.TB, n int) (nodes Set, addrs []string, config *tls.Confi
 			"--tls-cert-file", certFile, "--tls-key-file", keyFile, "--tls-ca-cert-file", certFile)...)
 		addrs = append(addrs, port.Addr())
 	}
+	return nodes, addrs, trusting(t, certFile, keyFile)
+}
+
+// trusting returns a client's configuration that trusts the certificate, and presents it.
+func trusting(t testing.TB, certFile, keyFile string) *tls.Config {
 	pair, err := tls.LoadX509KeyPair(certFile, keyFile)
 	require.NoError(t, err)
 	roots := x509.NewCertPool()
 	roots.AddCert(pair.Leaf)
-	return nodes, addrs, &tls.Config{RootCAs: roots, Certificates: []tls.Certificate{pair}}
+	return &tls.Config{RootCAs: roots, Certificates: []tls.Certificate{pair}}
 }
 
 // selfSigned writes one certificate that serves as authority, server and client.
