@@ -13,6 +13,7 @@ type stream struct {
 	ctx    context.Context
 	close  context.CancelFunc
 	trap   *Trap // the trap that has caught it, guarded by the proxy's mutex
+	silent bool  // nothing passes any more, guarded likewise
 }
 
 // chunk is the bytes of one read, and what is to become of them.
@@ -30,12 +31,13 @@ func (p *Proxy) serve(client net.Conn) {
 	defer s.close()
 
 	var refused bool
-	p.change(func() { refused, p.streams[s] = p.refusing, struct{}{} })
+	var target string
+	p.change(func() { refused, target, p.streams[s] = p.refusing, p.target, struct{}{} })
 	defer p.change(func() { delete(p.streams, s) })
 	if refused {
 		return
 	}
-	server, err := new(net.Dialer).DialContext(s.ctx, "tcp", p.target)
+	server, err := new(net.Dialer).DialContext(s.ctx, "tcp", target)
 	if err != nil {
 		return
 	}
@@ -50,6 +52,9 @@ func (p *Proxy) planRequest(s *stream, data []byte) chunk {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.requests = append(p.requests, data...)
+	if s.silent {
+		return chunk{}
+	}
 	c := chunk{data: data, due: time.Now().Add(p.requestDelay)}
 	if p.trap != nil && bytes.Contains(data, []byte(p.trap.text)) {
 		s.trap, p.trap = p.trap, nil
@@ -67,6 +72,9 @@ func (p *Proxy) planRequest(s *stream, data []byte) chunk {
 func (p *Proxy) planReply(s *stream, data []byte) chunk {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	if s.silent {
+		return chunk{}
+	}
 	c := chunk{data: data, due: time.Now().Add(p.replyDelay)}
 	if s.trap != nil && s.trap.fault != HoldRequest {
 		c.data, c.hangUp = nil, s.trap.fault == LoseReply

@@ -1,0 +1,108 @@
+package rig
+
+import (
+	"net"
+	"slices"
+	"strconv"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+// replicateAtOnce keeps a primary from waiting 5 s for more replicas before it
+// sends the first its data.
+var replicateAtOnce = []string{"--repl-diskless-sync-delay", "0"}
+
+// Group is a primary and its replicas, with no Sentinel: the test decides who is
+// promoted. Its methods are for one goroutine at a time.
+type Group struct {
+	// Members keep their order. The first starts as the primary.
+	Members Set
+
+	primary *Node
+	links   map[*Node]*Proxy // from each replica to the server that it follows
+}
+
+// StartGroup starts size servers with the given redis-server arguments, and returns
+// once the first replicates to the others.
+func StartGroup(t testing.TB, size int, args ...string) *Group {
+	t.Helper()
+	if i := slices.Index(args, "--requirepass"); i >= 0 {
+		args = slices.Concat(args, []string{"--masterauth", args[i+1]})
+	}
+	members := Start(t, size, slices.Concat(replicateAtOnce, args)...)
+	g := &Group{Members: members, primary: members[0], links: map[*Node]*Proxy{}}
+	g.Follow(members[1:]...)
+	return g
+}
+
+// Primary returns the member that was promoted last.
+func (g *Group) Primary() *Node { return g.primary }
+
+// Lag keeps all further writes from these replicas. Their primary still takes them
+// for connected.
+func (g *Group) Lag(replicas ...*Node) {
+	for _, n := range replicas {
+		g.links[n].Cut()
+	}
+}
+
+// CatchUp undoes Lag.
+func (g *Group) CatchUp(replicas ...*Node) {
+	for _, n := range replicas {
+		g.links[n].Heal()
+	}
+}
+
+// Promote makes a replica the primary, and tells no other member. So the old
+// primary, if it lives, keeps its clients and its other replicas until Follow.
+func (g *Group) Promote(replica *Node) {
+	replica.t.Helper()
+	replica.Do("replicaof", "no", "one")
+	g.primary = replica
+}
+
+// Follow makes these members replicas of the primary, and waits until they have its
+// data. That demotes an old primary, whose clients' connections stay open.
+func (g *Group) Follow(members ...*Node) {
+	g.primary.t.Helper()
+	for _, n := range members {
+		g.links[n] = NewProxy(n.t, g.primary.Addr())
+		n.follow(g.links[n].Addr())
+	}
+	g.AwaitReplicated(members...)
+}
+
+// AwaitReplicated waits until these replicas have all that the primary has now.
+func (g *Group) AwaitReplicated(replicas ...*Node) {
+	g.primary.t.Helper()
+	g.primary.awaitReplicated(replicas)
+}
+
+func (n *Node) follow(addr string) {
+	n.t.Helper()
+	host, port, err := net.SplitHostPort(addr)
+	require.NoError(n.t, err)
+	n.Do("replicaof", host, port)
+}
+
+func (n *Node) awaitReplicated(replicas Set) {
+	n.t.Helper()
+	for _, replica := range replicas {
+		Eventually(n.t, replica.Addr()+" to follow "+n.Addr(), func() bool { return replica.follows(n) })
+	}
+	// The stream of writes may start a second after the link is up. A message
+	// goes down that stream, and leaves no key.
+	n.Do("publish", "rig:replicated", "")
+	offset := n.Stat("master_repl_offset")
+	for _, replica := range replicas {
+		Eventually(n.t, replica.Addr()+" to catch up", func() bool {
+			reached, err := strconv.Atoi(replica.Info("slave_repl_offset"))
+			return err == nil && reached >= offset
+		})
+	}
+}
+
+func (n *Node) follows(primary *Node) bool {
+	return n.Info("master_link_status") == "up" && n.Info("master_replid") == primary.Info("master_replid")
+}
