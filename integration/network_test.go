@@ -149,20 +149,31 @@ func TestUntilIsNotAfterTheKeysExpiryWhenALostAcquireIsAskedAgain(t *testing.T) 
 
 func TestGoRedisNeverResendsAnAcquire(t *testing.T) {
 	t.Parallel()
-	nodes := rig.Start(t, 1)
-	link := nodes.Links()[0]
-	clients := rig.Clients(t, []string{link.Addr()}, redis.Options{})
+	// A client that lends no connection is used as a Cluster's is. Only then has go-redis
+	// another connection on which to resend.
+	type lendsNothing struct{ redis.UniversalClient }
+	for title, wrap := range map[string]func(*redis.Client) redis.UniversalClient{
+		"on a borrowed connection": func(c *redis.Client) redis.UniversalClient { return c },
+		"through the pool":         func(c *redis.Client) redis.UniversalClient { return lendsNothing{c} },
+	} {
+		t.Run(title, func(t *testing.T) {
+			t.Parallel()
+			nodes := rig.Start(t, 1)
+			link := nodes.Links()[0]
+			client := rig.Client(t, &redis.Options{Addr: link.Addr()})
 
-	trap := link.Trap("plain", rig.LoseReply)
-	require.NoError(t, clients[0].SetNX(t.Context(), "plain", 1, time.Minute).Err())
-	require.Equal(t, 2, link.Count(trap.Await()), "left to itself, this client does resend")
-	nodes.Do("del", "plain")
+			trap := link.Trap("plain", rig.LoseReply)
+			require.NoError(t, client.SetNX(t.Context(), "plain", 1, time.Minute).Err())
+			require.Equal(t, 2, link.Count(trap.Await()), "left to itself, this client does resend")
+			nodes.Do("del", "plain")
 
-	c := rig.Warm(t, rig.New(t, clients))
-	trap = link.Trap(name, rig.LoseReply)
-	require.NoError(t, mustLock(t, c, longTTL).Unlock(t.Context()))
-	nodes.AwaitEmpty()
-	assert.Equal(t, 1, link.Count(trap.Await()))
+			c := rig.Warm(t, rig.New(t, []redis.UniversalClient{wrap(client)}))
+			trap = link.Trap(name, rig.LoseReply)
+			require.NoError(t, mustLock(t, c, longTTL).Unlock(t.Context()))
+			nodes.AwaitEmpty()
+			assert.Equal(t, 1, link.Count(trap.Await()))
+		})
+	}
 }
 
 func TestScriptFlushGoesUnnoticed(t *testing.T) {
