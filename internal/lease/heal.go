@@ -36,7 +36,7 @@ func (l *Lease) note(part, from int, answer *node.Answer) {
 // renewSoon backs off, as a foreign key can stay on a node for good. It needs l.mu.
 func (l *Lease) renewSoon() {
 	now := l.now()
-	l.renewWithin = max(l.renewWithin, clock.Left(now, l.until)-healAfter<<l.heals)
+	l.renewWhenLeft = max(l.renewWhenLeft, clock.Left(now, l.until)-healAfter<<l.heals)
 	l.arm(now)
 }
 
@@ -78,7 +78,7 @@ func (h healing) Hear(from int, answer *node.Answer) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.heals = 0
-	if l.client.distrust(answer, l.trustsUpTo) != nil { // it takes one more renewal to trust the node
+	if l.client.distrust(answer, l.trustsServersUpBy) != nil { // it takes one more renewal to trust the node
 		l.renewSoon()
 	}
 }

@@ -57,19 +57,19 @@ type Lease struct {
 	onePart [1]part
 	token   atomic.Int64
 
-	mu          sync.Mutex
-	state       state
-	heals       uint8 // since the last that succeeded
-	freed       bool  // a majority has answered a release
-	unlocks     int32 // calls of Release
-	cause       error // why it ended
-	cancels     []context.CancelCauseFunc
-	timer       *time.Timer   // calls tick
-	began       time.Time     // of the minimum and maximum hold
-	until       time.Time     // the end of validity
-	trustsUpTo  time.Time     // renewals count the servers that were up by then
-	renewWithin time.Duration // the next renewal is due when this much validity is left
-	failure     *round.Part   // of the watchdog's last renewal, if that failed
+	mu                sync.Mutex
+	state             state
+	heals             uint8 // since the last that succeeded
+	freed             bool  // a majority has answered a release
+	unlocks           int32 // calls of Release
+	cause             error // why it ended
+	cancels           []context.CancelCauseFunc
+	timer             *time.Timer   // calls tick
+	began             time.Time     // of the minimum and maximum hold
+	until             time.Time     // the end of validity
+	trustsServersUpBy time.Time     // renewals count the servers that were up by then
+	renewWhenLeft     time.Duration // the next renewal is due when this much validity is left
+	failure           *round.Part   // of the watchdog's last renewal, if that failed
 }
 
 type part struct {
@@ -173,7 +173,7 @@ func (l *Lease) lose(reason error) {
 func (l *Lease) confirm(sent time.Time) {
 	l.trust(sent)
 	if until := l.client.Drift.ValidUntil(sent, l.terms.TTL); until.After(l.until) {
-		l.until, l.renewWithin = until, until.Sub(sent)-l.terms.TTL/3
+		l.until, l.renewWhenLeft = until, until.Sub(sent)-l.terms.TTL/3
 	}
 }
 

@@ -38,7 +38,7 @@ func (l *Lease) renewalIn(now time.Time) time.Duration {
 	if !l.terms.Renew || l.state != held {
 		return never
 	}
-	return clock.Left(now, l.until) - l.renewWithin
+	return clock.Left(now, l.until) - l.renewWhenLeft
 }
 
 // Renew implements watchdog.Lease. No goroutine waits for the round.
@@ -55,7 +55,7 @@ func (l *Lease) Renew(done func(answered bool)) bool {
 		l.become(held, nil)
 		l.failure = nil
 		if worst.Verdict != quorum.Yes {
-			l.failure, l.renewWithin = worst, clock.Left(now, l.until)-min(l.terms.TTL/30, time.Second)
+			l.failure, l.renewWhenLeft = worst, clock.Left(now, l.until)-min(l.terms.TTL/30, time.Second)
 		}
 		l.arm(now)
 		l.mu.Unlock()
@@ -87,7 +87,7 @@ func (l *Lease) Extend(ctx context.Context) error {
 
 func (l *Lease) startRenewal(kind node.Kind, then func(*round.Round)) *round.Round {
 	l.mu.Lock()
-	until, trusts := l.until, l.trustsUpTo
+	until, trusts := l.until, l.trustsServersUpBy
 	r := l.newRound(kind) // after trusts was read, so that no later round can have moved it
 	l.mu.Unlock()
 	for i := range r.Parts {

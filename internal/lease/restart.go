@@ -40,8 +40,8 @@ func (c *Client) distrust(answer *node.Answer, trusts time.Time) error {
 func (l *Lease) trust(sent time.Time) {
 	// Except that a rival with a longer TTL can keep its round open for longer.
 	longer := max(0, min(l.client.LongestTTL, l.client.longestRound())-l.terms.TTL)
-	if trusts := sent.Add(-longer); trusts.After(l.trustsUpTo) {
-		l.trustsUpTo = trusts
+	if trusts := sent.Add(-longer); trusts.After(l.trustsServersUpBy) {
+		l.trustsServersUpBy = trusts
 	}
 }
 
@@ -51,7 +51,7 @@ func (l *Lease) trustNewSet(won *round.Round, now time.Time) {
 	strict := l.client.RestartRule(&l.terms)
 	strict.Strict = true
 	if strict.Result(won.Worst().Ballots) != quorum.Won {
-		l.trustsUpTo = now.Add(l.client.Nodes.Timeout)
+		l.trustsServersUpBy = now.Add(l.client.Nodes.Timeout)
 	}
 }
 

@@ -28,10 +28,13 @@ func newDeadline(timeout time.Duration) deadline {
 func (d *deadline) extend() time.Duration {
 	// A timer's goroutine runs at once. One that a socket wakes joins the back of the run
 	// queue, as one that yields does. A single yield can be lucky.
+	late := time.Since(d.due)
 	runtime.Gosched()
 	runtime.Gosched()
 	lag := time.Since(d.due)
-	d.due = d.start.Add(d.timeout + turnsPerExchange*lag)
+	// A timer that is very late tells of a pause, which happened once and not at each turn.
+	paused := max(0, late-d.timeout/4)
+	d.due = d.start.Add(d.timeout + paused + turnsPerExchange*(lag-paused))
 	return time.Until(d.due)
 }
 

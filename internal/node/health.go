@@ -1,6 +1,7 @@
 package node
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -76,12 +77,14 @@ func (s *server) become(next health, err error) {
 // owe keeps an entry that failed for later, if it is a release that has work to do.
 func (s *server) owe(e entry) {
 	if e.Kind.frees() && s.health != closed && len(s.owed) < maxOwed && e.needless(s.node.index, retrySoon) == nil {
-		s.owed = append(s.owed, entry{Request: e.Request, told: true})
+		s.owed = append(s.owed, entry{Request: e.Request, told: true, number: e.number})
 		s.retryLater()
 	}
 }
 
 func (s *server) resendOwed() {
+	// Batches fail in any order, and an Undo that followed its Leave would put the place back.
+	slices.SortStableFunc(s.owed, func(a, b entry) int { return cmp.Compare(a.number, b.number) })
 	for _, e := range s.owed {
 		s.queue.push(e, s.room() == 1)
 	}

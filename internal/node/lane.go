@@ -6,6 +6,8 @@ import (
 
 	"github.com/goredlock/go-redlock/clock"
 	"github.com/goredlock/go-redlock/internal/transport"
+	"github.com/goredlock/go-redlock/quorum"
+	"github.com/goredlock/go-redlock/scripts"
 )
 
 // On a near link the cost is system calls, and one lane makes the largest batches. On
@@ -116,12 +118,12 @@ func (l *lane) takeBatch() (send, alive bool) {
 		s.idle.Wait()
 	}
 	now := s.node.set.Now()
-	l.batch = s.queue.take(l.batch, s.room() == 1, func(e entry) bool {
+	l.batch = s.queue.take(l.batch, s.room() == 1, func(e *entry) bool {
 		answer := e.needless(s.node.index, clock.Left(now, e.Deadline))
 		if answer == nil {
 			e.sentTo(s.node.index)
 		} else {
-			l.dropped = append(l.dropped, dropped{e, answer})
+			l.dropped = append(l.dropped, dropped{*e, answer})
 		}
 		return answer == nil
 	})
@@ -198,6 +200,9 @@ func (l *lane) deliver(took time.Duration) {
 	s.mu.Unlock()
 	for i, e := range batch {
 		l.answer = answerFor(&l.results[i], l.processOf(l.results[i].From))
+		if e.early && l.answer.Vote == quorum.No && l.answer.Reply.Status == scripts.Refused {
+			l.answer = *tooEarly
+		}
 		s.tell(e, &l.answer)
 	}
 }

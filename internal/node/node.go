@@ -1,6 +1,6 @@
 // Package node turns a Redis endpoint into one voter. A Node sends requests in batches,
-// keeps the order of those about one name, answers each within a bounded time, and says
-// which server process the answer came from.
+// keeps the order of those that can store or free one name, answers each within a bounded
+// time, and says which server process the answer came from.
 //
 // No mutex is held while a [Listener] is called, so a listener may send.
 package node
@@ -20,6 +20,7 @@ var (
 	errClosed = errors.New("the client is closed")
 
 	tooLate       = unknown(errors.New("not sent: it would have come too late"))
+	tooEarly      = unknown(errors.New("it has yet to store the lock"))
 	queueFull     = unknown(fmt.Errorf("not sent: %d acquires are queued already", maxQueuedAcquires))
 	nothingToFree = &Answer{Vote: quorum.No}
 )

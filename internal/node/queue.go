@@ -22,6 +22,10 @@ type entry struct {
 	*Request
 	// told marks a release that was answered Unknown, and is being sent again.
 	told bool
+	// early marks a renewal that left while its own value was yet to be stored.
+	early bool
+	// number is the order in which the server was given its requests.
+	number uint64
 	// blocks is the backlog that must wait until this entry's batch has landed, if any.
 	blocks *backlog
 }
@@ -68,8 +72,8 @@ func (t *turns) pop() *backlog {
 }
 
 // queue hands out a server's requests in batches. The requests of one backlog leave in the
-// order in which they came, and never while an earlier one is in flight. Backlogs of one
-// priority take turns, so that a busy name holds up no other.
+// order in which they came and, unless they are renewals, never while an earlier one is in
+// flight. Backlogs of one priority take turns, so that a busy name holds up no other.
 type queue struct {
 	// express stands in for the backlogs while there is one lane and everything fits in its
 	// next batch. Nothing can then overtake, and sorting would only cost time.
@@ -119,14 +123,15 @@ func (q *queue) sortExpress() {
 
 // take appends the next batch, which must later be passed to landed. It leaves out the
 // entries that admit refuses.
-func (q *queue) take(batch []entry, oneLane bool, admit func(entry) bool) []entry {
+func (q *queue) take(batch []entry, oneLane bool, admit func(*entry) bool) []entry {
 	if !oneLane {
 		q.sortExpress()
 	}
-	for _, e := range q.express {
-		q.count(e, -1)
+	for i := range q.express {
+		e := &q.express[i]
+		q.count(*e, -1)
 		if admit(e) {
-			batch = append(batch, e)
+			batch = append(batch, *e)
 		}
 	}
 	q.express, q.expressCost = empty(q.express), 0
@@ -141,20 +146,24 @@ func (q *queue) take(batch []entry, oneLane bool, admit func(entry) bool) []entr
 	return batch
 }
 
-func (q *queue) takeFrom(b *backlog, batch []entry, budget int, admit func(entry) bool) ([]entry, int) {
+func (q *queue) takeFrom(b *backlog, batch []entry, budget int, admit func(*entry) bool) ([]entry, int) {
 	for budget > 0 && len(b.entries) > 0 {
-		e := b.entries[0]
-		b.entries[0], b.entries = entry{}, b.entries[1:]
+		admitted, e := admit(&b.entries[0]), entry{}
+		e, b.entries[0], b.entries = b.entries[0], e, b.entries[1:]
 		q.count(e, -1)
-		if !admit(e) {
+		if !admitted {
 			continue
 		}
-		if !b.inFlight {
+		if !b.inFlight && b.id.priority == ordered {
 			b.inFlight, e.blocks = true, b
 		}
 		batch, budget = append(batch, e), budget-e.cost()
 	}
-	if !b.inFlight {
+	switch {
+	case b.inFlight:
+	case len(b.entries) > 0:
+		q.turns[b.id.priority].push(b)
+	default:
 		q.forget(b)
 	}
 	return batch, budget

@@ -13,7 +13,7 @@ import (
 type Kind uint8
 
 const (
-	// Query is any request that neither stores a hold nor removes one.
+	// Query is any request that has no trail to keep to, such as a look or a forced release.
 	Query Kind = iota
 	// Acquire may store a hold.
 	Acquire
@@ -40,7 +40,10 @@ const (
 // otherwise enough callers of that name could hold it up until the lock was lost.
 type priority uint8
 
-const priorities = 3
+const (
+	ordered    priority = 2
+	priorities          = 3
+)
 
 func (k Kind) priority() priority {
 	switch k {
@@ -49,11 +52,12 @@ func (k Kind) priority() priority {
 	case Extend: // callers can send any number of these
 		return 1
 	default:
-		return 2
+		return ordered
 	}
 }
 
 func (k Kind) stores() bool { return k == Acquire || k == Heal }
+func (k Kind) renews() bool { return k == Renew || k == Extend }
 func (k Kind) frees() bool  { return k == Release || k == Undo || k == Leave }
 
 // Request is one thing to ask of any number of nodes. Each answers exactly once.
@@ -118,11 +122,15 @@ func unknown(err error) *Answer { return new(answerFor(&transport.Result{Err: er
 type Trail struct {
 	asked   Mask // the nodes that were sent a request which stores the value
 	refused Mask // those that said no to its Acquire
+	storing Mask // those that have yet to answer a request which stores it
 	ended   atomic.Bool
 }
 
 // End drops all of the trail's unsent requests, now and later, except its releases.
 func (t *Trail) End() { t.ended.Store(true) }
+
+// Storing reports whether a node has yet to answer a request that stores the value.
+func (t *Trail) Storing(node int) bool { return t.storing.Has(node) }
 
 // needless returns the answer to a request that is not worth sending to a node, or nil.
 func (r *Request) needless(node int, left time.Duration) *Answer {
@@ -141,14 +149,17 @@ func (r *Request) needless(node int, left time.Duration) *Answer {
 }
 
 // sentTo and answeredBy keep the trail up to date.
-func (r *Request) sentTo(node int) {
-	if r.Kind.stores() {
-		r.Trail.asked.Add(node)
+func (e *entry) sentTo(node int) {
+	if e.Kind.stores() {
+		e.Trail.asked.Add(node)
 	}
+	e.early = e.Kind.renews() && e.Trail.Storing(node)
 }
 
 func (r *Request) answeredBy(node int, result *transport.Result) {
 	switch {
+	case r.Kind == Heal: // in case the answer to the Acquire came after this was sent
+		r.Trail.asked.Add(node)
 	case r.Kind != Acquire:
 	case result.Unapplied:
 		r.Trail.asked.Remove(node)

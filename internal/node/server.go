@@ -20,6 +20,7 @@ type server struct {
 
 	mu      sync.Mutex
 	queue   queue
+	given   uint64 // requests so far
 	lanes   []*lane
 	busy    int       // lanes that have a batch in flight
 	idle    sync.Cond // the others wait on it
@@ -42,8 +43,12 @@ func newServer(n *Node) *server {
 }
 
 func (s *server) send(r *Request) {
-	e := entry{Request: r}
+	if r.Kind.stores() {
+		r.Trail.storing.Add(s.node.index)
+	}
 	s.mu.Lock()
+	s.given++
+	e := entry{Request: r, number: s.given}
 	refusal := s.refusal
 	switch {
 	case refusal != nil:
@@ -90,6 +95,9 @@ func (s *server) failAndUnlock(next health, err error, batch []entry) {
 
 // tell must be called without s.mu.
 func (s *server) tell(e entry, answer *Answer) {
+	if e.Kind.stores() {
+		e.Trail.storing.Remove(s.node.index)
+	}
 	if !e.told {
 		e.Listener.Hear(s.node.index, answer)
 	}
