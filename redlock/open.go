@@ -7,12 +7,19 @@ import (
 )
 
 // Open returns a client that makes and owns its connections, to up to 32
-// independent masters. It succeeds while nodes are down.
+// independent nodes. It succeeds while nodes are down.
 //
 // A node is host:port, or a redis://, rediss:// (TLS), valkey://, valkeys:// or
 // unix:// URL with a user, a password and a database as needed. An entry may list
 // several, apart by commas or spaces, so an environment variable can be passed
 // as it is. No error or log shows a password.
+//
+// A Sentinel group or a Cluster is one node, written as for go-redis:
+//
+//	redis://:SENTINELS_PASSWORD@a:26379?master_name=NAME&addr=b:26379&password=PRIMARYS_PASSWORD
+//	redis://user:password@a:6379?addr=b:6379&addr=c:6379
+//
+// For credentials that rotate, give go-redis clients a provider and use [New].
 func Open(urls []string, opts ...Option) (*Client, error) {
 	options, err := newClientOptions(opts)
 	if err != nil {
@@ -24,7 +31,7 @@ func Open(urls []string, opts ...Option) (*Client, error) {
 	}
 	nodes := make([]redis.UniversalClient, len(addresses))
 	for i, address := range addresses {
-		nodes[i] = dial.NewClient(address, options.tls)
+		nodes[i] = address.NewClient(dial.Config{TLS: options.tls, NodeTimeout: options.nodeTimeout})
 	}
 	client, err := newClient(nodes, options, true)
 	if err != nil {

@@ -1,6 +1,7 @@
 package dial
 
 import (
+	"crypto/tls"
 	"fmt"
 	"strings"
 	"testing"
@@ -22,45 +23,163 @@ func TestListsAsPeopleTypeThem(t *testing.T) {
 		"redis://me:p%2Cw@a:1/3":             "a:1+db3+me:p,w",
 		"redis://:p@ss@a:1,redis://lone@b:2": "a:1+:p@ss b:2+:lone",
 	} {
-		nodes, err := Parse([]string{list})
-		require.NoError(t, err, list)
-		var got []string
-		for _, n := range nodes {
-			text := n.Addr
-			if n.TLSConfig != nil {
-				text += "+tls"
-			}
-			if n.DB != 0 {
-				text += fmt.Sprint("+db", n.DB)
-			}
-			if n.Password != "" {
-				text += "+" + n.Username + ":" + n.Password
-			}
-			got = append(got, text)
-		}
-		assert.Equal(t, want, strings.Join(got, " "), list)
+		assert.Equal(t, want, summary(t, list), list)
 	}
+}
+
+func TestASentinelOrClusterURLIsOneNode(t *testing.T) {
+	for list, want := range map[string]string{
+		"redis://s:1?master_name=m":                        "m@s:1",
+		"s:1?master_name=m":                                "m@s:1",
+		"valkeys://T:2/3?addr=S:1&master_name=M&addr=t:2&": "M@s:1,t:2+tls+db3",
+		"redis://[::1]:1/?master_name=m&addr=[::2]:2&db=4": "m@[::1]:1,[::2]:2+db4",
+		"redis://b?addr=a:1&addr=c%3A3":                    "cluster@a:1,b:6379,c:3",
+		"rediss://me:pw@a:1/0?addr=b:2&db=0":               "cluster@a:1,b:2+tls+me:pw",
+		"redis://lone@a:1?max_redirects=5":                 "cluster@a:1+:lone",
+
+		"a:1,redis://s:1?master_name=m&addr=t:2,b:2,redis://c:3?addr=d:4 e": "a:1 m@s:1,t:2 b:2 cluster@c:3,d:4 e:6379",
+		"redis://s:1?master_name=m&password=pw,b:2":                         "m@s:1+:pw b:2",
+		"redis://s:1?master_name=m&password=pw, unix:///run/s":              "m@s:1+:pw /run/s",
+	} {
+		assert.Equal(t, want, summary(t, list), list)
+	}
+}
+
+func TestWhichPasswordGoesToTheSentinelsAndWhichToThePrimary(t *testing.T) {
+	for node, want := range map[string][2]string{
+		"redis://:one@s:1?master_name=m":                          {":one", ":one"},
+		"redis://one@s:1?master_name=m":                           {":one", ":one"},
+		"redis://default:one@s:1?master_name=m":                   {"default:one", ":one"},
+		"redis://me:one@s:1?master_name=m":                        {"me:one", ":"},
+		"redis://:one@s:1?master_name=m&password=":                {":one", ":"},
+		"redis://:one@s:1?master_name=m&password=two":             {":one", ":two"},
+		"redis://s:1?master_name=m&username=me&password=t@w/o?=":  {":", "me:t@w/o?="},
+		"redis://s:1?master_name=m&password=%2C%26%2B%3B%23%25+x": {":", ":,&+;#% x"},
+	} {
+		o := only[group](t, node).options
+		assert.Equal(t, want, [2]string{o.SentinelUsername + ":" + o.SentinelPassword, o.Username + ":" + o.Password}, node)
+	}
+}
+
+func TestOptionsThatReadFromReplicasAreIgnored(t *testing.T) {
+	const routes = "&route_randomly=true&route_by_latency=true"
+	assert.Equal(t, only[group](t, "redis://s:1?master_name=m"),
+		only[group](t, "redis://s:1?master_name=m&replica_only=false&use_disconnected_replicas=true"+routes))
+	assert.Equal(t, only[cluster](t, "redis://a:1?addr=b:2"), only[cluster](t, "redis://a:1?addr=b:2&read_only=true"+routes))
 }
 
 func TestABadNodeIsNamedByPositionOnly(t *testing.T) {
 	for node, cause := range map[string]string{
-		"redis://:hunter2@a:port":    "neither host:port nor a URL",
-		"redis://:hunter2%@a:1":      "percent-encode",
-		"redis://me:1#hunter2@a:1":   "percent-encode",
-		"redis://me:1/hunter2@a:1":   "percent-encode",
-		"redis://me:1?hunter2@a:1":   "percent-encode",
-		"me:hunter2@a:1":             "no scheme",
-		"redis://:hunter2@":          "no host",
-		"redis://:hunter2@a:1/x":     "database",
-		"redis://a:1?hunter2=1":      "option",
-		"redis://:hunter2@a:70000":   "port",
-		"http://:hunter2@a:1":        "scheme",
-		"unix://:hunter2@run/r.sock": "absolute",
-		"a;b:2":                      "commas",
+		"redis://:hunter2@a:port":          "neither host:port nor a URL",
+		"redis://:hunter2%@a:1":            "percent-encode",
+		"redis://me:1#hunter2@a:1":         "percent-encode",
+		"redis://me:1/hunter2@a:1":         "percent-encode",
+		"redis://me:1?hunter2@a:1":         "percent-encode",
+		"me:hunter2@a:1":                   "no scheme",
+		"redis://:hunter2@":                "no host",
+		"redis://:hunter2@a:1/x":           "database",
+		"redis://a:1?hunter2=1":            "option",
+		"redis://:hunter2@a:70000":         "port",
+		"http://:hunter2@a:1":              "scheme",
+		"unix://:hunter2@run/r.sock":       "absolute",
+		"redis://a:1?password=hunter2":     "redis://user:password@",
+		"redis://a:1?dial_timeout=hunter2": "bad value for the option dial_timeout",
+		"redis://a:1?pool_size=9999999999": "bad value for the option pool_size",
+
+		"redis://:hunter2@s?master_name=m":                     "26379",
+		"redis://:hunter2@?master_name=m":                      "no host",
+		"redis://:hunter2@s:1?master_name=":                    "empty master_name",
+		"redis://:hunter2@s:1/x?master_name=m":                 "database",
+		"redis://s:1?master_name=m&master_name=n":              "more than one",
+		"redis://s:1?master_name=m?password=hunter2":           "put & between",
+		"redis://s:1?master_name=m&replica_only=true":          "only a primary",
+		"redis://s:1?master_name=m&password=a&hunter2":         "percent-encode",
+		"redis://s:1?master_name=m&password=a;hunter2":         "percent-encode",
+		"redis://s:1?master_name=m&password=a%hunter2":         "percent-encode",
+		"redis://s:1?master_name=m&password=a#hunter2":         "percent-encode",
+		"redis://s:1?master_name=m&sentinel_password=hunter2":  "redis://user:password@",
+		"redis://s:1?master_name=m&addr=t:2?password=hunter2":  "addr (number 1)",
+		"redis://s:1?master_name=m&addr=t:2&addr=:hunter2@u:3": "addr (number 2)",
+		"redis://s:1&master_name=m&password=hunter2":           "options follow a ?",
+		"redis://me:1?hunter2@s:1?addr=t:2&master_name=m":      "option",
+		"s:1?master_name=m&password=hunter2":                   "no scheme",
+		"redis+sentinel://:hunter2@s:1/m":                      "master_name=NAME",
+
+		"redis://:hunter2@a:1?addr=b":           "not one host:port",
+		"redis://:hunter2@a:1?addr=":            "not one host:port",
+		"redis://:hunter2@a:1?addr=b:0":         "not one host:port",
+		"redis://:hunter2@a:1?addr=b%2Cc:3":     "not one host:port",
+		"redis://:hunter2@a:1?addr=redis://b:2": "not one host:port",
+		"redis://a:1?addr=:hunter2@b:2":         "first host only",
+		"redis://a:1?addr=b:2&password=hunter2": "redis://user:password@",
+		"redis://:hunter2@a:1/1?addr=b:2":       "only database 0",
+		"redis://:hunter2@a:1?addr=b:2&db=1":    "only database 0",
+		"redis-cluster://:hunter2@a:1":          "?addr=",
+
+		"a;b:2": "commas",
 	} {
 		_, err := Parse([]string{"ok:1", node})
 		require.ErrorContains(t, err, cause, node)
 		assert.Contains(t, err.Error(), "node 2 ")
 		assert.NotContains(t, err.Error(), "hunter2")
 	}
+}
+
+func TestAURLThatACommaHasCutIsRefused(t *testing.T) {
+	for list, cause := range map[string]string{
+		"redis://s:1?master_name=m&password=a,hunter2":            "rest of a password",
+		"redis://s:1?master_name=m&password=a hunter2":            "rest of a password",
+		"redis://s:1?master_name=m&password=a,/hunter2":           "rest of a password",
+		"redis://s:1?master_name=m&password=a,hunter2&addr=t:2":   "rest of a password",
+		"redis://s:1?master_name=m&addr=t:2,u:3&password=hunter2": "its own addr=",
+		"redis://:hunter2@s:1,t:2?master_name=m":                  "its own addr=",
+	} {
+		_, err := Parse([]string{list})
+		require.ErrorContains(t, err, cause, list)
+		assert.NotContains(t, err.Error(), "hunter2")
+	}
+}
+
+func only[T Node](t *testing.T, text string) T {
+	t.Helper()
+	nodes, err := Parse([]string{text})
+	require.NoError(t, err, text)
+	require.Len(t, nodes, 1)
+	node, ok := nodes[0].(T)
+	require.True(t, ok, "%s is a %T", text, nodes[0])
+	return node
+}
+
+// summary gives each node of a list as one word.
+func summary(t *testing.T, list string) string {
+	t.Helper()
+	nodes, err := Parse([]string{list})
+	require.NoError(t, err, list)
+	var words []string
+	add := func(word string, config *tls.Config, db int, user, password string) {
+		if config != nil {
+			word += "+tls"
+		}
+		if db != 0 {
+			word += fmt.Sprint("+db", db)
+		}
+		if password != "" {
+			word += "+" + user + ":" + password
+		}
+		words = append(words, word)
+	}
+	for _, node := range nodes {
+		switch n := node.(type) {
+		case server:
+			o := n.options
+			add(o.Addr, o.TLSConfig, o.DB, o.Username, o.Password)
+		case group:
+			o := n.options
+			add(o.MasterName+"@"+strings.Join(o.SentinelAddrs, ","), o.TLSConfig, o.DB, o.Username, o.Password)
+		case cluster:
+			o := n.options
+			add("cluster@"+strings.Join(o.Addrs, ","), o.TLSConfig, 0, o.Username, o.Password)
+		}
+	}
+	return strings.Join(words, " ")
 }
