@@ -37,7 +37,7 @@ var fromEnvironment = map[string]string{
 
 func (s *nodeSet) addFlags(flags *pflag.FlagSet) {
 	s.timeout = duration(500 * time.Millisecond)
-	flags.StringArrayVar(&s.nodes, "nodes", nil, "comma-separated `list` of host:port or redis:// URLs")
+	flags.StringArrayVar(&s.nodes, "nodes", nil, "comma-separated `list` of host:port or redis:// URLs; a Sentinel group or Cluster is one URL")
 	flags.StringVar(&s.prefix, "prefix", "", "`text` to put before a name to make its key")
 	flags.StringVar(&s.ca, "tls-ca", "", "use TLS, and trust only the authorities in this PEM `file`")
 	flags.StringVar(&s.cert, "tls-cert", "", "use TLS, with the client certificate in this PEM `file`")

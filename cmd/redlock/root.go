@@ -16,7 +16,12 @@ func newRoot(stdout, stderr io.Writer) *cobra.Command {
 		Short: "flock(1) for a fleet, on a majority of Redis servers",
 		Long: `redlock is flock(1) for a fleet. A lock is kept by a majority of independent
 Redis servers, which --nodes or REDLOCK_NODES lists. To try it without any,
-start with 'redlock dev'.`,
+start with 'redlock dev'.
+
+A Sentinel group or a Cluster is one node. Quote its URL:
+
+  'redis://s1:26379?master_name=NAME&addr=s2:26379&password=PASSWORD'
+  'redis://user:PASSWORD@a:6379?addr=b:6379&addr=c:6379'`,
 		Args:                       knownCommand,
 		RunE:                       func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 		SuggestionsMinimumDistance: 2,
