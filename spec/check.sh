@@ -1,28 +1,29 @@
 #!/usr/bin/env bash
-# Searches every state of the model, in each configuration or in the one named.
-# MODEL names a copy to search instead.
+# Searches every state of the models: in each quick configuration, in the one named, or in "all".
+# MODELS names a directory of copies to search instead.
 # Exits with 1 at a violation, and with 2 if a search did not run or did not finish.
 set -euo pipefail
 
 only=${1:-}
-model=${MODEL:-$(dirname "$0")/redlock.pml}
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-cp "$model" "$work/model.pml" || exit 2
+cp "${MODELS:-$(dirname "$0")}"/*.pml "$work" || exit 2
 cd "$work"
 searched=false
 
+# search NAME MODEL BOUND...
 search() {
-	local name=$1 bounds=("-DRESTARTS=$2" "-DRENEWERS=$3" "-DTOKENS=$4" "-DEXCEPTION=$5" "-DJUMPS=$6")
-	[[ -z $only || $only == "$name" ]] || return 0
+	local name=$1 model=$2.pml bounds=("${@:3}")
+	[[ -z $only || $only == all || $only == "$name" ]] || return 0
 	searched=true
-	spin "${bounds[@]}" -a model.pml >log 2>&1 &&
+	bounds=("${bounds[@]/#/-D}")
+	spin "${bounds[@]}" -a "$model" >log 2>&1 &&
 		cc -O1 -w -DSAFETY -DNOREDUCE -DNOFAIR -DMEMLIM=2048 -o pan pan.c >log 2>&1 &&
 		./pan -n -w23 -m1000000 >log 2>&1 || { cat log >&2; exit 2; }
 
 	if grep -q '^pan:1: assertion violated' log; then
 		echo "$name: $(grep '^pan:1:' log | tr -s ' ')"
-		spin "${bounds[@]}" -t -p model.pml | cut -c 1-160
+		spin "${bounds[@]}" -t -p "$model" | cut -c 1-160
 		exit 1
 	fi
 	if ! grep -q 'errors: 0$' log || grep -Eqi 'not completed|too small|out of memory|MEMLIM' log; then
@@ -30,12 +31,32 @@ search() {
 		echo "$name: the search is incomplete" >&2
 		exit 2
 	fi
-	awk -v name="$name" '/states, stored/ { printf "%-10s %9d states, no violation\n", name, $1 }' log
+	awk -v name="$name" '/states, stored/ { printf "%-15s %9d states, no violation\n", name, $1 }' log
 }
 
-#      name      RESTARTS RENEWERS TOKENS EXCEPTION JUMPS
-search renewal   1        2        0      0         0
-search exception 2        0        0      1         0
-search fencing   1        0        2      0         1
+# slow is search, for a configuration that runs only when it is asked for.
+slow() { [[ -z $only ]] || search "$@"; }
+
+search renewal        redlock  RESTARTS=1 RENEWERS=2 TOKENS=0 EXCEPTION=0 JUMPS=0
+search exception      redlock  RESTARTS=2 RENEWERS=0 TOKENS=0 EXCEPTION=1 JUMPS=0
+search fencing        redlock  RESTARTS=1 RENEWERS=0 TOKENS=2 EXCEPTION=0 JUMPS=1
+
+search grace          reclaim  TTL0=3 TTL1=4 CAP=4 RESTARTS=3 RENEWERS=1 UNSEEN=0
+search grace-cap      reclaim  TTL0=3 TTL1=4 CAP=1 RESTARTS=2 RENEWERS=1 UNSEEN=0
+search rolling        reclaim  TTL0=3 TTL1=2 CAP=3 RESTARTS=2 RENEWERS=1 UNSEEN=1
+slow   newcomer       reclaim  TTL0=3 TTL1=2 CAP=3 RESTARTS=2 RENEWERS=1 UNSEEN=3
+slow   grace-both     reclaim  TTL0=3 TTL1=4 CAP=4 RESTARTS=2 RENEWERS=2 UNSEEN=0
+slow   grace-cap-all  reclaim  TTL0=3 TTL1=4 CAP=1 RESTARTS=3 RENEWERS=1 UNSEEN=0
+slow   grace-cap-long reclaim  TTL0=4 TTL1=3 CAP=2 RESTARTS=2 RENEWERS=1 UNSEEN=0
+slow   rolling-cap    reclaim  TTL0=3 TTL1=3 CAP=1 RESTARTS=2 RENEWERS=1 UNSEEN=1
+
+search pair           failover TTL0=4 TTL1=3 CAP=2 MEMBERS=2 RENEWERS=2
+search trio           failover TTL0=3 TTL1=4 CAP=4 MEMBERS=3 RENEWERS=1
+search trio-cap       failover TTL0=3 TTL1=2 CAP=1 MEMBERS=3 RENEWERS=1
+slow   trio-both      failover TTL0=3 TTL1=3 CAP=1 MEMBERS=3 RENEWERS=2
+
+search acks-pair      acks     TTL0=4 TTL1=3 MEMBERS=2
+search acks           acks     TTL0=3 TTL1=2 MEMBERS=3
+slow   acks-long      acks     TTL0=4 TTL1=3 MEMBERS=3
 
 $searched || { echo "There is no configuration $only." >&2; exit 2; }
