@@ -15,13 +15,16 @@ WITH_RACE := GOFLAGS="$$(go env GOFLAGS) -race -gcflags=all=-dwarf=false '-gcfla
 # Runs a command on the packages of every module in go.work.
 ON_ALL_MODULES := go list -m -f '"{{.Dir}}/..."' | $(WITH_RACE) xargs
 
+# What make servers runs.
+SUITES := ./integration/...
+
 # For a program that takes longer to compile than to run.
 UNOPTIMISED := -gcflags='all=-N -l -dwarf=false'
 
 SHELL       := bash
 .SHELLFLAGS := -o pipefail -c
 
-.PHONY: help demo test test-real-time test-virtual-time sim load model mutants chaos bench chart build api api-check install-check outside-check cross-build lint fmt-check linter redis-server
+.PHONY: help demo test test-real-time test-virtual-time servers sim load model mutants chaos bench chart build api api-check install-check outside-check cross-build lint fmt-check linter redis-server
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-13s %s\n", $$1, $$2 }' Makefile
@@ -42,6 +45,16 @@ test-real-time:
 	$(WITH_RACE) $(TEST) -p 1 -skip '^TestChaos$$' ./integration/...
 	@# From its own folder, go test shows the output, which says what the run was on.
 	cd integration/chaos && $(WITH_RACE) $(TEST) -run '^TestChaos$$'
+
+# A server that fails does not keep the next from being tried.
+servers: ## Run the tests that need servers on each of SERVERS (Debian 13's Redis 8 and Valkey)
+	@servers=$${SERVERS:-$$(.ci/get-servers .tools/servers)} || exit; \
+	for server in $$servers; do \
+		path=$$(command -v "$$server") || { echo "$$server is not a program." >&2; exit 1; }; \
+		[[ $$path = /* ]] || path=$$PWD/$$path; \
+		"$$path" --version && REDIS_SERVER=$$path CHAOS_BACKEND=processes $(WITH_RACE) $(TEST) -p 1 $(SUITES) || failed+=" $$server"; \
+	done; \
+	[ -z "$$failed" ] || { echo "Failed on:$$failed" >&2; exit 1; }
 
 sim: ## Simulate SIM_RUNS (5000) schedules of faults, from SIM_SEED (random) on
 	SIM_RUNS=$${SIM_RUNS:-5000} SIM_SEED=$${SIM_SEED:-$$((RANDOM << 15 | RANDOM | 1))} go test -count=1 -timeout 0 ./internal/sim
