@@ -115,6 +115,7 @@ func (c *Cluster) Client(seeds ...string) *redis.ClusterClient {
 	if len(seeds) == 0 {
 		seeds = c.Addrs()
 	}
+	seeds = slices.Clone(seeds) // go-redis appends to it
 	client := redis.NewClusterClient(&redis.ClusterOptions{Addrs: seeds, Password: c.config.Password, TLSConfig: c.TLS})
 	c.t.Cleanup(func() { _ = client.Close() })
 	return client
