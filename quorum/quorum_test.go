@@ -44,6 +44,7 @@ func TestRestartRuleScenarios(t *testing.T) {
 		"an old node's error reply is a veto":          {[]quorum.Ballot{yes(0), yes(0), yes(0), failing, yes(99)}, quorum.Lost, quorum.Lost},
 		"young nodes veto a still younger one":         {[]quorum.Ballot{yes(6), yes(6), yes(0), no(6), no(6)}, quorum.Lost, quorum.Lost},
 		"a younger yes that is not needed is ignored":  {[]quorum.Ballot{yes(6), yes(6), yes(6), yes(0), no(6)}, quorum.Won, quorum.Lost},
+		"half of the nodes are no new set":             {[]quorum.Ballot{yes(0), yes(0), yes(99), silent}, quorum.Lost, quorum.Lost},
 		"a single node that has just started":          {[]quorum.Ballot{yes(0)}, quorum.Won, quorum.Lost},
 	} {
 		assert.Equal(t, c.want, rule.Result(c.ballots), name)
@@ -97,7 +98,7 @@ func naiveWon(ballots []quorum.Ballot) bool {
 			older := b.Age >= rule.YoungFor || b.Age >= youngest+2*time.Second
 			return older && (b.Vote == quorum.No || b.Vote == quorum.Unknown && b.Reached)
 		})
-		if youngest >= rule.YoungFor || (mature < majority && !objects) {
+		if youngest >= rule.YoungFor || (len(ballots)-mature >= majority && !objects) {
 			return true
 		}
 	}

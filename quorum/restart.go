@@ -10,9 +10,9 @@ const olderBy = 2 * time.Second
 // have forgotten a lock that is still held, so its yes does not count while it
 // is young.
 //
-// One exception lets a set that has just started work at once. When so many nodes
-// are young that the rest cannot make a majority, young votes count, provided
-// that every older node that can be reached says yes too.
+// One exception lets a set that has just started work at once. When a majority of
+// the nodes is known to be young, young votes count, provided that every older
+// node that can be reached says yes too.
 //
 // The zero value turns the rule off.
 type RestartRule struct {
@@ -45,13 +45,12 @@ func (r RestartRule) Result(ballots []Ballot) Result {
 		}
 	}
 	majority := Majority(len(ballots))
-	dispensable := len(ballots) - majority
 	switch {
 	case matureYes >= majority:
 		return Won
-	case !r.Strict && young > dispensable && plain == Won:
+	case !r.Strict && young >= majority && plain == Won:
 		return r.exception(ballots)
-	case matureYes+open >= majority, !r.Strict && young+open > dispensable:
+	case matureYes+open >= majority, !r.Strict && young+open >= majority:
 		return Undecided
 	default:
 		return Lost
