@@ -115,7 +115,7 @@ func TestTokensGrowAcrossDifferentMajorities(t *testing.T) {
 func TestTokensGrowAfterNodesRestartEmpty(t *testing.T) {
 	t.Parallel()
 	nodes := rig.Start(t, 3)
-	veteran := rig.Locker(t, nodes.Addrs())
+	veteran := rig.Locker(t, nodes.Addrs(), redlock.WithDefaults(redlock.WithTTL(time.Second))) // for a short grace
 	tokens := []int64{tokenOfAHold(t, veteran)}
 
 	for _, restarted := range []rig.Set{nodes[:1], nodes[1:], nodes} {

@@ -31,6 +31,7 @@ func holdBareMajority(t *testing.T, nodes rig.Set, ttl redlock.LockOption) {
 	links := nodes.Links()
 	links[3:].Refuse()
 	mustLock(t, rig.Locker(t, links.Addrs()), ttl)
+	links.Refuse() // or the holder would reclaim its lock on a node that restarts
 	require.Equal(t, []string{"", ""}, nodes[3:].Values(name))
 }
 
@@ -73,8 +74,10 @@ func TestNewcomerIsRefusedWhenAMajorityRestartsAndTheRestAnswerLate(t *testing.T
 	t.Parallel()
 	nodes := rig.Start(t, 5)
 	nodes.AwaitUptime(5 * time.Second)
-	mustLock(t, rig.Locker(t, nodes.Addrs()), longTTL)
+	holder := rig.Locker(t, nodes.Addrs())
+	mustLock(t, holder, longTTL)
 	nodes.AwaitHeld(name)
+	require.NoError(t, holder.Close()) // which leaves its keys, and reclaims none
 	links := nodes.Links()
 	links[3:].Delay(0, 40*ms)
 

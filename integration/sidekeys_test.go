@@ -102,7 +102,7 @@ func TestSideKeysShareTheSlotOnAClusterNode(t *testing.T) {
 	// No side key can share the slot of these.
 	for _, key := range []string{"a}b", "{}a"} {
 		_, err := c.TryLock(t.Context(), key, longTTL)
-		assert.ErrorContains(t, err, "CROSSSLOT", "%q", key)
+		assert.ErrorIs(t, err, redlock.ErrInvalid, "%q", key)
 	}
 	shards.AwaitEmpty()
 }

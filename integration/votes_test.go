@@ -149,7 +149,7 @@ func TestEvenlySplitVoteIsSettled(t *testing.T) {
 	}
 }
 
-func TestNodeThatWasAReplicaVotesSoonAfterItsPromotion(t *testing.T) {
+func TestNodeThatWasAReplicaVotesAfterItsPromotion(t *testing.T) {
 	t.Parallel()
 	nodes := rig.Start(t, 2)
 	host, port, err := net.SplitHostPort(nodes[1].Addr())
@@ -159,9 +159,8 @@ func TestNodeThatWasAReplicaVotesSoonAfterItsPromotion(t *testing.T) {
 	require.ErrorIs(t, refusal(t, c), redlock.ErrNoQuorum)
 
 	nodes[0].Do("replicaof", "no", "one")
-	time.Sleep(time.Second)
 
-	mustTryLock(t, c)
+	mustLock(t, c, redlock.WithTTL(time.Second)) // after a grace of 2 s
 }
 
 func TestRoundDoesNotWaitForASlowNode(t *testing.T) {

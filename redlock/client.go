@@ -35,8 +35,9 @@ type Client struct {
 
 // New returns a client on the caller's go-redis clients, one for each independent
 // master, up to 32. They stay the caller's to close, and their retries and time-outs
-// do not matter. A Sentinel or Cluster client is one node, and the latter must keep
-// a read time-out. A Ring is refused.
+// do not matter. A Sentinel or Cluster client is one node. For a Cluster, the client makes
+// connections of its own with the same dialer and credentials, and Close closes those.
+// A Ring and a MultiDBClient are refused.
 //
 // New succeeds while nodes are down.
 func New(nodes []redis.UniversalClient, opts ...Option) (*Client, error) {
@@ -52,8 +53,12 @@ func New(nodes []redis.UniversalClient, opts ...Option) (*Client, error) {
 
 func newClient(clients []redis.UniversalClient, o clientOptions, owned bool) (*Client, error) {
 	c := &Client{options: o, log: logqueue.New(o.log.Handler())}
-	config := node.Config{Timeout: o.nodeTimeout, Log: c.Logger(), Now: time.Now, Owned: owned, Exchanged: o.hooks.Exchange}
-	endpoints, err := transport.Wrap(clients, config.IOTimeout())
+	config := node.Config{
+		Timeout: o.nodeTimeout, Log: c.Logger(), Now: time.Now, Durable: o.restart == RestartOff, Exchanged: o.hooks.Exchange,
+	}
+	endpoints, err := transport.Wrap(clients, transport.Config{
+		Timeout: config.Timeout, IOTimeout: config.IOTimeout(), Prefix: o.prefix, Acks: o.acks, Owned: owned,
+	})
 	if err = cmp.Or(node.CheckSize(len(clients)), err); err != nil {
 		return nil, usageError(err)
 	}
@@ -63,10 +68,11 @@ func newClient(clients []redis.UniversalClient, o clientOptions, owned bool) (*C
 		Prefix:        o.prefix,
 		Drift:         o.drift,
 		LongestTTL:    o.longestTTL,
-		RestartOff:    o.restart == RestartOff,
+		Acks:          o.acks,
 		RestartStrict: o.restart == RestartStrict,
 		Log:           config.Log,
 		Renewed:       o.hooks.Renewal,
+		Reclaimed:     o.hooks.Reclaim,
 	})
 	c.waiters, c.admin = wait.NewClient(c.leases), admin.Client{Nodes: c.nodes, Prefix: o.prefix}
 	return c, nil

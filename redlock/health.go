@@ -54,7 +54,7 @@ const (
 // Health asks every node about itself. It waits for two node time-outs at most.
 func (c *Client) Health(ctx context.Context) Health {
 	var h Health
-	rule := c.leases.RestartRule(&lease.Terms{TTL: c.options.defaults.ttl, MinHold: c.options.defaults.minHold})
+	rule := c.leases.Admission(&lease.Terms{TTL: c.options.defaults.ttl, MinHold: c.options.defaults.minHold}).RestartRule
 	for _, checkup := range c.admin.Check(ctx, rule) {
 		h.Nodes = append(h.Nodes, nodeHealth(checkup))
 		if checkup.Votes {
@@ -71,11 +71,11 @@ func nodeHealth(c admin.Checkup) NodeHealth {
 	if c.Err != nil {
 		return h
 	}
-	if c.Process.ID == "" {
+	if !c.Process.HasUptime {
 		h.Warnings = []Warning{WarnNoInfo}
 		return h
 	}
-	h.Version, h.Age = c.Process.Version, c.Process.Age(time.Now()).Truncate(time.Second)
+	h.Version, h.Age = c.Process.Version, (c.Process.Uptime + time.Since(c.Process.Seen)).Truncate(time.Second)
 	if c.Process.Replica {
 		h.Warnings = append(h.Warnings, WarnReplica)
 	}

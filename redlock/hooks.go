@@ -23,6 +23,9 @@ type Hooks struct {
 	// Exchange is called after each batch of requests to a node, and after each probe
 	// of one that is down. With an error the node is down, and otherwise it is up.
 	Exchange func(node string, took time.Duration, err error)
+	// Reclaim is called when a lock that a node forgot, in a restart or a failover, has been
+	// put back there in time.
+	Reclaim func(names []string, node string)
 }
 
 // WithHooks sets the client's hooks.

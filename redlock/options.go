@@ -20,6 +20,7 @@ type clientOptions struct {
 	nodeTimeout time.Duration
 	restart     RestartRule
 	longestTTL  time.Duration
+	acks        int
 	log         *slog.Logger
 	tls         *tls.Config
 	hooks       Hooks
@@ -49,18 +50,20 @@ func WithNodeTimeout(d time.Duration) Option {
 	return func(o *clientOptions) { o.nodeTimeout = d }
 }
 
-// RestartRule says how to treat a node that is young: one that started so lately
-// that it may have forgotten a lock which is still held.
+// RestartRule says how to treat a node that is young: one that started, or was promoted
+// from a replica, so lately that it may have forgotten a lock which is still held.
 type RestartRule uint8
 
 const (
-	// RestartDefault does not count a young node toward a new lock, unless so many
-	// are young that the rest are no majority and no older node objects. So a set
-	// that has just started works at once.
+	// RestartDefault does not count a young node toward a new lock, unless a majority
+	// is young and no older node objects. So a set that has just started works at once.
+	// A node that is known to have restarted or failed over first has a grace of up to
+	// 12 s, in which it grants nothing new and holders put their locks back.
 	RestartDefault RestartRule = iota
 	// RestartStrict never counts a young node toward a new lock.
 	RestartStrict
-	// RestartOff counts every node. It is safe only with "appendfsync always".
+	// RestartOff counts a node that has restarted at once, which is safe only with
+	// "appendfsync always". One that was promoted is treated as by default.
 	RestartOff
 )
 
@@ -74,6 +77,16 @@ func WithRestartRule(rule RestartRule) Option {
 // differ in these on one name.
 func WithLongestTTL(d time.Duration) Option {
 	return func(o *clientOptions) { o.longestTTL = d }
+}
+
+// WithReplicaAcks makes each lock, token and renewal count on a node only once n of its
+// replicas have it. With n at half of a group's members, rounded down, there is no second
+// holder even while an old primary keeps its clients. Every client of a name must set it.
+//
+// It has a price. No lock can be had while fewer than n replicas are connected, nor for a
+// TTL and a second after a failover or after a replica has connected. The default is 0.
+func WithReplicaAcks(n int) Option {
+	return func(o *clientOptions) { o.acks = n }
 }
 
 // WithLogger logs lost locks, failing nodes and unsafe settings. Without it the
@@ -111,6 +124,8 @@ func (o *clientOptions) check() error {
 		return fmt.Errorf("the drift factor is %v, and must be from 0 to under 0.5", o.drift.Factor)
 	case o.restart > RestartOff:
 		return fmt.Errorf("the restart rule %d does not exist", o.restart)
+	case o.acks < 0:
+		return fmt.Errorf("the number of replica acknowledgements is %d, and must not be negative", o.acks)
 	case len(o.prefix) > maxNameBytes:
 		return fmt.Errorf("the key prefix has %d bytes, and the limit is %d", len(o.prefix), maxNameBytes)
 	}

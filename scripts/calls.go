@@ -9,7 +9,9 @@ var (
 	acquire  = load("common", "hold", "permit", "store", "line", "group", "turn", "acquire")
 	swap     = load("spend", "common", "hold", "permit", "store", "swap")
 	renew    = load("common", "hold", "renew")
-	heal     = load("common", "hold", "permit", "store", "line", "heal")
+	heal     = load("common", "hold", "permit", "store", "line", "room", "heal")
+	reclaim  = load("common", "hold", "permit", "store", "line", "room", "reclaim")
+	narrow   = load("common", "hold", "narrow")
 	release  = load("release_one", "common", "line", "release")
 	yield    = load("common", "hold", "permit", "store", "line", "group", "yield")
 	revoke   = load("common", "hold", "permit", "store", "line", "group", "revoke")
@@ -105,6 +107,19 @@ type Heal struct {
 // Command implements [Call].
 func (c Heal) Command(source bool) []any {
 	return heal.onLock(source, c.Key, holdKeys("tombstones"), c.Value, c.Group, c.TTL.Milliseconds(), c.Place)
+}
+
+// Reclaim stores a hold that a server may have forgotten, if there is room and its fencing
+// mark is not above Token. [Reply.Number] is 1 if the hold was not there.
+type Reclaim struct {
+	Hold
+	// Token is zero if the mark is not to be looked at.
+	Token int64
+}
+
+// Command implements [Call].
+func (c Reclaim) Command(source bool) []any {
+	return reclaim.onLock(source, c.Key, holdKeys("tombstones", "fence"), c.Value, c.Group, c.TTL.Milliseconds(), c.Token)
 }
 
 // Release frees each of one or more exclusive holds, or passes it to its line. The

@@ -1,6 +1,5 @@
--- Puts a lock that a majority has just confirmed back on a node that lacks it. The
--- holder goes before the line, but never takes another's hold or rest, and never
--- undoes a forced release.
+-- Puts a lock that a majority has just confirmed back on a node that lacks it. It
+-- takes nothing from others, and never undoes a forced release.
 --
 -- KEYS   also its tombstones
 -- ARGV   value, group or '', TTL in ms, place or ''
@@ -14,12 +13,7 @@ local current = read(key)
 if holds(current, value) then
   return 1
 end
-if is_free(current) then
-  -- This call may be late, and the rest that of a later holder.
-  if rest_left((read_turn(current))) > 0 then
-    return 0
-  end
-elseif current ~= GROUP .. group or slot_is_taken(value) then
+if not has_room(current, value, group) then
   return 0
 end
 store(current, value, group, ttl)

@@ -3,7 +3,7 @@
 --
 -- KEYS  any key, or none; it only routes the call
 local text = ''
-for _, section in ipairs({'server', 'memory', 'replication'}) do
+for _, section in ipairs({'server', 'memory', 'replication', 'cluster'}) do
   local part = redis.pcall('INFO', section)
   if type(part) == 'string' then
     text = text .. part

@@ -8,9 +8,9 @@
 local function renew(value, ttl, tombstones)
   local current = read(key)
   if current == value then
-    if redis.call('PTTL', key) < tonumber(ttl) then
-      redis.call('PEXPIRE', key, ttl)
-    end
+    -- It always writes, as only then do replicas have anything to acknowledge.
+    local left = redis.call('PTTL', key)
+    redis.call('PEXPIRE', key, left < tonumber(ttl) and ttl or int(left))
   elseif holders and holds(current, value) then
     keep_in_group(value, ttl)
   else

@@ -88,20 +88,20 @@ mutant 'a value reused after release' TestEachAttemptHasANewValue internal/lease
 	'if reused == "" { reused = format.NewValue(request.Kind, request.Slot, request.Label) }; l.value = reused'
 
 # Restarts.
-mutant 'the restart rule off' TestAYoungYesDoesNotMakeAHolder internal/lease/restart.go \
-	'if c.RestartOff {' 'if true {'
-mutant 'youth that ignores the life of a key' TestAServerIsYoungForTheLifeOfAKey internal/lease/restart.go \
+mutant 'the restart rule off' TestAYoungYesDoesNotMakeAHolder internal/lease/admission.go \
+	'YoungFor: youngFor,' 'YoungFor: 0 * youngFor,'
+mutant 'youth that ignores the life of a key' TestAServerIsYoungForTheLifeOfAKey internal/lease/admission.go \
 	'max(c.keyLife(t), c.LongestTTL)' 'c.LongestTTL'
-mutant 'youth is the larger of TTL and minimum hold, not their sum' 'TestAServerIsYoungForTheLifeOfAKey TestAMinimumHoldSurvivesASlowVoteAndARestart' internal/lease/restart.go \
+mutant 'youth is the larger of TTL and minimum hold, not their sum' 'TestAServerIsYoungForTheLifeOfAKey TestAMinimumHoldSurvivesASlowVoteAndARestart' internal/lease/admission.go \
 	'max(c.keyLife(t), c.LongestTTL)' 'max(t.TTL, t.MinHold, c.LongestTTL)'
 mutant 'a young yes that counts' TestAYoungYesDoesNotMakeAHolder quorum/restart.go \
 	'case r.Young(b):' 'case r.Young(b) && b.Vote != Yes:'
 mutant 'no veto for an older node' TestAnOlderNodeVetoesYoungOnes quorum/restart.go \
 	'case older && (b.Vote == No ||' 'case false && (b.Vote == No ||'
-mutant 'a renewal that counts a new process' TestARenewalDoesNotRestOnARestartedServer internal/lease/restart.go \
-	'&& !c.RestartOff &&' '&& false &&'
-mutant "trust that forgets a rival's longer TTL" TestARenewalDoesNotRestOnANodeThatForgotALongerTTLsVote internal/lease/restart.go \
-	'sent.Add(-longer)' 'sent.Add(0 * longer)'
+mutant 'a renewal that counts a new process' TestARenewalDoesNotRestOnARestartedServer internal/lease/trust.go \
+	'case process.Since.After(trusts) &&' 'case false &&'
+mutant "trust that forgets a rival's longer TTL" TestARenewalDoesNotRestOnANodeThatForgotALongerTTLsVote internal/lease/trust.go \
+	'sent.Add(-max(0,' 'sent.Add(0*max(0,'
 
 # The scripts.
 mutant 'an acquire that takes over a key' TestANodeGivesANameToOneValue scripts/acquire.lua \
@@ -109,11 +109,11 @@ mutant 'an acquire that takes over a key' TestANodeGivesANameToOneValue scripts/
 mutant 'a renewal that revives' TestARenewalNeitherCreatesNorShortensAKey scripts/renew.lua \
 	'local current = read(key)' "redis.call('SET', key, value, 'NX', 'PX', ttl); local current = read(key)"
 mutant 'a renewal that shortens' TestARenewalNeitherCreatesNorShortensAKey scripts/renew.lua \
-	"redis.call('PTTL', key) < tonumber(ttl)" true
-mutant "a heal that takes another's hold" TestHealingTakesNothingFromOthers scripts/heal.lua \
-	'current ~= GROUP .. group or slot_is_taken(value)' false
-mutant "a heal that takes another's rest" TestHealingTakesNothingFromOthers scripts/heal.lua \
-	'rest_left((read_turn(current))) > 0' false
+	'left < tonumber(ttl)' true
+mutant "a heal that takes another's hold" TestHealingTakesNothingFromOthers scripts/room.lua \
+	'current == GROUP .. group and not slot_is_taken(value)' true
+mutant "a heal that takes another's rest" TestHealingTakesNothingFromOthers scripts/room.lua \
+	'rest_left((read_turn(current))) == 0' true
 mutant 'release without comparing the value' TestAReleaseFreesOnlyItsOwnValue scripts/release_one.lua \
 	"redis.pcall('GET', KEYS[1]) == ARGV[1]" true
 mutant 'release without comparing the value, in a batch' TestAReleaseFreesOnlyItsOwnValue scripts/release.lua \

@@ -29,7 +29,7 @@ func (c Client) Check(ctx context.Context, rule quorum.RestartRule) []Checkup {
 	for i, n := range c.Nodes.Nodes {
 		checks.Go(func() {
 			checkups[i].Name = n.Name()
-			checkups[i].Process, checkups[i].RoundTrip, checkups[i].Err = n.Check(ctx)
+			checkups[i].Process, checkups[i].RoundTrip, checkups[i].Err = n.Shard(n.Shards()[0]).Check(ctx)
 		})
 	}
 	checks.Wait()

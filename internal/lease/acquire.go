@@ -2,6 +2,7 @@ package lease
 
 import (
 	"context"
+	"sync/atomic"
 
 	"github.com/goredlock/go-redlock/clock"
 	"github.com/goredlock/go-redlock/internal/format"
@@ -53,6 +54,14 @@ func (c *Client) newAttempt(request *Request) Attempt {
 	for _, name := range request.Names {
 		l.parts = append(l.parts, part{key: c.Prefix + name})
 	}
+	nodes, reigns := len(c.Nodes.Nodes), l.fiveReigns[:]
+	if len(l.parts)*nodes > len(reigns) {
+		reigns = make([]atomic.Uint64, len(l.parts)*nodes)
+	}
+	for i := range l.parts {
+		l.parts[i].reigns = reigns[i*nodes:][:nodes]
+		l.parts[i].backers.Store(&l.parts[i].firstBackers)
+	}
 	return Attempt{l.newRound(node.Acquire), l}
 }
 
@@ -61,8 +70,10 @@ func (a Attempt) start(impatient bool) Attempt {
 	for i := range a.Round.Parts {
 		a.Round.Parts[i].Deadline = c.Drift.ValidUntil(a.Round.Sent, l.terms.TTL)
 	}
-	a.Round.Start(round.Rules{Judge: c.RestartRule(&l.terms), Impatient: impatient, Screen: func(part, from int, answer *node.Answer) error {
+	a.Round.Start(round.Rules{Judge: c.Admission(&l.terms), Impatient: impatient, Screen: func(part, from int, answer *node.Answer) error {
 		l.note(part, from, answer)
+		p := &l.parts[part]
+		_ = p.count(from, answer, l.trustedBy(a.Round.Sent), &p.firstBackers) // the judge decides the vote
 		return nil
 	}})
 	return a

@@ -14,8 +14,12 @@ import (
 	"github.com/goredlock/go-redlock/internal/watchdog"
 )
 
-// suspendCheck is how soon holders learn that the host was suspended.
-const suspendCheck = 100 * time.Millisecond
+const (
+	// suspendCheck is how soon holders learn that the host was suspended.
+	suspendCheck = 100 * time.Millisecond
+	// pollEvery is how often a client that holds anything asks each server who it is.
+	pollEvery = time.Second
+)
 
 // Config is what all the leases of one client share.
 type Config struct {
@@ -25,12 +29,16 @@ type Config struct {
 	Drift  clock.Drift
 	// LongestTTL is the longest life of a key that anyone uses on these names, if known.
 	LongestTTL time.Duration
-	// RestartOff and RestartStrict select the form of the restart rule.
-	RestartOff, RestartStrict bool
+	// RestartStrict makes no exception for a new set, and puts no cap on grace.
+	RestartStrict bool
+	// Acks is the number of replicas that the nodes wait for.
+	Acks int
 	// Log must not block.
 	Log *slog.Logger
 	// Renewed, if set, is told how each renewal went.
 	Renewed func(names []string, err error)
+	// Reclaimed, if set, is told each time that a lock was put back on a node.
+	Reclaimed func(names []string, node string)
 }
 
 // Client makes leases, and keeps track of those that are held.
@@ -40,20 +48,24 @@ type Client struct {
 	lastToken atomic.Int64
 	stopping  chan struct{} // closed by Stop
 	idle      chan struct{} // closed once it has stopped and nothing is held
+	polls     chan struct{} // to watchServers
 
 	mu       sync.Mutex
 	stopped  bool
 	held     map[*Lease]struct{}
 	watchDue time.Time // when checkSuspension is to run; zero if it is not
+	polled   time.Time
 }
 
 // NewClient returns a client whose watchdog runs until the nodes are closed.
 func NewClient(config Config) *Client {
 	c := &Client{
 		Config: config, watchdog: watchdog.New(), held: make(map[*Lease]struct{}),
-		stopping: make(chan struct{}), idle: make(chan struct{}),
+		stopping: make(chan struct{}), idle: make(chan struct{}), polls: make(chan struct{}, 1),
+		polled: config.Nodes.Now(),
 	}
 	c.Nodes.Go(c.watchdog.Run)
+	c.Nodes.Go(c.watchServers)
 	return c
 }
 
@@ -121,18 +133,34 @@ func (c *Client) checkSuspension() {
 	suspended := clock.Left(now, c.watchDue) < -suspendCheck
 	c.watchDue = time.Time{}
 	c.watchForSuspension(now)
+	c.pollIfDue(now)
 	c.mu.Unlock()
 	if suspended {
 		c.forEachLease(func(l *Lease) { l.arm(l.now()) })
 	}
 }
 
+// pollIfDue needs c.mu.
+func (c *Client) pollIfDue(now time.Time) {
+	if len(c.held) > 0 && now.Sub(c.polled) >= pollEvery {
+		c.polled = now
+		select {
+		case c.polls <- struct{}{}:
+		default:
+		}
+	}
+}
+
+// leases returns those that are held.
+func (c *Client) leases() []*Lease {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return slices.Collect(maps.Keys(c.held))
+}
+
 // forEachLease calls do on each lease that is held, under that lease's mutex.
 func (c *Client) forEachLease(do func(*Lease)) {
-	c.mu.Lock()
-	leases := slices.Collect(maps.Keys(c.held))
-	c.mu.Unlock()
-	for _, l := range leases {
+	for _, l := range c.leases() {
 		l.mu.Lock()
 		do(l)
 		l.mu.Unlock()

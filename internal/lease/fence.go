@@ -33,7 +33,7 @@ func (l *Lease) Fence(ctx context.Context) (int64, error) {
 			return 0, fmt.Errorf("redlock: %s has no token: %w", errs.Quote(l.terms.Names), err)
 		}
 
-		token := max(floor, c.Nodes.Clock(), c.lastToken.Load()+1)
+		token := max(floor, c.Nodes.Clock(l.parts[0].key), c.lastToken.Load()+1)
 		last = l.propose(token)
 		verdict := last.Wait(ctx, nil)
 		if verdict == quorum.Yes && l.Err() == nil {
@@ -58,7 +58,7 @@ func (l *Lease) Fence(ctx context.Context) (int64, error) {
 	return l.token.Load(), nil
 }
 
-// propose is under the restart rule, as a young node may have lost a mark that its clock
+// propose is judged as a new lock is, as a young node may have lost a mark that its clock
 // has not yet passed.
 func (l *Lease) propose(token int64) *round.Round {
 	r, until := l.newRound(node.Query), l.Until()
@@ -66,5 +66,5 @@ func (l *Lease) propose(token int64) *round.Round {
 		p := &r.Parts[i]
 		p.Call, p.Deadline = scripts.Fence{Claim: scripts.Claim{Key: p.Key, Value: l.value}, Token: token}, until
 	}
-	return r.Start(round.Rules{Judge: l.client.RestartRule(&l.terms)})
+	return r.Start(round.Rules{Judge: l.client.Admission(&l.terms)})
 }

@@ -77,7 +77,7 @@ func (f *fixture) clientOn(links ...redis.UniversalClient) client {
 		Timeout: f.timeout, Log: slog.New(slog.DiscardHandler),
 		Now: func() time.Time { return time.Now().Add(time.Duration(f.suspended.Load())) },
 	}
-	endpoints, err := transport.Wrap(links, config.IOTimeout())
+	endpoints, err := transport.Wrap(links, transport.Config{Timeout: config.Timeout, IOTimeout: config.IOTimeout()})
 	require.NoError(f, err)
 	set := node.NewSet(endpoints, config)
 	leases := lease.NewClient(lease.Config{

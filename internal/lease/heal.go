@@ -10,8 +10,8 @@ import (
 	"github.com/goredlock/go-redlock/scripts"
 )
 
-// healAfter is how soon a node that lacks the value is first seen to. It gives a rival's
-// clean-up time to land.
+// healAfter is the time from a node's refusal to the renewal after which it is healed. A
+// rival's share of the name has been released by then.
 const healAfter = 20 * time.Millisecond
 
 // note keeps track of the nodes that lack the value, and brings the next renewal forward
@@ -20,7 +20,7 @@ func (l *Lease) note(part, from int, answer *node.Answer) {
 	if answer.Vote == quorum.Yes {
 		l.parts[part].missing.Remove(from)
 	}
-	if answer.Vote != quorum.No {
+	if _, barred := answer.Err.(*NotYet); answer.Vote != quorum.No && !barred { //nolint:errorlint // it is never wrapped
 		return
 	}
 	l.parts[part].missing.Add(from)
@@ -57,6 +57,7 @@ func (l *Lease) heal() {
 		l.mu.Unlock()
 		for j, n := range l.client.Nodes.Nodes {
 			if p.missing.Remove(j) {
+				p.backers.Load().Remove(j) // only a reclaim keeps a backer that lacked the value
 				n.Send(request)
 			}
 		}
@@ -78,7 +79,7 @@ func (h healing) Hear(from int, answer *node.Answer) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.heals = 0
-	if l.client.distrust(answer, l.trustsServersUpBy) != nil { // it takes one more renewal to trust the node
+	if l.parts[h.part].distrust(from, answer.Process, l.trustsServersUpBy) != nil { // it takes one more renewal to trust the node
 		l.renewSoon()
 	}
 }

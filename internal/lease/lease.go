@@ -49,17 +49,19 @@ func (s state) hasEnded() bool { return s > renewing }
 
 // Lease is one hold of a lock of any kind. Nothing is sent under its mutex.
 type Lease struct {
-	client  *Client
-	terms   Terms
-	value   string
-	place   string // in the nodes' lines, if its caller stood there
-	parts   []part // one for each name
-	onePart [1]part
-	token   atomic.Int64
+	client     *Client
+	terms      Terms
+	value      string
+	place      string // in the nodes' lines, if its caller stood there
+	parts      []part // one for each name
+	onePart    [1]part
+	fiveReigns [5]atomic.Uint64 // room for the usual size, like onePart
+	token      atomic.Int64
 
 	mu                sync.Mutex
 	state             state
 	heals             uint8 // since the last that succeeded
+	hurried           bool  // a renewal has been asked for out of turn, and has not yet left
 	freed             bool  // a majority has answered a release
 	unlocks           int32 // calls of Release
 	cause             error // why it ended
@@ -76,6 +78,12 @@ type part struct {
 	key     string
 	trail   node.Trail
 	missing node.Mask // the nodes that said they lack the value, and are not yet healed
+
+	backers      atomic.Pointer[node.Mask] // see trust.go
+	firstBackers node.Mask                 // the attempt's
+	reigns       []atomic.Uint64           // for each node: see reign
+	doubted      node.Mask                 // the backers that were sent a reclaim, and have not confirmed it
+	refused      node.Mask                 // those of them that said no
 }
 
 // Terms returns the lease's terms. The caller must not change the names.
@@ -168,13 +176,17 @@ func (l *Lease) lose(reason error) {
 	}
 }
 
-// confirm records that a majority granted a round that was sent at sent. It never
-// shortens the validity.
-func (l *Lease) confirm(sent time.Time) {
-	l.trust(sent)
-	if until := l.client.Drift.ValidUntil(sent, l.terms.TTL); until.After(l.until) {
+// confirm records that a majority granted a round that was sent at sent, and reports whether
+// that is the latest. It never shortens the validity.
+func (l *Lease) confirm(sent time.Time) bool {
+	if trusts := l.trustedBy(sent); trusts.After(l.trustsServersUpBy) {
+		l.trustsServersUpBy = trusts
+	}
+	until := l.client.Drift.ValidUntil(sent, l.terms.TTL)
+	if until.After(l.until) {
 		l.until, l.renewWhenLeft = until, until.Sub(sent)-l.terms.TTL/3
 	}
+	return until.Equal(l.until)
 }
 
 // check ends the lease if its time is up, and returns why it has ended, or nil.

@@ -24,13 +24,31 @@ func (l *Lease) tick() {
 	now := l.now()
 	if l.check(now) == nil && l.renewalIn(now) <= 0 {
 		l.become(renewing, nil)
-		if l.failure == nil && l.client.Nodes.MajorityUp() {
+		if l.failure == nil && l.majorityIsUp() {
 			l.client.watchdog.Due(l)
 		} else {
 			l.client.watchdog.Retry(l, l.until)
 		}
 	}
 	l.arm(now)
+}
+
+func (l *Lease) majorityIsUp() bool {
+	for i := range l.parts {
+		if !l.client.Nodes.MajorityUp(l.parts[i].key) {
+			return false
+		}
+	}
+	return true
+}
+
+// hurry has the watchdog try again at once, if its last renewal failed or is held back. It needs l.mu.
+func (l *Lease) hurry() {
+	if (l.state == renewing || l.failure != nil) && !l.hurried {
+		l.hurried = true
+		l.become(renewing, nil)
+		l.client.watchdog.Due(l)
+	}
 }
 
 // renewalIn is the time until the watchdog's next renewal is due. It needs l.mu.
@@ -46,9 +64,10 @@ func (l *Lease) Renew(done func(answered bool)) bool {
 	if l.Err() != nil {
 		return false
 	}
-	l.startRenewal(node.Renew, func(r *round.Round) {
+	backers := make([]node.Mask, len(l.parts))
+	l.startRenewal(node.Renew, backers, func(r *round.Round) {
 		worst := r.Worst()
-		cause := l.countRenewal(r)
+		cause := l.countRenewal(r, backers)
 
 		l.mu.Lock()
 		now := l.now()
@@ -76,37 +95,58 @@ func (l *Lease) Extend(ctx context.Context) error {
 	if err := ctx.Err(); err != nil {
 		return l.notExtended(err)
 	}
-	r := l.startRenewal(node.Extend, nil)
-	r.Wait(ctx, nil)
-	err := l.renewalError(ctx, r.Worst(), l.countRenewal(r))
+	r, cause := l.extend(ctx)
+	if cause == nil && r.Worst().Verdict == quorum.Unknown && l.awaitReclaims(ctx, r) {
+		r, cause = l.extend(ctx)
+	}
+	err := l.renewalError(ctx, r.Worst(), cause)
 	if l.client.Renewed != nil {
 		l.client.Renewed(l.terms.Names, err)
 	}
 	return err
 }
 
-func (l *Lease) startRenewal(kind node.Kind, then func(*round.Round)) *round.Round {
+func (l *Lease) extend(ctx context.Context) (_ *round.Round, cause error) {
+	backers := make([]node.Mask, len(l.parts))
+	r := l.startRenewal(node.Extend, backers, nil)
+	r.Wait(ctx, nil)
+	return r, l.countRenewal(r, backers)
+}
+
+// startRenewal collects each name's backers, should the round be granted.
+func (l *Lease) startRenewal(kind node.Kind, backers []node.Mask, then func(*round.Round)) *round.Round {
 	l.mu.Lock()
+	// Read before the round is sent, as a round cannot vouch for its own voters.
 	until, trusts := l.until, l.trustsServersUpBy
-	r := l.newRound(kind) // after trusts was read, so that no later round can have moved it
+	r := l.newRound(kind)
+	l.hurried = l.hurried && kind != node.Renew
 	l.mu.Unlock()
 	for i := range r.Parts {
 		r.Parts[i].Call, r.Parts[i].Deadline = scripts.Renew{l.hold(r.Parts[i].Key, l.terms.TTL)}, until
 	}
 	return r.Start(round.Rules{Judge: round.Held{}, Then: then, Screen: func(part, from int, answer *node.Answer) error {
 		l.note(part, from, answer)
-		return l.client.distrust(answer, trusts)
+		p := &l.parts[part]
+		if (answer.Vote == quorum.No || p.doubted.Has(from)) && l.mayReclaim(part, from, answer.Process) {
+			l.reclaim(part, from)
+			return errReclaiming
+		}
+		return p.count(from, answer, trusts, &backers[part])
 	}})
 }
 
 // countRenewal acts on a renewal that has ended, and returns why the lease has, or nil.
 // A majority that comes after the end of validity revives nothing.
-func (l *Lease) countRenewal(r *round.Round) error {
+func (l *Lease) countRenewal(r *round.Round, backers []node.Mask) error {
 	worst := r.Worst()
 	l.mu.Lock()
 	now := l.now()
 	if l.check(now) == nil && worst.Verdict == quorum.Yes {
-		l.confirm(r.Sent)
+		if l.confirm(r.Sent) {
+			for i := range l.parts {
+				l.parts[i].back(&backers[i])
+			}
+		}
 		l.arm(now)
 	} else if worst.Verdict == quorum.No {
 		l.lose(worst.Explain(errGone))

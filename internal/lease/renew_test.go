@@ -44,7 +44,7 @@ func TestALateRenewalRevivesNothing(t *testing.T) {
 	bubble(t, func(f *fixture) {
 		l := f.hold(unwatched())
 		until := l.Until()
-		time.Sleep(ttl * 2 / 3)
+		time.Sleep(ttl*2/3 + 50*time.Millisecond) // between two polls
 		f.stall(2 * time.Millisecond)
 		time.AfterFunc(time.Millisecond, func() { f.suspended.Store(int64(ttl / 2)) })
 
@@ -96,7 +96,7 @@ func TestAHookThatBlocksHoldsUpNoOtherRenewal(t *testing.T) {
 		other := f.holdNamed(c, "other", format.Exclusive, 4*ttl)
 		f.nodes[0].Stop()
 		time.Sleep(ttl / 3 * 11 / 10)
-		f.nodes[0].Restart()
+		f.nodes[0].Reset()
 		time.Sleep(ttl)
 		assert.ErrorIs(f, other.Err(), lease.ErrGone, "only a renewal can have found that")
 	})

@@ -76,6 +76,7 @@ func TestASilentNodeIsWaitedForOnlyOnceByANewSet(t *testing.T) {
 
 func TestARenewalDoesNotRestOnARestartedServer(t *testing.T) {
 	bubble(t, func(f *fixture) {
+		f.plant("a", "remains", 0) // so that it is no backer
 		l := f.holdOn(f.clientOn(f.links()[:3]...), unwatched())
 		until := l.Until()
 		time.Sleep(ttl / 3)

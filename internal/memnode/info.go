@@ -22,7 +22,7 @@ func (p *process) answerInfo(peer *server.Peer, cmd string, args ...string) bool
 		{"Server", fmt.Sprintf("redis_version:%s\r\nredis_mode:standalone\r\nrun_id:%s\r\nuptime_in_seconds:%d\r\n",
 			version, p.runID, uptime)},
 		{"Memory", "maxmemory:0\r\nmaxmemory_policy:noeviction\r\n"},
-		{"Replication", "role:master\r\nconnected_slaves:0\r\n"},
+		{"Replication", "role:master\r\nconnected_slaves:0\r\n" + p.history},
 	}
 	var reply []string
 	for _, s := range sections {

@@ -47,7 +47,7 @@ func New() *Node { return NewOnClock(nil) }
 func NewOnClock(clock func() time.Time) *Node {
 	return &Node{
 		addr: fmt.Sprintf("memnode-%d.invalid:6379", lastID.Add(1)),
-		proc: startProcess(clock, firstUptime),
+		proc: startProcess(clock, firstUptime, ""),
 	}
 }
 
@@ -59,7 +59,7 @@ func Listen() (*Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	n := &Node{addr: l.Addr().String(), listener: l, proc: startProcess(nil, firstUptime)}
+	n := &Node{addr: l.Addr().String(), listener: l, proc: startProcess(nil, firstUptime, "")}
 	n.accepting.Go(n.accept)
 	return n, nil
 }
@@ -112,12 +112,23 @@ func (n *Node) Stop() { n.current().kill() }
 
 // Restart stops the node if it runs, and starts it empty and thawed, with a new
 // run_id and an uptime of zero. After Close it does nothing.
-func (n *Node) Restart() {
+func (n *Node) Restart() { n.replace(0, "") }
+
+// Reset is Restart for a node that clients are to treat as if they had never met it.
+func (n *Node) Reset() { n.replace(0, "redlocktest_pastless:1\r\n") }
+
+// Failover is Restart for a replica that takes over: it has long been up, says that it was
+// promoted, and had heard of no key.
+func (n *Node) Failover() {
+	n.replace(firstUptime, fmt.Sprintf("master_replid:%s\r\nmaster_replid2:%s\r\n", newID(), newID()))
+}
+
+func (n *Node) replace(uptime time.Duration, history string) {
 	n.Stop()
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if !n.closed && !n.proc.alive() { // a concurrent Restart may have come first
-		n.proc = startProcess(n.proc.clock, 0)
+		n.proc = startProcess(n.proc.clock, uptime, history)
 	}
 }
 

@@ -14,6 +14,7 @@ import (
 type process struct {
 	store   *miniredis.Miniredis
 	runID   string
+	history string           // further fields of INFO's section on replication
 	clock   func() time.Time // nil for time.Now
 	started time.Time
 
@@ -23,14 +24,14 @@ type process struct {
 	dead    bool
 }
 
-func startProcess(clock func() time.Time, uptime time.Duration) *process {
+func newID() string {
 	var id [20]byte
 	rand.Read(id[:])
-	p := &process{
-		store: miniredis.NewMiniRedis(),
-		runID: hex.EncodeToString(id[:]),
-		clock: clock,
-	}
+	return hex.EncodeToString(id[:])
+}
+
+func startProcess(clock func() time.Time, uptime time.Duration, history string) *process {
+	p := &process{store: miniredis.NewMiniRedis(), runID: newID(), history: history, clock: clock}
 	p.started = p.now().Add(-uptime)
 	p.changed.L = &p.mu
 	p.tick()

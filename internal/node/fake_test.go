@@ -70,7 +70,7 @@ type sentBatch struct {
 }
 
 func newFake(name string, roundTrip time.Duration) *fakeServer {
-	info := &transport.Info{ID: name, Uptime: time.Hour, Seen: time.Now()}
+	info := &transport.Info{ID: name, Uptime: time.Hour, HasUptime: true, Seen: time.Now()}
 	return &fakeServer{name: name, behaviour: behaviour{roundTrip: roundTrip, info: info}}
 }
 
@@ -114,7 +114,11 @@ func (f *fakeServer) Close() error {
 	return nil
 }
 
-func (f *fakeServer) Connect() transport.Conn {
+func (*fakeServer) Route(string) int { return 0 }
+func (*fakeServer) Shards() []int    { return []int{0} }
+func (*fakeServer) Doubt(int)        {}
+
+func (f *fakeServer) Connect(int, transport.Gate) transport.Conn {
 	f.with(func() { f.conns++ })
 	return fakeConn{f}
 }
@@ -211,7 +215,7 @@ func pass(d time.Duration) {
 }
 
 func (f fixture) health() health {
-	s := f.node.server
+	s := f.node.Shard(0)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.health

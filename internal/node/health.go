@@ -46,7 +46,7 @@ func (h health) needsProbe() bool { return h == connecting || h == probing }
 // The methods below need s.mu.
 
 // become is the one place where a server's health changes. err is why it is down or closed.
-func (s *server) become(next health, err error) {
+func (s *Server) become(next health, err error) {
 	was := s.health
 	if was == closed || (was == up && next == up) {
 		return
@@ -63,10 +63,11 @@ func (s *server) become(next health, err error) {
 		if !was.failing() {
 			s.node.set.Log.Warn("redlock: node is down", "node", s.node.Name(), "error", err)
 		}
-		s.refusal = unknown(err)
+		s.refusal, s.pollDue = unknown(err), false
+		s.node.Doubt(s.shard)
 		s.retryLater()
 	case closed:
-		s.refusal, s.owed = unknown(err), nil
+		s.refusal, s.owed, s.pollDue = unknown(err), nil, false
 		s.retry.Stop()
 		s.idle.Broadcast()
 	default:
@@ -75,14 +76,14 @@ func (s *server) become(next health, err error) {
 }
 
 // owe keeps an entry that failed for later, if it is a release that has work to do.
-func (s *server) owe(e entry) {
+func (s *Server) owe(e entry) {
 	if e.Kind.frees() && s.health != closed && len(s.owed) < maxOwed && e.needless(s.node.index, retrySoon) == nil {
 		s.owed = append(s.owed, entry{Request: e.Request, told: true, number: e.number})
 		s.retryLater()
 	}
 }
 
-func (s *server) resendOwed() {
+func (s *Server) resendOwed() {
 	// Batches fail in any order, and an Undo that followed its Leave would put the place back.
 	slices.SortStableFunc(s.owed, func(a, b entry) int { return cmp.Compare(a.number, b.number) })
 	for _, e := range s.owed {
@@ -91,7 +92,7 @@ func (s *server) resendOwed() {
 	s.owed = nil
 }
 
-func (s *server) retryLater() {
+func (s *Server) retryLater() {
 	if s.retrying {
 		return
 	}
@@ -105,7 +106,7 @@ func (s *server) retryLater() {
 }
 
 // dropExpiredDebts forgets the releases whose keys have expired by themselves.
-func (s *server) dropExpiredDebts() {
+func (s *Server) dropExpiredDebts() {
 	now := s.node.set.Now()
 	if now.Sub(s.debtsChecked) >= time.Second { // there can be very many
 		s.debtsChecked = now

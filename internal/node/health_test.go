@@ -31,7 +31,7 @@ func TestANodeThatCannotConnectIsDown(t *testing.T) {
 		server.failWith(errNetwork)
 		set, log := openSet(t, server)
 		pass(near)
-		assert.False(t, set.Nodes[0].Up())
+		assert.False(t, set.Nodes[0].Shard(0).Up())
 		assert.Equal(t, 1, log.count("node is down"))
 	})
 }
@@ -41,7 +41,7 @@ func TestANodeThatFailsIsProbedUntilItIsUp(t *testing.T) {
 		requireRefusing := func(want health) {
 			t.Helper()
 			require.Equal(t, want, f.health())
-			require.False(t, f.node.Up())
+			require.False(t, f.node.Shard(0).Up())
 			require.Equal(t, []Answer{{Vote: quorum.Unknown, Err: errNetwork}}, f.send(newCall(Acquire, "k", "")).heard())
 		}
 		f.takeDown(errNetwork)
@@ -56,7 +56,7 @@ func TestANodeThatFailsIsProbedUntilItIsUp(t *testing.T) {
 		pass(near)
 
 		assert.Equal(t, up, f.health())
-		assert.True(t, f.node.Up())
+		assert.True(t, f.node.Shard(0).Up())
 		assert.Empty(t, f.takeLabels(), "a probe carries no request")
 		assert.Equal(t, 1, f.log.count("node is down"))
 		assert.Equal(t, 1, f.log.count("node is up"))
@@ -77,10 +77,10 @@ func TestASilentServerIsWaitedForOnce(t *testing.T) {
 
 		pass(8 * timeout)
 		assert.Len(t, f.takeBatches(), 1, "the batch in flight is as good as a probe")
-		assert.False(t, f.node.Up())
+		assert.False(t, f.node.Shard(0).Up())
 
 		pass(timeout)
-		assert.True(t, f.node.Up(), "a late answer shows that it is back")
+		assert.True(t, f.node.Shard(0).Up(), "a late answer shows that it is back")
 		assert.Equal(t, quorum.Unknown, first.vote(t))
 	})
 }
@@ -111,7 +111,7 @@ func TestAClosedNodeStaysClosed(t *testing.T) {
 		t.Run(title, func(t *testing.T) {
 			withNode(t, near, func(t *testing.T, f fixture) {
 				before(f)
-				f.node.server.close()
+				f.node.Shard(0).close()
 				pass(time.Second)
 				assert.Equal(t, closed, f.health())
 				assert.ErrorIs(t, f.ask(newCall(Leave, "k", "")).Err, errClosed)

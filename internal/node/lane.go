@@ -6,8 +6,6 @@ import (
 
 	"github.com/goredlock/go-redlock/clock"
 	"github.com/goredlock/go-redlock/internal/transport"
-	"github.com/goredlock/go-redlock/quorum"
-	"github.com/goredlock/go-redlock/scripts"
 )
 
 // On a near link the cost is system calls, and one lane makes the largest batches. On
@@ -29,12 +27,13 @@ const (
 // lane is a goroutine and a connection, which send one batch at a time. It takes all
 // that has queued up, and sets no timer to wait for more.
 type lane struct {
-	server  *server
+	server  *Server
 	conn    transport.Conn
 	stall   *time.Timer // calls onStall
 	process *Process    // the last that answered
 
 	// Buffers for one batch.
+	left     time.Time // when it did
 	dropped  []dropped
 	commands []transport.Command
 	results  []transport.Result
@@ -53,13 +52,14 @@ type dropped struct {
 }
 
 // wake gets a lane going, if there is work and room. It needs s.mu.
-func (s *server) wake() {
+func (s *Server) wake() {
 	switch {
 	case !s.hasWork():
 	case s.busy < len(s.lanes):
 		s.idle.Signal()
 	default:
-		l := &lane{server: s, conn: s.node.Connect()}
+		l := &lane{server: s}
+		l.conn = s.node.Connect(s.shard, l.gate)
 		l.stall = time.AfterFunc(time.Hour, l.onStall)
 		s.lanes = append(s.lanes, l)
 		s.node.set.running.Go(l.run)
@@ -67,12 +67,12 @@ func (s *server) wake() {
 }
 
 // hasWork reports whether a further batch should leave. It needs s.mu.
-func (s *server) hasWork() bool {
-	return s.probeIsDue() || (s.busy < s.room() && s.queue.ready())
+func (s *Server) hasWork() bool {
+	return s.probeIsDue() || (s.busy < s.room() && (s.pollDue || s.queue.ready()))
 }
 
 // room is the number of batches that may be in flight together. It changes only when one lands.
-func (s *server) room() int {
+func (s *Server) room() int {
 	if roundTrip := time.Duration(s.roundTrip.Load()); roundTrip > nearLink {
 		return min(maxLanes, int(lanesPerMilli*roundTrip/time.Millisecond))
 	}
@@ -80,7 +80,7 @@ func (s *server) room() int {
 }
 
 // probeIsDue needs s.mu. A batch that is still in flight is as good as a probe.
-func (s *server) probeIsDue() bool { return s.busy == 0 && s.health.needsProbe() }
+func (s *Server) probeIsDue() bool { return s.busy == 0 && s.health.needsProbe() }
 
 func (l *lane) run() {
 	defer l.conn.Close()
@@ -117,6 +117,27 @@ func (l *lane) takeBatch() (send, alive bool) {
 		}
 		s.idle.Wait()
 	}
+	if s.pollDue {
+		s.pollDue = false
+	} else if l.fill(); len(l.batch) == 0 && !s.probeIsDue() {
+		return false, true
+	}
+	l.state = inFlight
+	l.startDeadline()
+	s.busy++
+	s.wake()
+	return true, true
+}
+
+// startDeadline needs server.mu.
+func (l *lane) startDeadline() {
+	l.deadline = newDeadline(l.server.node.set.Timeout)
+	l.stall.Reset(l.deadline.timeout)
+}
+
+// fill takes the next batch from the queue. It needs server.mu.
+func (l *lane) fill() {
+	s := l.server
 	now := s.node.set.Now()
 	l.batch = s.queue.take(l.batch, s.room() == 1, func(e *entry) bool {
 		answer := e.needless(s.node.index, clock.Left(now, e.Deadline))
@@ -127,84 +148,6 @@ func (l *lane) takeBatch() (send, alive bool) {
 		}
 		return answer == nil
 	})
-	if len(l.batch) == 0 && !s.probeIsDue() {
-		return false, true
-	}
-	l.state, l.deadline = inFlight, newDeadline(s.node.set.Timeout)
-	l.stall.Reset(s.node.set.Timeout)
-	s.busy++
-	s.wake()
-	return true, true
-}
-
-// exchange sends the batch, and delivers what comes of it.
-func (l *lane) exchange() {
-	n := l.server.node
-	for _, e := range l.batch {
-		l.commands = append(l.commands, transport.Command{Key: e.Key, Call: e.Call, Args: e.Args, Frees: e.Kind.frees()})
-	}
-	l.results = slices.Grow(l.results, len(l.batch))[:len(l.batch)]
-	start := time.Now()
-	info, err := l.conn.Exchange(n.set.ctx, l.commands, l.results)
-	took := time.Since(start)
-	n.meet(l.processOf(info))
-	closed := n.set.Closed()
-	if err != nil {
-		l.fail(err)
-	} else {
-		l.deliver(took)
-	}
-	if n.set.Exchanged != nil && !closed {
-		n.set.Exchanged(n.Name(), took, err)
-	}
-	l.batch, l.commands, l.results = empty(l.batch), empty(l.commands), empty(l.results)
-}
-
-func empty[T any](buffer []T) []T {
-	clear(buffer)
-	return buffer[:0]
-}
-
-func (l *lane) processOf(info *transport.Info) *Process {
-	if info == nil {
-		return nil
-	}
-	if l.process == nil || l.process.Info != info {
-		l.process = newProcess(info, l.server.node.Process())
-	}
-	return l.process
-}
-
-func (l *lane) fail(err error) {
-	l.server.mu.Lock()
-	l.server.failAndUnlock(down, err, l.land())
-}
-
-func (l *lane) deliver(took time.Duration) {
-	s := l.server
-	s.mu.Lock()
-	batch := l.land()
-	s.become(up, nil)
-	s.observe(took)
-	for i, e := range batch {
-		result := &l.results[i]
-		e.answeredBy(s.node.index, result)
-		switch {
-		case e.Kind == Leave && result.Unapplied: // its key is denied, and so was the place
-		case result.Err != nil:
-			s.owe(e)
-		case e.told: // a debt was accepted, so the next need not back off
-			s.doublings = 0
-		}
-	}
-	s.mu.Unlock()
-	for i, e := range batch {
-		l.answer = answerFor(&l.results[i], l.processOf(l.results[i].From))
-		if e.early && l.answer.Vote == quorum.No && l.answer.Reply.Status == scripts.Refused {
-			l.answer = *tooEarly
-		}
-		s.tell(e, &l.answer)
-	}
 }
 
 // land frees the lane, and returns the batch unless it has been answered. It needs server.mu.
@@ -255,7 +198,7 @@ func (l *lane) onStall() {
 
 // observe follows the link's round trip: down at once, and up only slowly, as a slow
 // batch is more often a sign of load than of a longer way. It needs s.mu.
-func (s *server) observe(took time.Duration) {
+func (s *Server) observe(took time.Duration) {
 	if known := time.Duration(s.roundTrip.Load()); known != 0 && took > known {
 		took = known + min(took-known, known)/64
 	}

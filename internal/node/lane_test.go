@@ -51,7 +51,7 @@ func TestOneSlowBatchDoesNotMakeALinkFar(t *testing.T) {
 	withNode(t, near, func(t *testing.T, f fixture) {
 		f.answerIn(timeout / 2)
 		f.ask(newCall(Query, "k", ""))
-		assert.InEpsilon(t, near, f.node.RoundTrip(), 0.02)
+		assert.InEpsilon(t, near, f.node.Shard(0).RoundTrip(), 0.02)
 	})
 }
 

@@ -6,11 +6,11 @@
 package node
 
 import (
-	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/goredlock/go-redlock/internal/transport"
 	"github.com/goredlock/go-redlock/quorum"
@@ -25,65 +25,61 @@ var (
 	nothingToFree = &Answer{Vote: quorum.No}
 )
 
-// Node is one voter. The queue and the health belong to its server, and not to the
-// node itself, as one vote need not be one machine.
+// Node is one voter. It has one [Server], or for a Cluster one for each shard, so that
+// shards fail apart.
 type Node struct {
 	transport.Endpoint
-	set     *Set
-	index   int
-	server  *server
-	process atomic.Pointer[Process]
+	set   *Set
+	index int
+
+	servers atomic.Pointer[[]*Server] // by shard; it only grows
+	growing sync.Mutex
+	closed  bool // guarded by growing
 }
 
 // Send queues a request. It never blocks, and may answer before it returns.
-func (n *Node) Send(r *Request) { n.server.send(r) }
-
-// Up reports whether the node takes requests.
-func (n *Node) Up() bool { return !n.server.refuses.Load() }
-
-// Process returns the last process that answered, or nil.
-func (n *Node) Process() *Process { return n.process.Load() }
-
-// RoundTrip returns the time that the link takes without load, or zero if that is unknown.
-func (n *Node) RoundTrip() time.Duration { return time.Duration(n.server.roundTrip.Load()) }
-
-// Check asks the node afresh who it is, whether or not it counts as down, and
-// returns the time that an answer takes.
-func (n *Node) Check(ctx context.Context) (*Process, time.Duration, error) {
-	if n.set.Closed() {
-		return nil, 0, errClosed
+func (n *Node) Send(r *Request) {
+	if r.Kind.stores() {
+		r.Trail.storing.Add(n.index)
 	}
-	var (
-		info *transport.Info
-		took time.Duration
-		err  error
-	)
-	done := make(chan struct{})
-	go func() { // a read cannot be interrupted, so it is left to the connection's time-out
-		defer close(done)
-		conn := n.Connect()
-		defer conn.Close()
-		for i := 0; i < 2 && err == nil; i++ { // the first may include a dial and a handshake
-			start := time.Now()
-			if info, err = conn.Exchange(n.set.ctx, nil, nil); errors.Is(err, transport.ErrReplica) {
-				err = nil // the Info says so
-			}
-			took = time.Since(start)
-		}
-	}()
+	n.For(r.Key).send(entry{Request: r})
+}
 
-	limit := newDeadline(2 * n.set.Timeout)
-	for wait := limit.timeout; wait > 0; wait = limit.extend() {
-		select {
-		case <-done:
-			if err != nil {
-				return nil, 0, err
-			}
-			return newProcess(info, n.Process()), took, nil
-		case <-ctx.Done():
-			return nil, 0, ctx.Err()
-		case <-time.After(wait):
-		}
+// For returns the server that has a key.
+func (n *Node) For(key string) *Server { return n.Shard(n.Route(key)) }
+
+// Shard returns the server of one of the endpoint's shards.
+func (n *Node) Shard(shard int) *Server {
+	if servers := n.made(); shard < len(servers) {
+		return servers[shard]
 	}
-	return nil, 0, limit.missed()
+	n.growing.Lock()
+	defer n.growing.Unlock()
+	servers := slices.Clip(n.made())
+	for len(servers) <= shard {
+		s := newServer(n, len(servers))
+		if n.closed {
+			s.close()
+		}
+		servers = append(servers, s)
+	}
+	n.servers.Store(&servers)
+	return servers[shard]
+}
+
+// made returns the servers so far.
+func (n *Node) made() []*Server {
+	if servers := n.servers.Load(); servers != nil {
+		return *servers
+	}
+	return nil
+}
+
+func (n *Node) close() {
+	n.growing.Lock()
+	n.closed = true
+	n.growing.Unlock()
+	for _, s := range n.made() {
+		s.close()
+	}
 }

@@ -70,7 +70,7 @@ func TestAnOwedReleaseIsForgottenOnceItsKeyHasExpired(t *testing.T) {
 }
 
 func (f fixture) debts() int {
-	s := f.node.server
+	s := f.node.Shard(0)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return len(s.owed)
@@ -84,7 +84,7 @@ func TestAReleaseThatKeepsFailingBacksOff(t *testing.T) {
 		f.send(newCall(Release, "k", "release").on(trail))
 		pass(2400 * ms)
 		assert.Equal(t, []int{0, 50, 100, 200, 400, 800, 800}, pauses(start, f.takeBatches()))
-		assert.True(t, f.node.Up())
+		assert.True(t, f.node.Shard(0).Up())
 	})
 }
 

@@ -2,63 +2,153 @@ package node
 
 import (
 	"math"
+	"slices"
 	"time"
 
 	"github.com/goredlock/go-redlock/internal/transport"
 )
 
-// Process is one run of a Redis server, from its start to its end. It never changes.
+const (
+	forever = time.Duration(math.MaxInt64 / 2)
+	// maxReigns bounds the earlier reigns that are remembered for a server.
+	maxReigns = 8
+	// witnessWithin is how lately a client must have heard from one primary to know that the
+	// next one's promotion is recent.
+	witnessWithin = 5 * time.Second
+)
+
+// Reign names one process's time as a shard's primary. A restart or a promotion starts another.
+type Reign uint64
+
+func newReign(shard int, number uint32) Reign { return Reign(shard)<<32 | Reign(number) }
+
+// Precedes reports whether r was replaced, at once or in the end, by other.
+func (r Reign) Precedes(other Reign) bool { return r>>32 == other>>32 && r < other }
+
+// Process is what is known of the Redis process that answers for a shard. It never changes.
 type Process struct {
 	*transport.Info
-	// UpBy is a time by which it is sure to have started. It is zero where INFO is denied.
-	UpBy time.Time
+	Reign Reign
+	// Since is a time by which its reign is sure to have begun. It is zero if that is unknown,
+	// or if it has forgotten nothing.
+	Since time.Time
+	// HadPast is set if others may have granted locks in its place: this client saw one, or it
+	// says that it was promoted.
+	HadPast bool
+	// Witnessed is set if this client saw the reign begin, and so knows that it is recent.
+	Witnessed bool
+
+	upBy, promotedBy time.Time
+	durable          bool
 }
 
-// newProcess dates a process. known is the last one that answered for its node, or nil.
-func newProcess(info *transport.Info, known *Process) *Process {
-	p := &Process{Info: info}
-	if info.ID == "" {
-		return p
+// Age returns how long the reign had lasted at a time, give or take a second. Where INFO
+// is denied it counts as very old, so that locks work all the same.
+func (p *Process) Age(at time.Time) time.Duration {
+	age := forever
+	if p.HasUptime && !p.durable {
+		age = p.Uptime + at.Sub(p.Seen)
 	}
-	p.UpBy = info.Seen.Add(-max(info.Uptime-time.Second, 0))
-	if known != nil && known.ID == info.ID && known.UpBy.Before(p.UpBy) {
-		p.UpBy = known.UpBy
+	if !p.promotedBy.IsZero() {
+		age = min(age, at.Sub(p.promotedBy))
+	}
+	return age
+}
+
+// newProcess dates a process by its own figures. durable says that a restart loses nothing.
+func newProcess(info *transport.Info, durable bool) *Process {
+	p := &Process{Info: info, promotedBy: info.PromotedBy, HadPast: info.Promotion != "", durable: durable}
+	if info.HasUptime {
+		p.upBy = info.Seen.Add(-max(info.Uptime-time.Second, 0))
+	}
+	p.date()
+	return p
+}
+
+func (p *Process) date() {
+	p.Since = later(p.promotedBy, p.SettledBy)
+	if !p.durable {
+		p.Since = later(p.Since, p.upBy)
+	}
+}
+
+// startedAfter allows for the rounding of both uptimes, and for a reply that was slow.
+func (p *Process) startedAfter(other *Process) bool { return p.upBy.Sub(other.upBy) > 3*time.Second }
+
+// continues reports whether p is a later reading of a known reign.
+func (p *Process) continues(known *Process) bool {
+	// Some servers have no run_id. And a server forgets its promotion after an hour without replicas.
+	return p.ID == known.ID && (p.ID != "" || !p.startedAfter(known)) && (p.Promotion == known.Promotion || p.Promotion == "")
+}
+
+func (p *Process) inherit(known *Process) {
+	p.Reign, p.HadPast, p.Witnessed, p.promotedBy = known.Reign, known.HadPast, known.Witnessed, known.promotedBy
+	if p.ID != "" && !p.startedAfter(known) && known.upBy.Before(p.upBy) {
+		p.upBy = known.upBy
+	}
+	p.date()
+}
+
+func later(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
+}
+
+// meet records which process answers for the server now, in the light of those before it.
+func (s *Server) meet(info *transport.Info) *Process {
+	p := newProcess(info, s.node.set.Durable)
+	s.mu.Lock()
+	before := s.Process()
+	// The newest first, as a process that is promoted again keeps its ID.
+	at := slices.IndexFunc(s.reigns, p.continues)
+	if at >= 0 {
+		p.inherit(s.reigns[at])
+		s.reigns[at] = p
+	} else {
+		s.reignsMet++
+		p.Reign = newReign(s.shard, s.reignsMet)
+		if info.Stray { // any two may be different shards
+			p.Reign = newReign(int(s.reignsMet), 0)
+		} else if before != nil && before.HasUptime && p.HasUptime {
+			p.HadPast = p.HadPast || (!p.durable && !p.Pastless)
+			p.Witnessed = s.health.failing() || p.Seen.Sub(before.Seen) < witnessWithin
+		}
+		s.reigns = slices.Insert(s.reigns[:min(len(s.reigns), maxReigns-1)], 0, p)
+	}
+	s.process.Store(p)
+	s.mu.Unlock()
+
+	changed := before == nil || (before.Reign != p.Reign && !info.Stray)
+	if changed || (before.Replica != p.Replica && !info.Stray) {
+		s.introduce(p, changed && before != nil)
+	}
+	if changed && p.HadPast {
+		s.node.set.announce()
 	}
 	return p
 }
 
-// Age returns how long the process had been up at a time, give or take a second. Where
-// INFO is denied it counts as very old, so that locks work all the same.
-func (p *Process) Age(at time.Time) time.Duration {
-	if p.ID == "" {
-		return math.MaxInt64 / 2
-	}
-	return p.Uptime + at.Sub(p.Seen)
-}
-
-// meet records which process answers for the node, and logs what is wrong with a new one.
-func (n *Node) meet(p *Process) {
-	if p == nil || p == n.Process() {
-		return
-	}
-	before, log := n.process.Swap(p), n.set.Log
-	if before != nil && (before.ID == p.ID || p.Shard) {
-		return
-	}
-	if before != nil {
+// introduce logs what is wrong with a process that is new to us.
+func (s *Server) introduce(p *Process, replaces bool) {
+	n, log := s.node, s.node.set.Log
+	if replaces {
 		log.Warn("redlock: node has restarted or failed over", "node", n.Name())
 	}
 	switch {
-	case p.ID == "":
+	case !p.HasUptime:
 		log.Warn("redlock: INFO is denied, so the restart rule cannot protect this node", "node", n.Name())
-		return
 	case p.Replica:
 		log.Warn("redlock: node is a replica, and has no vote", "node", n.Name())
 	case p.Evicts:
 		log.Warn("redlock: node can evict locks; set maxmemory-policy to noeviction", "node", n.Name())
 	}
 	for _, other := range n.set.Nodes {
-		if known := other.Process(); other != n && known != nil && known.ID == p.ID {
+		if other != n && p.ID != "" && slices.ContainsFunc(other.made(), func(s *Server) bool {
+			known := s.Process()
+			return known != nil && known.ID == p.ID
+		}) {
 			log.Warn("redlock: two nodes are the same server, and have one vote", "node", n.Name(), "other", other.Name())
 		}
 	}

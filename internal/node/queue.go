@@ -24,6 +24,9 @@ type entry struct {
 	told bool
 	// early marks a renewal that left while its own value was yet to be stored.
 	early bool
+	// detours counts how often a Cluster has turned it away, and detour says how to send it now.
+	detours uint8
+	detour  transport.Detour
 	// number is the order in which the server was given its requests.
 	number uint64
 	// blocks is the backlog that must wait until this entry's batch has landed, if any.

@@ -69,7 +69,7 @@ func (f fixture) sendAtRandom(seed uint64, n int) []*call {
 			c.Trail.End()
 		case 2, 3, 4, 5, 6, 7:
 			time.Sleep(time.Duration(random.Int64N(int64(4 * ms))))
-			if !f.node.Up() {
+			if !f.node.Shard(0).Up() {
 				time.Sleep(retrySoon)
 			}
 		}

@@ -72,7 +72,9 @@ type Request struct {
 	// Trail may be nil for a Query or a Leave.
 	Trail    *Trail
 	Listener Listener
-	Kind     Kind
+	// Gate is set for a request that asks for something new: a lock, or a token.
+	Gate Gate
+	Kind Kind
 
 	withdrawn atomic.Bool
 }
@@ -92,6 +94,12 @@ type Listener interface {
 	Hear(node int, answer *Answer)
 }
 
+// Gate keeps a request from a process whose yes would not count.
+type Gate interface {
+	// Bar returns why the process is not to be asked, or nil. It must not block.
+	Bar(*Process) error
+}
+
 // Answer is what one node made of a request.
 type Answer struct {
 	Vote  quorum.Vote
@@ -108,7 +116,7 @@ type Answer struct {
 func answerFor(result *transport.Result, from *Process) Answer {
 	answer := Answer{Vote: quorum.No, Reply: result.Reply, Process: from}
 	if result.Err != nil {
-		answer.Vote, answer.Err, answer.Reached = quorum.Unknown, result.Err, transport.Reached(result.Err)
+		answer.Vote, answer.Err, answer.Reached = quorum.Unknown, result.Err, result.Barred || transport.Reached(result.Err)
 	} else if result.Reply.Status == scripts.Granted {
 		answer.Vote = quorum.Yes
 	}

@@ -46,7 +46,7 @@ func TestOnlyAGrantIsAYes(t *testing.T) {
 			reply := scripts.Reply{Status: status, Text: "rival"}
 			f.replyWith(transport.Result{Reply: reply})
 			answer := f.ask(newCall(Acquire, "k", "acquire"))
-			assert.Equal(t, Answer{Vote: vote, Reply: reply, Process: f.node.Process()}, answer)
+			assert.Equal(t, Answer{Vote: vote, Reply: reply, Process: f.node.Shard(0).Process()}, answer)
 		}
 	})
 }
@@ -135,6 +135,6 @@ func TestARequestIsNotSentAfterItsDeadline(t *testing.T) {
 		late.Deadline = time.Now().Add(near / 2)
 		assert.Equal(t, quorum.Unknown, f.ask(late).Vote)
 		assert.Empty(t, f.takeBatches())
-		assert.True(t, f.node.Up())
+		assert.True(t, f.node.Shard(0).Up())
 	})
 }

@@ -11,10 +11,12 @@ import (
 // kinds are bounded by the number of locks, or by a short deadline.
 const maxQueuedAcquires = 1 << 16
 
-// server is the client's side of one Redis server: a queue, the lanes that empty it,
-// and its health.
-type server struct {
+// Server is the client's side of one shard's primary, whichever machine that is: a queue,
+// the lanes that empty it, its health, and the processes that have answered.
+type Server struct {
 	node      *Node
+	shard     int
+	process   atomic.Pointer[Process]
 	roundTrip atomic.Int64
 	refuses   atomic.Bool // refusal is set, for readers without the mutex
 
@@ -26,6 +28,10 @@ type server struct {
 	idle    sync.Cond // the others wait on it
 	health  health
 	refusal *Answer // to every request, unless the server is connecting or up
+	pollDue bool    // an empty batch is to ask who answers
+
+	reigns    []*Process // the latest reading of each, newest first
+	reignsMet uint32
 
 	owed         []entry // releases that failed
 	debtsChecked time.Time
@@ -34,26 +40,39 @@ type server struct {
 	doublings    int         // of its pause
 }
 
-func newServer(n *Node) *server {
-	s := &server{node: n}
+func newServer(n *Node, shard int) *Server {
+	s := &Server{node: n, shard: shard}
 	s.idle.L = &s.mu
 	s.retry = time.AfterFunc(time.Hour, s.onRetry)
 	s.retry.Stop()
 	return s
 }
 
-func (s *server) send(r *Request) {
-	if r.Kind.stores() {
-		r.Trail.storing.Add(s.node.index)
-	}
+// Up reports whether the server takes requests.
+func (s *Server) Up() bool { return !s.refuses.Load() }
+
+// Process returns the last process that was met, or nil.
+func (s *Server) Process() *Process { return s.process.Load() }
+
+// RoundTrip returns the time that the link takes without load, or zero if that is unknown.
+func (s *Server) RoundTrip() time.Duration { return time.Duration(s.roundTrip.Load()) }
+
+func (s *Server) poll() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.pollDue = s.refusal == nil // one that is down is probed anyway
+	s.wake()
+}
+
+func (s *Server) send(e entry) {
 	s.mu.Lock()
 	s.given++
-	e := entry{Request: r, number: s.given}
+	e.number = s.given
 	refusal := s.refusal
 	switch {
 	case refusal != nil:
 		s.owe(e)
-	case r.Kind == Acquire && s.queue.acquires >= maxQueuedAcquires:
+	case e.Kind == Acquire && s.queue.acquires >= maxQueuedAcquires:
 		refusal = queueFull
 	default:
 		s.queue.push(e, s.room() == 1)
@@ -66,7 +85,7 @@ func (s *server) send(r *Request) {
 }
 
 // onRetry probes a server that is not up, or sends one that is the releases that it is owed.
-func (s *server) onRetry() {
+func (s *Server) onRetry() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.retrying = false
@@ -81,7 +100,7 @@ func (s *server) onRetry() {
 
 // failAndUnlock takes the server out of use, and answers a batch and all that is queued
 // with err. It needs s.mu, and gives it up.
-func (s *server) failAndUnlock(next health, err error, batch []entry) {
+func (s *Server) failAndUnlock(next health, err error, batch []entry) {
 	s.become(next, err)
 	failed, refusal := s.queue.drain(slices.Clone(batch)), s.refusal
 	for _, e := range failed {
@@ -94,28 +113,28 @@ func (s *server) failAndUnlock(next health, err error, batch []entry) {
 }
 
 // tell must be called without s.mu.
-func (s *server) tell(e entry, answer *Answer) {
-	if e.Kind.stores() {
-		e.Trail.storing.Remove(s.node.index)
-	}
+func (s *Server) tell(e entry, answer *Answer) {
 	if !e.told {
 		e.Listener.Hear(s.node.index, answer)
+	}
+	if e.Kind.stores() {
+		e.Trail.storing.Remove(s.node.index)
 	}
 }
 
 // flushed reports whether the server has nothing more that it could be sent now.
-func (s *server) flushed() bool {
+func (s *Server) flushed() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	silent := slices.ContainsFunc(s.lanes, func(l *lane) bool { return l.state == abandoned })
 	if s.health.failing() && (silent || len(s.owed) == 0) {
 		return true
 	}
-	return !s.health.needsProbe() && s.busy == 0 && !s.queue.ready()
+	return !s.probeIsDue() && s.busy == 0 && !s.queue.ready()
 }
 
 // close answers whatever is outstanding, and lets the lanes end.
-func (s *server) close() {
+func (s *Server) close() {
 	s.mu.Lock()
 	var inFlight []entry
 	for _, l := range s.lanes {

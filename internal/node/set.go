@@ -21,8 +21,8 @@ type Config struct {
 	// Log must not block, as it is used under mutexes.
 	Log *slog.Logger
 	Now clock.Source
-	// Owned makes Close close the endpoints.
-	Owned bool
+	// Durable says that a server forgets nothing when it restarts.
+	Durable bool
 	// Exchanged, if set, is told how each batch went.
 	Exchanged func(node string, took time.Duration, err error)
 }
@@ -39,6 +39,7 @@ type Set struct {
 	ctx     context.Context // ends at Close
 	cancel  context.CancelFunc
 	running sync.WaitGroup
+	news    chan struct{}
 }
 
 // CheckSize returns an error unless a set can have this many nodes.
@@ -55,15 +56,13 @@ func CheckSize(nodes int) error {
 
 // NewSet starts to connect in the background. The number of endpoints must pass CheckSize.
 func NewSet(endpoints []transport.Endpoint, config Config) *Set {
-	s := &Set{Config: config}
+	s := &Set{Config: config, news: make(chan struct{}, 1)}
 	s.ctx, s.cancel = context.WithCancel(context.Background())
 	for i, endpoint := range endpoints {
-		n := &Node{Endpoint: endpoint, set: s, index: i}
-		n.server = newServer(n)
-		s.Nodes = append(s.Nodes, n)
+		s.Nodes = append(s.Nodes, &Node{Endpoint: endpoint, set: s, index: i})
 	}
 	for _, n := range s.Nodes {
-		n.server.onRetry()
+		n.Shard(0).onRetry()
 	}
 	return s
 }
@@ -71,11 +70,41 @@ func NewSet(endpoints []transport.Endpoint, config Config) *Set {
 // Go runs a task in the background. Close ends its context, and waits for it.
 func (s *Set) Go(task func(context.Context)) { s.running.Go(func() { task(s.ctx) }) }
 
-// MajorityUp reports whether enough nodes take requests for a round to succeed.
-func (s *Set) MajorityUp() bool {
+// Poll has every server asked who it is.
+func (s *Set) Poll() {
+	for _, n := range s.Nodes {
+		for _, shard := range n.Shards() {
+			n.Shard(shard).poll()
+		}
+	}
+}
+
+// News has a signal after a server has turned out to have had a past. It is for one reader.
+func (s *Set) News() <-chan struct{} { return s.news }
+
+func (s *Set) announce() {
+	select {
+	case s.news <- struct{}{}:
+	default:
+	}
+}
+
+// Servers yields those of all nodes.
+func (s *Set) Servers(yield func(*Server) bool) {
+	for _, n := range s.Nodes {
+		for _, server := range n.made() {
+			if !yield(server) {
+				return
+			}
+		}
+	}
+}
+
+// MajorityUp reports whether enough nodes take requests about a key for a round to succeed.
+func (s *Set) MajorityUp(key string) bool {
 	up := 0
 	for _, n := range s.Nodes {
-		if n.Up() {
+		if n.For(key).Up() {
 			up++
 		}
 	}
@@ -85,19 +114,20 @@ func (s *Set) MajorityUp() bool {
 // Patience is how long a node that is in order could still take to answer.
 func (s *Set) Patience() time.Duration {
 	var slowest time.Duration
-	for _, n := range s.Nodes {
-		slowest = max(slowest, n.RoundTrip())
+	for server := range s.Servers {
+		slowest = max(slowest, server.RoundTrip())
 	}
 	return 20*time.Millisecond + 3*slowest
 }
 
-// Clock returns the median of the nodes' clocks, in microseconds, as a request sent
-// now would find them. It is zero if none is known.
-func (s *Set) Clock() int64 {
+// Clock returns the median of the nodes' clocks, in microseconds, as a request about a key
+// would find them now. It is zero if none is known.
+func (s *Set) Clock(key string) int64 {
 	now, clocks := time.Now(), make([]int64, 0, 8)
 	for _, n := range s.Nodes {
-		if p := n.Process(); p != nil && p.Clock != 0 {
-			clocks = append(clocks, p.Clock+(now.Sub(p.Seen)+n.RoundTrip()).Microseconds())
+		server := n.For(key)
+		if p := server.Process(); p != nil && p.Clock != 0 {
+			clocks = append(clocks, p.Clock+(now.Sub(p.Seen)+server.RoundTrip()).Microseconds())
 		}
 	}
 	if len(clocks) == 0 {
@@ -115,26 +145,24 @@ func (s *Set) Closed() bool { return s.ctx.Err() != nil }
 // we do not own ends within IOTimeout.
 func (s *Set) Close(limit time.Duration) {
 	start := time.Now()
-	for _, n := range s.Nodes {
-		n.server.onRetry() // a last chance for the releases that are owed
+	for server := range s.Servers {
+		server.onRetry() // a last chance for the releases that are owed
 	}
-	for _, n := range s.Nodes {
-		for !n.server.flushed() && time.Since(start) < limit*3/4 {
+	for server := range s.Servers {
+		for !server.flushed() && time.Since(start) < limit*3/4 {
 			time.Sleep(time.Millisecond)
 		}
 	}
 	for _, n := range s.Nodes {
-		n.server.close()
+		n.close()
 	}
 	s.cancel()
 	// Lanes first, as go-redis complains of a connection that returns to a closed pool.
 	// Closing the endpoints then interrupts those that are still reading.
 	finishWithin(limit/16, s.running.Wait)
 	finishWithin(min(limit/8, limit-time.Since(start)), func() {
-		if s.Owned {
-			for _, n := range s.Nodes {
-				_ = n.Close() // nothing is left that a failure could lose
-			}
+		for _, n := range s.Nodes {
+			_ = n.Close() // nothing is left that a failure could lose
 		}
 		s.running.Wait()
 	})

@@ -40,14 +40,11 @@ func TestCloseWaitsForASilentServerNoLongerThanItsLimit(t *testing.T) {
 	})
 }
 
-func TestCloseClosesOnlyTheEndpointsThatItOwns(t *testing.T) {
-	for _, owned := range []bool{false, true} {
-		withNode(t, near, func(t *testing.T, f fixture) {
-			f.node.set.Owned = owned
-			f.node.set.Close(time.Second)
-			assert.Equal(t, owned, f.closed)
-		})
-	}
+func TestCloseClosesTheEndpoints(t *testing.T) {
+	withNode(t, near, func(t *testing.T, f fixture) {
+		f.node.set.Close(time.Second)
+		assert.True(t, f.closed)
+	})
 }
 
 func TestAMajorityIsUpUntilHalfAreDown(t *testing.T) {
@@ -59,7 +56,7 @@ func TestAMajorityIsUpUntilHalfAreDown(t *testing.T) {
 			}
 			set, _ := openSet(t, servers...)
 			pass(near)
-			assert.Equal(t, want, set.MajorityUp(), "%d of 4 down", failing)
+			assert.Equal(t, want, set.MajorityUp("k"), "%d of 4 down", failing)
 		})
 	}
 }
@@ -73,8 +70,8 @@ func TestTheSetsClockIsTheMedianOfThoseKnown(t *testing.T) {
 			servers = append(servers, f)
 		}
 		set, _ := openSet(t, servers...)
-		assert.Zero(t, set.Clock())
+		assert.Zero(t, set.Clock("k"))
 		pass(time.Second)
-		assert.Equal(t, 2e9+(time.Second+ms).Microseconds(), set.Clock())
+		assert.Equal(t, 2e9+(time.Second+ms).Microseconds(), set.Clock("k"))
 	})
 }

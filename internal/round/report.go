@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"iter"
 	"slices"
-	"time"
 
 	"github.com/goredlock/go-redlock/quorum"
 	"github.com/goredlock/go-redlock/scripts"
@@ -44,9 +43,19 @@ func (r *Round) Replies(vote quorum.Vote) iter.Seq[scripts.Reply] {
 	}
 }
 
+// Errors yields why nodes had no vote, in all parts.
+func (r *Round) Errors(yield func(error) bool) {
+	for i := range r.Parts {
+		for _, d := range r.Parts[i].details {
+			if d.err != nil && !yield(d.err) {
+				return
+			}
+		}
+	}
+}
+
 // Explain wraps a reason with each node's outcome.
 func (p *Part) Explain(reason error) error {
-	rule, _ := p.round.rules.Judge.(quorum.RestartRule)
 	outcomes := make([]quorum.Outcome, len(p.Ballots))
 	for i, b := range p.Ballots {
 		o := &outcomes[i]
@@ -54,9 +63,8 @@ func (p *Part) Explain(reason error) error {
 		_, o.Err = p.Reply(i)
 		if o.Err != nil {
 			o.Vote = quorum.Unknown
-		} else if b.Vote == quorum.Yes && rule.Young(b) {
-			o.Err = fmt.Errorf("yes, but it is young: it started %v ago, and counts after %v",
-				max(b.Age, 0).Round(time.Second), rule.YoungFor.Round(time.Second))
+		} else if b.Vote == quorum.Yes && p.round.keeper != nil {
+			o.Err = p.round.keeper.Youth(b)
 		}
 	}
 	return fmt.Errorf("%w (%w)", reason, &quorum.Error{Nodes: outcomes})

@@ -15,10 +15,20 @@ import (
 	"github.com/goredlock/go-redlock/scripts"
 )
 
-// Judge gives the verdict on the ballots so far, or Pending. [quorum.RestartRule] is the
-// judge for a new lock.
+// Judge gives the verdict on the ballots so far, or Pending.
 type Judge interface {
 	Verdict([]quorum.Ballot) quorum.Vote
+}
+
+// Gatekeeper is a judge that bars some servers from a round for something new. A server
+// that is barred is not asked, where that is known in time, and its yes counts as Unknown.
+type Gatekeeper interface {
+	Judge
+	// Bar returns why a process may grant nothing to a round that was sent at a time, or nil.
+	// peers has the process of every node, as far as they are known, or is nil.
+	Bar(process *node.Process, peers []*node.Process, sent time.Time) error
+	// Youth returns why a yes that was not barred does not count by itself, or nil.
+	Youth(quorum.Ballot) error
 }
 
 // Held is the judge for a lock that we hold.
@@ -31,7 +41,7 @@ func (Held) Verdict(ballots []quorum.Ballot) quorum.Vote { return quorum.Count(b
 type Rules struct {
 	Judge Judge
 	// Screen sees each answer first, even after the round has ended. If it returns an
-	// error, the answer counts as Unknown.
+	// error, the answer counts as Unknown, from a node that has no veto.
 	Screen func(part, node int, answer *node.Answer) error
 	// Impatient gives a split vote up as No when the nodes that would decide it are overdue.
 	// A waiter can ask again, and its share of the lock holds up the others meanwhile.
@@ -46,17 +56,19 @@ type Round struct {
 	Sent  time.Time
 	Parts []Part
 
-	set   *node.Set
-	rules Rules
-	done  chan struct{}
+	set    *node.Set
+	rules  Rules
+	keeper Gatekeeper // the judge, if it is one
+	done   chan struct{}
 
 	mu       sync.Mutex
 	open     int // parts that have no verdict yet; zero once the round has ended
 	patience *time.Timer
 
 	// Room for the usual size of round, to save allocations.
-	onePart     [1]Part
-	fiveBallots [5]quorum.Ballot
+	onePart       [1]Part
+	fiveBallots   [5]quorum.Ballot
+	fiveProcesses [5]*node.Process
 }
 
 // Part is the request about one name. The rest of it may be read once the round has ended.
@@ -68,7 +80,8 @@ type Part struct {
 
 	round        *Round
 	index, heard int
-	details      []detail // for each node; made when first needed
+	processes    []*node.Process // behind the ballots
+	details      []detail        // for each node; made when first needed
 }
 
 // detail is what a node said beside its vote.
@@ -81,17 +94,15 @@ type detail struct {
 func New(set *node.Set, parts int) *Round {
 	r := &Round{Sent: set.Now(), set: set, open: parts, done: make(chan struct{})}
 	nodes := len(set.Nodes)
-	ballots := r.fiveBallots[:]
+	ballots, processes := r.fiveBallots[:], r.fiveProcesses[:]
 	r.Parts = r.onePart[:]
 	if parts > 1 || nodes > len(ballots) {
-		r.Parts, ballots = make([]Part, parts), make([]quorum.Ballot, parts*nodes)
+		r.Parts, ballots, processes = make([]Part, parts), make([]quorum.Ballot, parts*nodes), make([]*node.Process, parts*nodes)
 	}
 	for i := range r.Parts {
 		p := &r.Parts[i]
-		p.round, p.index, p.Listener, p.Ballots = r, i, p, ballots[i*nodes:][:nodes]
-		for j, n := range set.Nodes {
-			Describe(&p.Ballots[j], n.Process(), r.Sent)
-		}
+		p.round, p.index, p.Listener = r, i, p
+		p.Ballots, p.processes = ballots[i*nodes:][:nodes], processes[i*nodes:][:nodes]
 	}
 	return r
 }
@@ -106,13 +117,33 @@ func Describe(b *quorum.Ballot, process *node.Process, at time.Time) {
 // Start sends every part to every node.
 func (r *Round) Start(rules Rules) *Round {
 	r.rules = rules
+	r.keeper, _ = rules.Judge.(Gatekeeper)
 	for i := range r.Parts {
-		r.Parts[i].Encode()
+		p := &r.Parts[i]
+		if r.keeper != nil {
+			p.Gate = p
+		}
+		p.Encode()
+		for j, n := range r.set.Nodes {
+			p.describe(j, n.For(p.Key).Process())
+		}
 		for _, n := range r.set.Nodes {
-			n.Send(&r.Parts[i].Request)
+			n.Send(&p.Request)
 		}
 	}
 	return r
+}
+
+func (p *Part) describe(node int, process *node.Process) {
+	if process != nil {
+		p.processes[node] = process
+		Describe(&p.Ballots[node], process, p.round.Sent)
+	}
+}
+
+// Bar implements [node.Gate].
+func (p *Part) Bar(process *node.Process) error {
+	return p.round.keeper.Bar(process, nil, p.round.Sent)
 }
 
 // Hear implements [node.Listener].
@@ -134,14 +165,31 @@ func (p *Part) Hear(i int, answer *node.Answer) {
 func (p *Part) record(i int, answer *node.Answer) {
 	b, reply := &p.Ballots[i], &answer.Reply
 	b.Vote, b.Reached = answer.Vote, answer.Reached
-	Describe(b, answer.Process, p.round.Sent) // the age that counts is that of the process that voted
+	p.describe(i, answer.Process) // the age that counts is that of the process that voted
 	p.heard++
 	bare := reply.Status <= scripts.Granted && reply.Text == "" && reply.Number|reply.Ahead == 0 && reply.Holders == nil
 	if answer.Err != nil || !bare {
-		if p.details == nil {
-			p.details = make([]detail, len(p.Ballots))
+		p.note(i, detail{*reply, answer.Err})
+	}
+}
+
+func (p *Part) note(node int, d detail) {
+	if p.details == nil {
+		p.details = make([]detail, len(p.Ballots))
+	}
+	p.details[node] = d
+}
+
+// strikeBarred looks at every yes again, as each answer can tell more about the others.
+func (p *Part) strikeBarred() {
+	for i := range p.Ballots {
+		if p.Ballots[i].Vote != quorum.Yes {
+			continue
 		}
-		p.details[i] = detail{*reply, answer.Err}
+		if err := p.round.keeper.Bar(p.processes[i], p.processes, p.round.Sent); err != nil {
+			p.Ballots[i].Vote = quorum.Unknown
+			p.note(i, detail{err: err})
+		}
 	}
 }
 
@@ -149,6 +197,9 @@ func (p *Part) judge() {
 	r := p.round
 	if quorum.Enough(len(p.Ballots)-p.heard, len(p.Ballots)) {
 		return // nothing is certain while a majority has yet to answer
+	}
+	if r.keeper != nil {
+		p.strikeBarred()
 	}
 	p.decide(r.rules.Judge.Verdict(p.Ballots))
 	if r.rules.Impatient && r.patience == nil && p.isSplit() {

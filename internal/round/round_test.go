@@ -43,7 +43,7 @@ func bubble(t *testing.T, test func(fixture)) {
 			f.nodes, links = append(f.nodes, n), append(links, n.Client())
 		}
 		config := node.Config{Timeout: timeout, Log: slog.New(slog.DiscardHandler), Now: time.Now}
-		endpoints, err := transport.Wrap(links, config.IOTimeout())
+		endpoints, err := transport.Wrap(links, transport.Config{Timeout: timeout, IOTimeout: config.IOTimeout()})
 		require.NoError(t, err)
 		f.set = node.NewSet(endpoints, config)
 		defer f.set.Close(time.Second)

@@ -16,8 +16,10 @@ import (
 // conn is a Conn over a wire. If the connection breaks, a script is missing or a merged
 // call fails, it sends the whole batch again, in order and twice at most.
 type conn struct {
+	*endpoint
+	shard   int
+	gate    Gate
 	wire    wire
-	routed  bool
 	encoder encoder
 	met     []string // the IDs of the processes that have answered
 }
@@ -25,9 +27,35 @@ type conn struct {
 func (c *conn) Close() { c.wire.hangUp() }
 
 func (c *conn) Exchange(ctx context.Context, batch []Command, results []Result) (*Info, error) {
-	if len(batch) == 0 {
-		c.wire.hangUp() // a new connection brings a new INFO
+	s := c.shards.look(c.shard)
+	if s.empty && !slices.ContainsFunc(batch, func(c Command) bool { return c.Asking }) {
+		c.wire.hangUp()
+		return nil, c.passOn(ctx, batch, results)
 	}
+	if len(batch) == 0 {
+		c.wire.hangUp() // borrowing again brings a new INFO
+	}
+	info, err := c.sendUntilDone(ctx, batch, results)
+	if err == nil && !c.opaque && refusesARenewal(batch, results) {
+		// A server that has been demoted says no as well, and may have dropped the key since.
+		c.wire.hangUp()
+		if now, err := c.wire.identify(ctx); err != nil {
+			return now, err
+		}
+	}
+	if err != nil {
+		return info, err
+	}
+	if s.troubled {
+		c.shards.setTroubled(c.shard, false)
+	}
+	if info != nil && info.Cluster && !c.opaque {
+		c.redirect(batch, results)
+	}
+	return info, nil
+}
+
+func (c *conn) sendUntilDone(ctx context.Context, batch []Command, results []Result) (*Info, error) {
 	met := c.met
 	info, again, err := c.send(ctx, batch, results, compact)
 	for form := withSources; again && form <= withMissingSources; form++ {
@@ -46,20 +74,44 @@ func (c *conn) Exchange(ctx context.Context, batch []Command, results []Result) 
 			}
 		}
 	}
-	if err == nil && !c.routed && info.Replica {
-		err = ErrReplica
-	}
 	return info, err
+}
+
+func refusesARenewal(batch []Command, results []Result) bool {
+	for i := range results {
+		if r := &results[i]; r.Err == nil && r.Reply.Status == scripts.Refused {
+			if _, renews := batch[i].Call.(scripts.Renew); renews {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func (r *Result) succeeded() bool { return r.Err == nil && r.Reply.Status == scripts.Granted }
 
 // send sends a batch once, and reports whether sending it again could do better.
 func (c *conn) send(ctx context.Context, batch []Command, results []Result, form form) (info *Info, again bool, err error) {
-	messages := c.encoder.encode(ctx, batch, results, form, c.routed)
+	if info, err = c.wire.identify(ctx); err != nil {
+		return info, isBrokenConnection(err), err
+	}
+	if c.gate != nil && len(batch) > 0 {
+		c.gate(info)
+	}
+	needsAcks := false
+	for i := range batch {
+		if barred := batch[i].Barred; barred != nil {
+			results[i] = Result{Err: barred, From: info, Unapplied: true, Barred: true}
+		} else {
+			needsAcks = needsAcks || (c.Acks > 0 && batch[i].NeedsAcks)
+		}
+	}
+	messages := c.encoder.encode(ctx, batch, results, form, info)
 	defer clear(messages)
-	if info, err = c.wire.send(ctx, messages); err != nil {
-		return nil, isBrokenConnection(err), err
+	if len(messages) > 0 || info == nil {
+		if info, err = c.wire.send(ctx, messages, needsAcks); err != nil {
+			return nil, isBrokenConnection(err), err
+		}
 	}
 	c.meet(info)
 	for i := range messages {
@@ -100,6 +152,9 @@ func (m *message) decode(batch []Command, results []Result) {
 		default:
 			results[i] = results[m.serves[0]]
 		}
+		if m.unacked != nil && batch[i].NeedsAcks && results[i].succeeded() {
+			results[i].Err = m.unacked
+		}
 	}
 }
 
@@ -128,5 +183,5 @@ func isBrokenConnection(err error) bool {
 		return false
 	}
 	return !errors.Is(err, os.ErrDeadlineExceeded) && !errors.Is(err, context.DeadlineExceeded) &&
-		!errors.Is(err, context.Canceled)
+		!errors.Is(err, context.Canceled) && !errors.Is(err, ErrReplica)
 }

@@ -7,119 +7,161 @@ import (
 	"github.com/redis/go-redis/v9"
 )
 
-// borrowFor is how long a connection is kept before the pool gets to check, retire or
-// re-authenticate it. go-redis spends three more system calls on each batch unless the
-// connection was in the pool within the last 5 s.
-const borrowFor = 4 * time.Second
+const (
+	// borrowFor is how long a connection is kept before the pool gets to check, retire or
+	// re-authenticate it. go-redis spends three more system calls on each batch unless the
+	// connection was in the pool within the last 5 s.
+	borrowFor = 4 * time.Second
+	// A new connection goes through the pool after this many batches, for the same reason.
+	newFor = 8
+	// replicatedFor stands in for borrowFor where a server can change its role.
+	replicatedFor = time.Second
+	// quietAfter is the idle time after which the pool's connections may have been dropped.
+	quietAfter = 2 * time.Second
+)
 
-// direct is the wire to a plain server, or to a Sentinel group's primary. It borrows one
-// connection from the pool and starts it with INFO. A connection cannot outlive its
-// process, so that INFO describes whoever gives each later reply.
+// direct is the wire to one shard's primary. A plain server and a Sentinel group are one shard.
 type direct struct {
-	lender    *redis.Client
-	greeting  greeting
-	ioTimeout time.Duration
+	*endpoint
+	shard int
 
-	conn     *redis.Conn // nil while none is borrowed
-	pipe     redis.Pipeliner
-	borrowed time.Time
-	pooled   bool  // the connection has been in the pool: see borrowFor
-	info     *Info // of the process behind conn
+	link     *link // nil while none is borrowed
+	moves    int   // the shard's, when link was borrowed
+	tight    bool  // link is to be given back after one batch
+	batches  int   // since the last failure
+	answered time.Time
 	cmds     []redis.Cmder
 }
 
-func newDirect(client singleServer, ioTimeout time.Duration) *direct {
-	// A copy of the client for each wire: go-redis races on the options of connections that share one.
-	d := &direct{lender: client.WithTimeout(ioTimeout), ioTimeout: ioTimeout}
-	d.lender.AddHook(&d.greeting)
-	return d
-}
-
-func (d *direct) send(ctx context.Context, messages []message) (*Info, error) {
-	if d.conn != nil && time.Since(d.borrowed) > borrowFor {
+func (d *direct) identify(ctx context.Context) (*Info, error) {
+	s := d.shards.look(d.shard)
+	if d.link != nil && (s.moves != d.moves || d.isStale()) {
 		d.hangUp()
 	}
-	var err error
-	if d.conn == nil {
-		err = d.borrowAndRun(ctx, messages)
-	} else {
-		err = d.run(ctx, messages)
+	if d.link != nil {
+		return d.link.info, nil
 	}
-	if err != nil || !d.pooled {
-		d.hangUp()
+	wasIdle := d.batches > 0 && time.Since(d.answered) > quietAfter
+	if wasIdle || d.shards.source != nil { // the primary may have changed unnoticed
+		d.shards.updateSoon()
 	}
-	d.pooled = err == nil
+	err := d.connect(ctx, s)
+	if err != nil && wasIdle && d.shards.isCluster() && d.shards.update(ctx) == nil {
+		if now := d.shards.look(d.shard); now.moves != s.moves {
+			err = d.connect(ctx, now)
+		}
+	}
 	if err != nil {
+		d.fail()
 		return nil, err
 	}
-	for i := range messages {
-		messages[i].from = d.info
+	info := d.link.info
+	if info.Cluster && !d.shards.isCluster() {
+		_ = d.shards.update(ctx) // where that is denied, redirections fill in the map
 	}
-	return d.info, nil
+	if info.Replica {
+		d.shards.leaveGiven(d.shard)
+		d.link.discard(ctx)
+		d.link = nil
+		d.fail()
+		return info, ErrReplica
+	}
+	d.batches, d.answered, d.tight = max(d.batches, 1), time.Now(), d.link.poolIsTight()
+	return info, nil
 }
 
-func (d *direct) borrowAndRun(ctx context.Context, messages []message) error {
-	// Bounds the wait for the pool and the dial, which the socket's time-out does not.
-	ctx, cancel := context.WithTimeout(ctx, d.ioTimeout)
-	defer cancel()
-	d.conn, d.borrowed = d.lender.Conn(), time.Now()
-	d.pipe, d.greeting.refusal = d.conn.Pipeline(), nil
-	info, clock := redis.NewCmd(ctx, "info"), redis.NewTimeCmd(ctx, "time")
-	if err := d.run(ctx, messages, once{info}, clock); err != nil {
-		if d.greeting.refusal != nil {
-			return d.greeting.refusal
+func (d *direct) isStale() bool {
+	limit := borrowFor
+	if d.link.info.Replicated() {
+		limit = replicatedFor
+	}
+	return time.Since(d.link.borrowed) > limit || time.Since(d.answered) > quietAfter
+}
+
+// connect borrows a link, and dates what its server says of itself.
+func (d *direct) connect(ctx context.Context, s shard) error {
+	client, err := d.shards.client(s)
+	if err != nil {
+		return err
+	}
+	var l *link
+	if d.batches == 0 || time.Since(d.answered) > quietAfter {
+		l, err = borrowLive(ctx, client, d.IOTimeout, d.Timeout/4)
+	} else {
+		l, err = borrow(ctx, client, d.IOTimeout)
+	}
+	// The address may have moved to the new primary, which only a new connection would reach.
+	if err == nil && l.info.Replica {
+		for idle := int(l.lender.PoolStats().IdleConns); idle >= 0 && err == nil && l.info.Replica; idle-- {
+			l.discard(ctx)
+			l, err = borrow(ctx, client, d.IOTimeout)
 		}
+	}
+	if err != nil {
 		return err
 	}
-	text, err := info.Text()
-	// Only a lasting refusal may switch the restart rule off, never BUSY or the like.
-	if err != nil && !redis.HasErrorPrefix(err, "NOPERM") && !redis.HasErrorPrefix(err, "unknown command") {
+	if err := d.date(ctx, l, d.shard); err != nil {
+		l.giveBack()
 		return err
 	}
-	var micros int64
-	if clock.Err() == nil {
-		micros = clock.Val().UnixMicro()
-	}
-	d.info = parseInfo(text, micros, time.Now())
-	if d.poolIsTight() {
-		d.hangUp()
-	}
+	d.link, d.moves = l, s.moves
 	return nil
 }
 
-func (d *direct) run(ctx context.Context, messages []message, before ...redis.Cmder) error {
-	d.cmds = append(d.cmds[:0], before...)
+func (d *direct) send(ctx context.Context, messages []message, needsAcks bool) (*Info, error) {
+	d.cmds = d.cmds[:0]
 	defer func() { clear(d.cmds) }()
 	for i := range messages {
+		if messages[i].asking {
+			d.cmds = append(d.cmds, once{redis.NewCmd(ctx, "asking")})
+		}
 		d.cmds = append(d.cmds, messages[i].cmd)
 	}
-	var reply, err error
-	if len(d.cmds) > 1 {
-		reply, err = runPipeline(ctx, d.pipe, d.cmds)
-	} else if err = d.conn.Process(ctx, d.cmds[0]); isReply(err) { // cheaper than a pipeline of one
-		reply, err = err, nil
+	var acks *receipt
+	if needsAcks {
+		acks = newReceipt(ctx, d.Acks, d.Timeout/2)
+		d.cmds = append(d.cmds, acks.wait, acks.replication, acks.stats)
 	}
-	if reply != nil && (redis.IsReadOnlyError(reply) || redis.HasErrorPrefix(reply, "MOVED")) {
-		d.pooled = false // go-redis has given the connection up
+	l := d.link
+	reply, err := l.run(ctx, d.cmds...)
+	if err == nil && needsAcks && acks.epoch() != l.info.epoch {
+		err = d.reread(ctx)
 	}
-	return err
+	if err != nil {
+		d.fail()
+		return nil, err
+	}
+	for i := range messages {
+		messages[i].from = l.info
+		if needsAcks {
+			messages[i].unacked = acks.shortfall(d.Acks)
+		}
+	}
+	d.batches, d.answered = d.batches+1, time.Now()
+	// go-redis has given the connection up after these replies.
+	givenUp := reply != nil && (redis.IsReadOnlyError(reply) || redis.HasErrorPrefix(reply, "MOVED"))
+	if givenUp || d.tight || d.batches == newFor || l.info.Replica {
+		d.hangUp()
+	}
+	return l.info, nil
 }
 
-// poolIsTight reports whether keeping our connection could starve the client's
-// other users.
-func (d *direct) poolIsTight() bool {
-	options, stats := d.lender.Options(), d.lender.PoolStats()
-	size := options.PoolSize
-	if options.MaxActiveConns > 0 {
-		size = min(size, options.MaxActiveConns)
+// reread asks the server on the open link who it is by now.
+func (d *direct) reread(ctx context.Context) error {
+	if err := d.link.identify(ctx); err != nil {
+		return err
 	}
-	return int(stats.TotalConns)-int(stats.IdleConns) > size/2
+	return d.date(ctx, d.link, d.shard)
 }
 
-// hangUp gives the connection back to the pool, which drops it if it is broken.
+func (d *direct) fail() {
+	d.hangUp()
+	d.batches = 0
+}
+
 func (d *direct) hangUp() {
-	if d.conn != nil {
-		_ = d.conn.Close() // fails only if it is closed already
-		d.conn, d.pipe = nil, nil
+	if d.link != nil {
+		d.link.giveBack()
+		d.link = nil
 	}
 }

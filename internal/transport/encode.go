@@ -45,18 +45,18 @@ type encoder struct {
 }
 
 // encode returns a batch's messages, which are good until the next call. After the
-// compact form, results are those of the last try.
-func (e *encoder) encode(ctx context.Context, batch []Command, results []Result, form form, routed bool) []message {
-	// A Cluster cannot merge across slots. It gets the script in place of SET, so that it
-	// refuses at once a name whose side keys it would refuse later.
+// compact form, results are those of the last try. to is nil if the server is not known.
+func (e *encoder) encode(ctx context.Context, batch []Command, results []Result, form form, to *Info) []message {
+	routed := to == nil
 	compacts := form == compact && !routed
 	e.single = e.single[:0]
-	merges := compacts && len(batch) > 1 && slices.ContainsFunc(batch, func(c Command) bool { return Mergeable(c.Call) })
+	// A Cluster refuses a call whose keys are in several slots.
+	merges := compacts && !to.Cluster && len(batch) > 1 && slices.ContainsFunc(batch, func(c Command) bool { return Mergeable(c.Call) })
 	if merges {
 		e.seen = keySet{}
 	}
 	for i := range batch {
-		if !merges || !e.merge(i, &batch[i]) {
+		if batch[i].Barred == nil && (!merges || !e.merge(i, &batch[i])) {
 			e.single = append(e.single, i)
 		}
 	}
@@ -66,13 +66,17 @@ func (e *encoder) encode(ctx context.Context, batch []Command, results []Result,
 	var loaded []reflect.Type // each type of call has one script
 	for n, i := range e.single {
 		c := &batch[i]
-		m := message{key: c.Key, serves: e.single[n : n+1], plain: compacts && IsPlain(c.Args)}
+		m := message{key: c.Key, serves: e.single[n : n+1], asking: c.Asking}
 		switch script := reflect.TypeOf(c.Call); {
-		case compacts && c.Args != nil:
-			m.cmd = once{redis.NewCmd(ctx, c.Args...)}
+		case c.Narrow:
+			narrow, _ := scripts.Narrow(c.Call)
+			m.cmd = newScriptCmd(ctx, narrow, form != compact)
+		// The script in place of SET has a Cluster refuse at once what it would refuse later.
+		case compacts && c.Args != nil && (!to.Cluster || !splitsSlots(c.Key)):
+			m.cmd, m.plain = once{redis.NewCmd(ctx, c.Args...)}, IsPlain(c.Args)
 		case form == compact:
 			m.cmd = newScriptCmd(ctx, c.Call, false)
-		case routed: // any call may be the first on its shard
+		case routed || to.Cluster: // any call may be the first that its server takes
 			m.cmd = newScriptCmd(ctx, c.Call, true)
 		case (form == withSources || isNoScript(results[i].Err)) && !slices.Contains(loaded, script):
 			m.cmd, loaded = newScriptCmd(ctx, c.Call, true), append(loaded, script)

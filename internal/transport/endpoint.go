@@ -1,25 +1,53 @@
 package transport
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/redis/go-redis/v9"
 )
 
-// endpoint is an Endpoint over a go-redis client.
-type endpoint struct {
-	name      string
-	client    redis.UniversalClient
-	ioTimeout time.Duration
+// Config is what the endpoints of one client share.
+type Config struct {
+	// Timeout is how long a server may take over a batch.
+	Timeout time.Duration
+	// IOTimeout is how long a silent connection is kept.
+	IOTimeout time.Duration
+	// Prefix starts every key.
+	Prefix string
+	// Acks is the number of replicas that must acknowledge the commands which ask for it.
+	Acks int
+	// Owned makes Close close the clients that were given, too.
+	Owned bool
 }
 
+// endpoint is an Endpoint over a go-redis client.
+type endpoint struct {
+	Config
+	name   string
+	client redis.UniversalClient
+	// opaque is set for a client that neither lends a connection nor tells how to make one.
+	opaque bool
+	shards surveyor
+	dates  dates
+	cancel context.CancelFunc
+}
+
+// singleServer is a client of one server at a time, which can lend a single connection.
+type singleServer interface {
+	WithTimeout(time.Duration) *redis.Client
+}
+
+type clusterClient interface{ Options() *redis.ClusterOptions }
+
 // Wrap checks that clients can be independent nodes, and returns an endpoint for each.
-// A connection that stays silent for ioTimeout is given up.
-func Wrap(clients []redis.UniversalClient, ioTimeout time.Duration) ([]Endpoint, error) {
+func Wrap(clients []redis.UniversalClient, config Config) ([]Endpoint, error) {
 	endpoints, listed := make([]Endpoint, len(clients)), make(map[string]int)
 	for i, client := range clients {
 		name, identity, err := describe(client)
@@ -29,26 +57,84 @@ func Wrap(clients []redis.UniversalClient, ioTimeout time.Duration) ([]Endpoint,
 		if first, twice := listed[identity]; twice {
 			return nil, fmt.Errorf("nodes %d and %d are the same server (%s), which has only one vote", first+1, i+1, name)
 		}
-		listed[identity] = i
-		endpoints[i] = &endpoint{name: name, client: client, ioTimeout: ioTimeout}
+		e := newEndpoint(name, client, config)
+		if e.opaque && config.Acks > 0 {
+			return nil, fmt.Errorf("node %d is a %T, which cannot keep a write and its WAIT on one connection", i+1, client)
+		}
+		listed[identity], endpoints[i] = i, e
 	}
 	return endpoints, nil
 }
 
-func (e *endpoint) Name() string { return e.name }
-
-func (e *endpoint) Close() error { return e.client.Close() }
-
-func (e *endpoint) Connect() Conn {
-	if client, ok := e.client.(singleServer); ok {
-		return &conn{wire: newDirect(client, e.ioTimeout)}
+func newEndpoint(name string, client redis.UniversalClient, config Config) *endpoint {
+	e := &endpoint{Config: config, name: name, client: client}
+	e.shards.ioTimeout = config.IOTimeout
+	e.shards.ctx, e.cancel = context.WithCancel(context.Background())
+	switch c := client.(type) {
+	case singleServer:
+		e.shards.shardMap = newShardMap(&shard{given: c}, membersBehind(c))
+	case clusterClient: // shard 0 only passes on what comes before there is a map
+		e.shards.shardMap = newShardMap(&shard{empty: true}, membersOfCluster(c.Options()))
+		e.shards.seeds, e.shards.source = slices.Clone(c.Options().Addrs), c.Options().ClusterSlots
+	default:
+		e.shards.shardMap, e.opaque = newShardMap(new(shard), nil), true
 	}
-	return &conn{wire: &routed{client: e.client, ioTimeout: e.ioTimeout}, routed: true}
+	return e
 }
 
-// singleServer is a client of one server at a time, which can lend a single connection.
-type singleServer interface {
-	WithTimeout(time.Duration) *redis.Client
+func (e *endpoint) Name() string { return e.name }
+
+func (e *endpoint) Route(key string) int { return e.shards.route(key) }
+
+func (e *endpoint) Shards() []int { return e.shards.owning() }
+
+func (e *endpoint) Discover(ctx context.Context) error {
+	if !e.shards.isCluster() {
+		conn := e.Connect(0, nil)
+		defer conn.Close()
+		if _, err := conn.Exchange(ctx, nil, nil); err != nil && !errors.Is(err, ErrReplica) {
+			return err
+		}
+	}
+	if !e.shards.isCluster() {
+		return nil
+	}
+	err := e.shards.update(ctx)
+	if isReply(err) && e.shards.owners.Load() == nil && e.shards.look(0).given != nil {
+		return nil // the map is denied, and this server has never sent us to another
+	}
+	return err
+}
+
+func (e *endpoint) KeyOn(shard int, suffix string) (key string) {
+	for tag := range 4 * slots {
+		if key = e.Prefix + "{" + strconv.Itoa(tag) + "}" + suffix; e.Route(key) == shard {
+			break
+		}
+	}
+	return key
+}
+
+func (e *endpoint) Doubt(shard int) {
+	e.shards.setTroubled(shard, true)
+	e.shards.updateSoon()
+}
+
+func (e *endpoint) Connect(shard int, gate Gate) Conn {
+	c := &conn{endpoint: e, shard: shard, gate: gate, wire: &direct{endpoint: e, shard: shard}}
+	if e.opaque {
+		c.wire = routed{e}
+	}
+	return c
+}
+
+func (e *endpoint) Close() error {
+	e.cancel()
+	e.shards.close()
+	if e.Owned {
+		return e.client.Close()
+	}
+	return nil
 }
 
 // describe returns a client's name for people, and a string that is equal for
@@ -61,9 +147,15 @@ func describe(client redis.UniversalClient) (name, identity string, err error) {
 	switch c := client.(type) {
 	case interface{ Options() *redis.RingOptions }:
 		return "", "", errors.New("is a Ring, which can move a key to an empty server: list its servers one by one")
-	case interface{ Options() *redis.ClusterOptions }:
-		name = "cluster " + strings.Join(c.Options().Addrs, ",")
-		return name, name, nil
+	case interface{ ActiveDatabaseID() int }:
+		return "", "", errors.New("is a MultiDBClient, which can switch to a database that never heard of a lock: list its databases one by one")
+	case interface{ NodeName() string }:
+		return c.NodeName(), c.NodeName(), nil
+	case clusterClient:
+		name = strings.TrimSpace("cluster " + strings.Join(c.Options().Addrs, ","))
+		if c.Options().ClusterSlots == nil { // with it, as for Sentinel, the addresses say nothing
+			return name, name, nil
+		}
 	case interface{ Options() *redis.Options }:
 		// Every Sentinel client has this address.
 		if addr := c.Options().Addr; addr != "FailoverClient" {

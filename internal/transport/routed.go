@@ -9,23 +9,22 @@ import (
 	"github.com/goredlock/go-redlock/scripts"
 )
 
-// routed is the wire through a client that picks a server for each key, as a Cluster's
-// does. It follows each command with a question about the server, which is routed by
-// the same key and so shares its connection.
-type routed struct {
-	client    redis.UniversalClient
-	ioTimeout time.Duration
-}
+// routed is the wire through a client that keeps its connections to itself, such as an
+// AutoPipeliner or a user's own type. It follows each command with a question about the
+// server, which is routed by the same key and so shares its connection.
+type routed struct{ *endpoint }
 
-func (r *routed) send(ctx context.Context, messages []message) (*Info, error) {
-	ctx, cancel := context.WithTimeout(ctx, r.ioTimeout)
+func (routed) identify(context.Context) (*Info, error) { return nil, nil } //nolint:nilnil // see wire
+
+func (r routed) send(ctx context.Context, messages []message, _ bool) (*Info, error) {
+	ctx, cancel := context.WithTimeout(ctx, r.IOTimeout)
 	defer cancel()
 	if len(messages) == 0 {
 		question := newScriptCmd(ctx, scripts.Identify{}, true)
 		if err := r.client.Process(ctx, question); err != nil {
 			return nil, err
 		}
-		return readIdentity(question)
+		return r.readIdentity(question)
 	}
 
 	cmds := make([]redis.Cmder, 0, 2*len(messages))
@@ -37,7 +36,7 @@ func (r *routed) send(ctx context.Context, messages []message) (*Info, error) {
 	}
 	var last *Info
 	for i := range messages {
-		info, err := readIdentity(cmds[2*i+1].(once))
+		info, err := r.readIdentity(cmds[2*i+1].(once))
 		if err != nil {
 			messages[i].cmd.SetErr(err) // a vote counts only from a known process
 			continue
@@ -48,9 +47,9 @@ func (r *routed) send(ctx context.Context, messages []message) (*Info, error) {
 }
 
 // hangUp has nothing to do, as the client keeps the connections.
-func (*routed) hangUp() {}
+func (routed) hangUp() {}
 
-func readIdentity(question once) (*Info, error) {
+func (r routed) readIdentity(question once) (*Info, error) {
 	raw, err := question.Result()
 	if err != nil {
 		return nil, err
@@ -60,6 +59,9 @@ func readIdentity(question once) (*Info, error) {
 		return nil, err
 	}
 	info := parseInfo(reply.Text, reply.Number, time.Now())
-	info.Shard = true
+	info.Stray = info.Cluster
+	if info.Promotion != "" {
+		info.PromotedBy = r.dates.keep(info.Promotion, info.Seen)
+	}
 	return info, nil
 }

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/redis/go-redis/v9"
+	"golang.org/x/sync/errgroup"
 )
 
 // scanStep is how many keys the server looks at in one command.
@@ -30,19 +31,33 @@ func (e *endpoint) Scan(ctx context.Context, keyPrefix, valuePrefix string) ([]s
 			}
 		}
 	}
-	var err error
-	switch client := e.client.(type) {
-	case singleServer:
-		err = scan(ctx, client.WithTimeout(e.ioTimeout))
-	case cluster:
-		err = client.ForEachMaster(ctx, func(ctx context.Context, master *redis.Client) error { return scan(ctx, master) })
-	default:
-		err = scan(ctx, client)
+	if e.opaque {
+		var err error
+		if cluster, isCluster := e.client.(masters); isCluster {
+			err = cluster.ForEachMaster(ctx, func(ctx context.Context, master *redis.Client) error { return scan(ctx, master) })
+		} else {
+			err = scan(ctx, e.client)
+		}
+		return found, err
 	}
+	if err := e.Discover(ctx); err != nil {
+		return nil, err
+	}
+	var scans errgroup.Group
+	for _, shard := range e.Shards() {
+		scans.Go(func() error {
+			client, err := e.shards.client(e.shards.look(shard))
+			if err != nil {
+				return err
+			}
+			return scan(ctx, client.WithTimeout(e.IOTimeout))
+		})
+	}
+	err := scans.Wait()
 	return found, err
 }
 
-type cluster interface {
+type masters interface {
 	ForEachMaster(context.Context, func(context.Context, *redis.Client) error) error
 }
 

@@ -32,7 +32,16 @@ type subscription struct {
 	pubsub *redis.PubSub
 }
 
-func (e *endpoint) Subscribe(ctx context.Context) Subscription {
+func (e *endpoint) Subscribe(ctx context.Context, shard int) Subscription {
+	s := e.shards.look(shard)
+	if owning := e.Shards(); s.empty && len(owning) > 0 { // a Cluster passes each message to all members
+		s = e.shards.look(owning[0])
+	}
+	if s.primary != "" && s.given == nil {
+		if client, err := e.shards.client(s); err == nil {
+			return subscription{ctx, client.WithTimeout(e.IOTimeout).Subscribe(ctx)}
+		}
+	}
 	return subscription{ctx, e.client.Subscribe(ctx)}
 }
 

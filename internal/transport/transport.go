@@ -17,15 +17,31 @@ import (
 type Endpoint interface {
 	// Name is the node's address, without credentials.
 	Name() string
-	// Connect does no I/O. The connection is made when it is first used.
-	Connect() Conn
+	// Route returns the number of the shard that owns a key, as far as is known. Whatever is
+	// not a Cluster has the one shard 0. A shard keeps its number through a failover.
+	Route(key string) int
+	// Shards returns those that own keys.
+	Shards() []int
+	// Discover brings those up to date.
+	Discover(ctx context.Context) error
+	// KeyOn returns a key of the shard's that starts with the prefix and ends with suffix. A
+	// prefix with a hash tag allows that for one shard only: check it with Route.
+	KeyOn(shard int, suffix string) string
+	// Doubt has a Cluster look for a shard's new primary, until the shard answers again.
+	Doubt(shard int)
+	// Connect does no I/O. The connection is made when it is first used. gate may be nil.
+	Connect(shard int, gate Gate) Conn
 	// Subscribe returns a subscription that has no channels yet.
-	Subscribe(ctx context.Context) Subscription
+	Subscribe(ctx context.Context, shard int) Subscription
 	// Scan returns the keys that start with keyPrefix and whose values start with valuePrefix.
 	Scan(ctx context.Context, keyPrefix, valuePrefix string) ([]string, error)
-	// Close closes the client behind the endpoint.
+	// Close closes the clients that the endpoint owns.
 	Close() error
 }
+
+// Gate is called when a batch is about to leave, and may set Barred in its commands. to is
+// nil if the server cannot be known beforehand.
+type Gate func(to *Info)
 
 // Conn carries one batch at a time.
 type Conn interface {
@@ -46,6 +62,11 @@ type Command struct {
 	Args []any
 	// Frees marks a release. One that is repeated and finds nothing left has succeeded.
 	Frees bool
+	// NeedsAcks marks a command whose yes is an error unless enough replicas acknowledge it.
+	NeedsAcks bool
+	Detour
+	// Barred, if set, is the command's result, and it is not sent.
+	Barred error
 }
 
 // IsPlain reports whether a command's Args are a SET NX.
@@ -59,6 +80,11 @@ type Result struct {
 	From *Info
 	// Unapplied is set if the command failed, and is sure to have changed nothing.
 	Unapplied bool
+	// Barred is set if Err is the gate's.
+	Barred bool
+	// Detour, if set, asks for the command to be sent again, to Shard.
+	Detour *Detour
+	Shard  int
 }
 
 // ErrReplica is the error for whatever is asked of a replica.

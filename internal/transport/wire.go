@@ -10,9 +10,11 @@ import (
 
 // wire sends Redis commands once, and finds out which process ran each.
 type wire interface {
+	// identify returns the process that the next send will reach, or nil if it cannot tell.
+	identify(ctx context.Context) (*Info, error)
 	// send runs messages as one pipeline, and sets the from of each. It returns the
 	// last process that answered. After an error, nothing is known of any message.
-	send(ctx context.Context, messages []message) (*Info, error)
+	send(ctx context.Context, messages []message, needsAcks bool) (*Info, error)
 	// hangUp makes the next send start on another connection.
 	hangUp()
 }
@@ -23,7 +25,10 @@ type message struct {
 	key    string
 	serves []int // indexes in the batch
 	plain  bool
+	asking bool
 	from   *Info
+	// unacked is set if too few replicas acknowledged the batch.
+	unacked error
 }
 
 // once is a command that go-redis must not send again by itself: after a lost

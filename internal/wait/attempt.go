@@ -2,15 +2,20 @@ package wait
 
 import (
 	"context"
+	"fmt"
 	"math/rand/v2"
 
+	"github.com/goredlock/go-redlock/internal/errs"
 	"github.com/goredlock/go-redlock/internal/lease"
 	"github.com/goredlock/go-redlock/internal/round"
+	"github.com/goredlock/go-redlock/internal/transport"
 	"github.com/goredlock/go-redlock/quorum"
 )
 
 // maxClashes bounds the attempts that one try spends on finding a permit's slot.
 const maxClashes = 32
+
+var errStrayBrace = fmt.Errorf("%w: on a Cluster, a name or key prefix may have } only as the end of a hash tag such as {a}", errs.ErrInvalid)
 
 // command is how an exclusive lock is asked for. The other kinds always take the script.
 type command bool
@@ -64,10 +69,20 @@ func (w *waiter) attempt(ctx context.Context, how command) quorum.Vote {
 		w.last = a.Round
 	}
 	if w.lease == nil {
+		w.checkNames(a.Round)
 		w.settleTicket(a.Round)
 		w.cleanup = a.Undo(w.ticketsAfter(a.Round))
 	}
 	return verdict
+}
+
+// checkNames ends the wait for a name that a Cluster will never take.
+func (w *waiter) checkNames(failed *round.Round) {
+	for err := range failed.Errors {
+		if transport.IsCrossSlot(err) && failed.Worst().Verdict == quorum.Unknown {
+			w.invalid = errStrayBrace
+		}
+	}
 }
 
 // wonSome reports whether a majority granted any of a round's names.

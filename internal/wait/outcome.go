@@ -35,7 +35,7 @@ func (w *waiter) failure(ctx context.Context, reason error) error {
 	switch {
 	case w.full:
 		return fmt.Errorf("%w: the limit is %d", errs.ErrTooManyWaiters, w.MaxWaiters)
-	case errors.Is(stop, errs.ErrClosed):
+	case errors.Is(stop, errs.ErrClosed), w.invalid != nil:
 		return stop
 	case w.last != nil:
 		reason = w.explainLast(reason)

@@ -22,7 +22,7 @@ func (w *waiter) lineCall() scripts.Acquire {
 	call := scripts.Acquire{Place: scripts.Place{ID: w.place.id, Ticket: w.place.ticket}}
 	if w.place.id != "" && w.place.ticket == 0 {
 		// The nodes' time, so that they seldom have to raise it, and then all agree.
-		w.place.proposal = w.leases.Nodes.Clock()
+		w.place.proposal = w.leases.Nodes.Clock(w.leases.Prefix + w.Names[0])
 		call.Proposed, call.Place.Ticket = true, w.place.proposal
 		if !w.hasQueued { // one that has was admitted long ago
 			call.Limit = w.MaxWaiters

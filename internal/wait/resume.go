@@ -19,12 +19,19 @@ func (c *Client) Resume(ctx context.Context, request Request, old string) (*leas
 	defer c.calls.Done()
 	request.MaxWait = 0
 	w := newWaiter(c, request)
+	w.resume(ctx, old)
+	if w.lease == nil && w.awaitGuessedGrace(ctx) {
+		w.resume(ctx, old)
+	}
+	return w.outcome(ctx, errSpent)
+}
+
+func (w *waiter) resume(ctx context.Context, old string) {
 	if w.interrupted(ctx) == nil {
-		a := c.leases.Resume(request.Terms, request.Label, old)
+		a := w.leases.Resume(w.Terms, w.Label, old)
 		w.lease, w.last = a.Wait(ctx), a.Round
 		if w.lease == nil {
 			w.cleanup = a.UndoResume()
 		}
 	}
-	return w.outcome(ctx, errSpent)
 }

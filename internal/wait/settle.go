@@ -2,10 +2,12 @@ package wait
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
 	"github.com/goredlock/go-redlock/internal/format"
+	"github.com/goredlock/go-redlock/internal/lease"
 	"github.com/goredlock/go-redlock/internal/pause"
 	"github.com/goredlock/go-redlock/internal/round"
 	"github.com/goredlock/go-redlock/quorum"
@@ -19,6 +21,8 @@ const (
 	// steadyLooks is how often the same values must be in the way to be no mere rivals,
 	// whose values change with each round.
 	steadyLooks = 4
+	// graceMargin is waited past the end of a grace.
+	graceMargin = 10 * time.Millisecond
 	// recoverWithin is how long a caller lets nodes that were down show that they are back.
 	recoverWithin = 250 * time.Millisecond
 )
@@ -30,6 +34,9 @@ const (
 // of the nodes. So settle asks again, after random pauses, until it wins or sees who did.
 func (w *waiter) settle(ctx context.Context) bool {
 	if !w.try(ctx, plain) && w.worthRepeating(ctx) {
+		w.try(ctx, plain)
+	}
+	if w.lease == nil && w.MaxWait == 0 && w.awaitGuessedGrace(ctx) {
 		w.try(ctx, plain)
 	}
 	if w.lease == nil && w.verdict() == quorum.No && w.Kind == format.Exclusive {
@@ -72,13 +79,28 @@ func obstaclesOf(refused *round.Part) (obstacles []string, isHolder bool) {
 	return slices.Compact(obstacles), isHolder
 }
 
+// awaitGuessedGrace sits out a grace that may be for a failover long past, and reports whether
+// it did. A job that runs once a night must not miss its run for that.
+func (w *waiter) awaitGuessedGrace(ctx context.Context) bool {
+	if w.verdict() != quorum.Unknown {
+		return false
+	}
+	var left time.Duration
+	for err := range w.last.Errors {
+		if notYet, ok := errors.AsType[*lease.NotYet](err); ok && notYet.Guessed {
+			left = max(left, time.Until(notYet.Until)+graceMargin)
+		}
+	}
+	return left > 0 && pause.For(ctx, w.leases.Stopping(), left)
+}
+
 // worthRepeating reports whether an attempt that nobody refused failed only on old news: it
 // paid to learn that a node is silent, or it skipped nodes that are back by now.
 func (w *waiter) worthRepeating(ctx context.Context) bool {
 	if verdict := w.verdict(); verdict != quorum.Unknown {
 		return verdict == quorum.Yes // but too late
 	}
-	for start := time.Now(); !w.leases.Nodes.MajorityUp(); {
+	for start := time.Now(); !w.leases.Nodes.MajorityUp(w.last.Worst().Key); {
 		if time.Since(start) >= recoverWithin || !pause.For(ctx, w.leases.Stopping(), recoverWithin/50) {
 			return false
 		}

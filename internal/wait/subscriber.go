@@ -10,11 +10,11 @@ import (
 // resubscribeAfter is the pause after a subscription has broken.
 const resubscribeAfter = 250 * time.Millisecond
 
-// subscriber keeps one node's subscription in step with the channels that waiters want.
+// subscriber keeps one server's subscription in step with the channels that waiters want.
 type subscriber struct {
 	*wakeups
-	index int
-	wake  chan struct{}
+	source
+	wake chan struct{}
 	// changes has the channels that have come or gone since the node was last told. It is
 	// nil while there is no subscription, and guarded by wakeups.mu.
 	changes map[string]struct{}
@@ -24,8 +24,8 @@ type subscriber struct {
 func (s *subscriber) run(ctx context.Context) {
 	n := s.nodes.Nodes[s.index]
 	for {
-		if n.Up() && s.begin() {
-			s.serve(ctx, n.Subscribe(ctx))
+		if n.Shard(s.shard).Up() && s.begin() {
+			s.serve(ctx, n.Subscribe(ctx, s.shard))
 			s.end()
 		}
 		select {
@@ -93,7 +93,7 @@ func (s *subscriber) takeChanges() (wanted, unwanted []string) {
 	defer s.mu.Unlock()
 	s.sweep()
 	for name := range s.changes {
-		if s.channels[name] != nil {
+		if s.carries(s.channels[name]) {
 			wanted = append(wanted, name)
 		} else {
 			unwanted = append(unwanted, name)
@@ -108,15 +108,19 @@ func (s *subscriber) begin() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.sweep()
-	if len(s.channels) == 0 {
-		return false
+	changes := make(map[string]struct{})
+	for name, c := range s.channels {
+		if s.carries(c) {
+			changes[name] = struct{}{}
+		}
 	}
-	s.changes = make(map[string]struct{}, len(s.channels))
-	for name := range s.channels {
-		s.changes[name] = struct{}{}
+	if len(changes) > 0 {
+		s.changes = changes
 	}
-	return true
+	return len(changes) > 0
 }
+
+func (s *subscriber) carries(c *channel) bool { return c != nil && c.carriers[s.index] == s }
 
 // end wakes the waiters that relied on the subscription, as they may have to poll now.
 func (s *subscriber) end() {
@@ -124,7 +128,7 @@ func (s *subscriber) end() {
 	defer s.mu.Unlock()
 	s.changes = nil
 	for _, c := range s.channels {
-		if c.confirmed.Remove(s.index) {
+		if s.carries(c) && c.confirmed.Remove(s.index) {
 			c.wakeAll(s.index)
 		}
 	}

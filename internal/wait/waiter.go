@@ -1,6 +1,7 @@
 package wait
 
 import (
+	"cmp"
 	"context"
 	"math/rand/v2"
 	"time"
@@ -43,7 +44,8 @@ type waiter struct {
 	seat      *seat // in the client's queue
 	summons   summons
 	hasQueued bool
-	full      bool // there was no room to wait
+	full      bool  // there was no room to wait
+	invalid   error // why the nodes will never take the names
 
 	place     place
 	reserving reserving
@@ -162,7 +164,7 @@ func (w *waiter) interrupted(ctx context.Context) error {
 	case <-w.leases.Stopping():
 		return errs.ErrClosed
 	default:
-		return ctx.Err()
+		return cmp.Or(w.invalid, ctx.Err())
 	}
 }
 

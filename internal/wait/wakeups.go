@@ -21,11 +21,15 @@ type wakeups struct {
 
 	mu          sync.Mutex
 	channels    map[string]*channel
-	subscribers []*subscriber // one for each node; nil until somebody listens
+	subscribers map[source]*subscriber // each is made when it is first needed
 	swept       time.Time
 }
 
+// source is one shard of one node. Each has its own subscription, so that they fail apart.
+type source struct{ index, shard int }
+
 type channel struct {
+	carriers  []*subscriber        // one on each node
 	listeners map[string]*listener // by the message that wakes them
 	idleSince time.Time
 	confirmed node.Mask // the nodes on which it is subscribed
@@ -49,17 +53,12 @@ func (ws *wakeups) listen(names []string, message string) *listener {
 	ws.mu.Lock()
 	defer ws.mu.Unlock()
 	if ws.subscribers == nil {
-		ws.channels = make(map[string]*channel)
-		for i := range ws.nodes.Nodes {
-			s := &subscriber{wakeups: ws, index: i, wake: make(chan struct{}, 1)}
-			ws.subscribers = append(ws.subscribers, s)
-			ws.nodes.Go(s.run)
-		}
+		ws.channels, ws.subscribers = make(map[string]*channel), make(map[source]*subscriber)
 	}
 	for _, name := range names {
 		if ws.channels[name] == nil {
-			ws.channels[name] = &channel{listeners: make(map[string]*listener)}
-			ws.changed(name)
+			ws.channels[name] = &channel{carriers: ws.carriersOf(name), listeners: make(map[string]*listener)}
+			ws.channels[name].changed(name)
 		}
 		ws.channels[name].listeners[message] = l
 		l.channels = append(l.channels, ws.channels[name])
@@ -132,9 +131,24 @@ func (c *channel) wakeAll(node int) {
 
 // The methods below need ws.mu.
 
-// changed tells the subscribers that a channel has come or gone.
-func (ws *wakeups) changed(name string) {
-	for _, s := range ws.subscribers {
+// carriersOf returns the subscribers for a channel, which is in its lock's slot. They can stay
+// when the slot moves, as a Cluster passes each message to all of its members.
+func (ws *wakeups) carriersOf(name string) []*subscriber {
+	carriers := make([]*subscriber, len(ws.nodes.Nodes))
+	for i, n := range ws.nodes.Nodes {
+		from := source{i, n.Route(name)}
+		if ws.subscribers[from] == nil {
+			ws.subscribers[from] = &subscriber{wakeups: ws, source: from, wake: make(chan struct{}, 1)}
+			ws.nodes.Go(ws.subscribers[from].run)
+		}
+		carriers[i] = ws.subscribers[from]
+	}
+	return carriers
+}
+
+// changed tells its subscribers that a channel has come or gone.
+func (c *channel) changed(name string) {
+	for _, s := range c.carriers {
 		if s.changes != nil {
 			s.changes[name] = struct{}{}
 		}
@@ -151,7 +165,7 @@ func (ws *wakeups) sweep() {
 	for name, c := range ws.channels {
 		if len(c.listeners) == 0 && time.Since(c.idleSince) > linger {
 			delete(ws.channels, name)
-			ws.changed(name)
+			c.changed(name)
 		}
 	}
 }

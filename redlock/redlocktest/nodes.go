@@ -98,8 +98,13 @@ func (s *Nodes) Addrs() []string { return append([]string(nil), s.addrs...) }
 func (s *Nodes) Stop(i int) { s.nodes[i].Stop() }
 
 // Restart starts node i afresh, stopping it first if it runs. It has no keys,
-// and the restart rule applies to it as to a real server.
-func (s *Nodes) Restart(i int) { s.nodes[i].Restart() }
+// and the restart rule applies to it as to a server that clients meet for the first time:
+// it is young, but has no grace, and no lock is reclaimed there. For those, see [Nodes.Failover].
+func (s *Nodes) Restart(i int) { s.nodes[i].Reset() }
+
+// Failover replaces node i by a promoted replica that had heard of no lock. It grants
+// nothing new during its grace, and within a second the holders reclaim their locks there.
+func (s *Nodes) Failover(i int) { s.nodes[i].Failover() }
 
 // Close stops all nodes for good and frees their ports. It may be called again.
 func (s *Nodes) Close() {

@@ -1,0 +1,83 @@
+package transport
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/goredlock/go-redlock/scripts"
+)
+
+// Detour is how a command that a Cluster turned away is to be sent again.
+type Detour struct {
+	// Asking is set for a shard that is still importing the key's slot.
+	Asking bool
+	// Narrow is set while the slot moves. A script whose side keys are missing is refused then.
+	Narrow bool
+	// begun is set if its script was stopped part of the way.
+	begun bool
+}
+
+// redirect says where to send the commands that the shard turned away.
+func (c *conn) redirect(batch []Command, results []Result) {
+	for i := range results {
+		r, command := &results[i], &batch[i]
+		if r.Err == nil && command.Frees && command.begun { // it found nothing left
+			r.Reply.Status = scripts.Granted
+		}
+		if r.Err == nil || r.Barred {
+			continue
+		}
+		// A shard that is giving a slot away stops a script at the first key that it lacks.
+		stopped := isReply(r.Err) && strings.Contains(r.Err.Error(), "non local key")
+		detour := Detour{Narrow: command.Narrow, begun: command.begun || stopped}
+		if addr, moved := redis.IsMovedError(r.Err); moved {
+			r.Shard = c.shards.follow(command.Key, c.complete(addr), true)
+			c.shards.updateSoon()
+		} else if addr, ask := redis.IsAskError(r.Err); ask {
+			r.Shard, detour.Asking = c.shards.follow(command.Key, c.complete(addr), false), true
+		} else if _, narrows := scripts.Narrow(command.Call); narrows && !command.Narrow && (stopped || redis.IsTryAgainError(r.Err)) {
+			// From the owner again, as only it can say that the key has left.
+			r.Shard, detour.Narrow = c.Route(command.Key), true
+		} else {
+			if redis.IsClusterDownError(r.Err) {
+				c.shards.updateSoon()
+			}
+			continue
+		}
+		r.Detour = new(detour)
+	}
+}
+
+// complete is reachable for an address that this shard gave.
+func (c *conn) complete(addr string) string {
+	s := c.shards.look(c.shard)
+	if s.given != nil {
+		return reachable(addr, s.given.WithTimeout(c.IOTimeout).Options().Addr)
+	}
+	return reachable(addr, s.primary)
+}
+
+// passOn redirects a batch for a shard that owns no slot, without asking it: it may be gone.
+func (c *conn) passOn(ctx context.Context, batch []Command, results []Result) error {
+	if c.shards.owners.Load() == nil {
+		if err := c.shards.update(ctx); err != nil {
+			return err
+		}
+	}
+	for i := range batch {
+		results[i] = Result{
+			Err:   fmt.Errorf("no shard serves slot %d", slotOf(batch[i].Key)),
+			Shard: c.Route(batch[i].Key), Detour: &Detour{Narrow: batch[i].Narrow},
+		}
+		if results[i].Shard == c.shard {
+			c.shards.updateSoon()
+		}
+	}
+	return nil
+}
+
+// IsCrossSlot reports whether a Cluster has refused a name for good.
+func IsCrossSlot(err error) bool { return redis.HasErrorPrefix(err, "CROSSSLOT") }
