@@ -1,0 +1,3 @@
+// Package cluster tests locks on real Redis Clusters: shards that stop, replicas
+// that are promoted, and slots that move.
+package cluster
