@@ -32,6 +32,9 @@ func TestAClusterIsReachedWithItsPasswordOverTLS(t *testing.T) {
 	requireRefused(t, open(t, url), "certificate")
 	requireRefused(t, open(t, clusterURL("rediss://:hunter9@", cluster), trusted), "WRONGPASS")
 
+	// One endpoint, which does not say that it is a Cluster's.
+	requireLocksOnEachShard(t, open(t, "rediss://:"+password+"@"+cluster.Addrs()[0], trusted), cluster)
+
 	// The certificate has no name, so the first host fails, and the others pass on their own.
 	_, port, _ := strings.Cut(cluster.Addrs()[0], ":")
 	requireLocksOnEachShard(t, open(t, "rediss://:"+password+"@localhost:"+port+"?addr="+cluster.Addrs()[1], trusted), cluster)

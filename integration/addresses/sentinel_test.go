@@ -88,6 +88,18 @@ func TestAGroupIsFollowedThroughAFailoverOverTLS(t *testing.T) {
 	assert.NotEmpty(t, g.Primary().Get("another"))
 }
 
+func TestAGroupIsNamedAndCannotBeListedTwice(t *testing.T) {
+	t.Parallel()
+	g := lone(t, rig.SentinelOptions{Password: password})
+	url := groupURL("redis://", g) + "&password=" + password
+	assert.Contains(t, open(t, url).Health(t.Context()).Nodes[0].Node, "sentinel locks at "+g.SentinelAddrs()[0])
+
+	_, err := redlock.Open([]string{url, url + "&db=1"})
+	require.ErrorIs(t, err, redlock.ErrInvalid)
+	assert.ErrorContains(t, err, "nodes 1 and 2 are the same")
+	assert.NotContains(t, err.Error(), "hunter")
+}
+
 func TestOneSentinelThatAnswersIsEnough(t *testing.T) {
 	t.Parallel()
 	g := rig.StartSentinelGroup(t, rig.SentinelOptions{Members: 1})
