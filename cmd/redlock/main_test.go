@@ -60,6 +60,8 @@ func TestWrongUsageNamesItsCause(t *testing.T) {
 		"status --tls-ca none.pem a":            `--tls-ca: "none.pem"`,
 		"status --tls-ca main.go a":             "no PEM certificate",
 		"status --tls-key main.go a":            "go together",
+		"status --replica-acks all a":           "whole number",
+		"status --replica-acks -1 a":            "replica",
 		"release a":                             "needs --force",
 		"release --force --id= a":               "--id is empty",
 		"doctor a":                              "no arguments",
@@ -68,6 +70,15 @@ func TestWrongUsageNamesItsCause(t *testing.T) {
 		assert.Equal(t, exitUsage, code, line)
 		assert.Contains(t, output, cause, line)
 	}
+}
+
+func TestABadVariableIsNamedAndNotRepeated(t *testing.T) {
+	withNodes(t, "")
+	t.Setenv("REDLOCK_REPLICA_ACKS", "redis://:hunter2@a:1")
+	code, output := call(t, "status a")
+	assert.Equal(t, exitUsage, code)
+	assert.Regexp(t, "REDLOCK_REPLICA_ACKS cannot be .* whole number", output)
+	assert.NotContains(t, output, "hunter2")
 }
 
 func TestNoOutputHasAPassword(t *testing.T) {

@@ -22,17 +22,19 @@ type nodeSet struct {
 	ca, cert, key string
 	timeout       duration
 	longestTTL    duration
+	replicaAcks   int
 }
 
 // fromEnvironment names the variable that stands in for a flag. They are read
 // late, and are not the flags' defaults, which --help would print.
 var fromEnvironment = map[string]string{
-	"nodes":       "REDLOCK_NODES",
-	"prefix":      "REDLOCK_PREFIX",
-	"tls-ca":      "REDLOCK_TLS_CA",
-	"tls-cert":    "REDLOCK_TLS_CERT",
-	"tls-key":     "REDLOCK_TLS_KEY",
-	"longest-ttl": "REDLOCK_LONGEST_TTL",
+	"nodes":        "REDLOCK_NODES",
+	"prefix":       "REDLOCK_PREFIX",
+	"tls-ca":       "REDLOCK_TLS_CA",
+	"tls-cert":     "REDLOCK_TLS_CERT",
+	"tls-key":      "REDLOCK_TLS_KEY",
+	"longest-ttl":  "REDLOCK_LONGEST_TTL",
+	"replica-acks": "REDLOCK_REPLICA_ACKS",
 }
 
 func (s *nodeSet) addFlags(flags *pflag.FlagSet) {
@@ -44,6 +46,7 @@ func (s *nodeSet) addFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&s.key, "tls-key", "", "PEM `file` with the key of --tls-cert")
 	flags.Var(&s.timeout, "node-timeout", "silence after which a node counts as down")
 	flags.Var(&s.longestTTL, "longest-ttl", "longest TTL in use, plus its minimum hold, if they differ on one name")
+	flags.IntVar(&s.replicaAcks, "replica-acks", 0, "`number` of replicas that must confirm a lock before their node's vote counts")
 	for flag, variable := range fromEnvironment {
 		flags.Lookup(flag).Usage += " [$" + variable + "]"
 	}
@@ -53,8 +56,8 @@ func (s *nodeSet) addFlags(flags *pflag.FlagSet) {
 func (s *nodeSet) open(cmd *cobra.Command, opts ...redlock.Option) (*redlock.Client, error) {
 	for flag, variable := range fromEnvironment {
 		if value := os.Getenv(variable); value != "" && !cmd.Flags().Changed(flag) {
-			if err := cmd.Flags().Lookup(flag).Value.Set(value); err != nil {
-				return nil, usagef("%s cannot be %s: %w", variable, echo(value), err)
+			if invalid, ok := errors.AsType[*pflag.InvalidValueError](cmd.Flags().Set(flag, value)); ok {
+				return nil, usagef("%s cannot be %s: %s", variable, echo(value), valueProblem(invalid))
 			}
 		}
 	}
@@ -72,6 +75,7 @@ func (s *nodeSet) open(cmd *cobra.Command, opts ...redlock.Option) (*redlock.Cli
 		redlock.WithKeyPrefix(s.prefix),
 		redlock.WithNodeTimeout(time.Duration(s.timeout)),
 		redlock.WithLongestTTL(time.Duration(s.longestTTL)),
+		redlock.WithReplicaAcks(s.replicaAcks),
 	)...)
 }
 

@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -12,7 +13,10 @@ import (
 	"github.com/goredlock/go-redlock/integration/internal/rig"
 )
 
-func TestTheCommandTakesGroupsAndClusters(t *testing.T) {
+// command is the path of the redlock program.
+type command string
+
+func TestTheCommand(t *testing.T) {
 	binary := filepath.Join(t.TempDir(), "redlock")
 	build := exec.Command("go", "build", "-buildvcs=false", "-o", binary, "./cmd/redlock")
 	build.Dir = "../.."
@@ -20,26 +24,54 @@ func TestTheCommandTakesGroupsAndClusters(t *testing.T) {
 	require.NoError(t, err, "%s", output)
 	t.Parallel() // only now, as the build would starve the other tests
 
-	run := func(nodes string, args ...string) (string, error) {
-		cmd := exec.CommandContext(t.Context(), binary, append([]string{"--node-timeout", "3s"}, args...)...)
-		cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "REDLOCK_NODES=" + nodes, "GORACE=halt_on_error=1 atexit_sleep_ms=0"}
-		output, err := cmd.CombinedOutput()
-		assert.NotContains(t, string(output), "hunter")
-		return string(output), err
-	}
-	secure := lone(t, rig.SentinelOptions{TLS: true, SentinelPassword: sentinelPassword, Password: password})
-	secureURL := groupURL("redis://:"+sentinelPassword+"@", secure) + "&password=" + password
-	text, err := run(secureURL, "--tls-ca", secure.CAFile, "run", "-n", name, "--", "echo", "in")
-	require.NoError(t, err, text)
-	assert.Equal(t, "in\n", text, "go-redis must print nothing")
+	c := command(binary)
+	t.Run("takes a group with TLS", c.takesAGroupWithTLS)
+	t.Run("takes a mixed list", c.takesAMixedList)
+	t.Run("waits for replicas", c.waitsForReplicas)
+}
 
-	text, err = run(secureURL+"9", "--tls-ca", secure.CAFile, "doctor")
-	require.Error(t, err, text)
-	assert.Contains(t, text, "WRONGPASS")
+// run runs the words of line, and checks that no password is shown.
+func (c command) run(t *testing.T, nodes, line string, env ...string) (string, error) {
+	cmd := exec.CommandContext(t.Context(), string(c), strings.Fields(line)...)
+	cmd.Env = append(env, "PATH="+os.Getenv("PATH"), "REDLOCK_NODES="+nodes, "GORACE=halt_on_error=1 atexit_sleep_ms=0")
+	output, err := cmd.CombinedOutput()
+	assert.NotContains(t, string(output), "hunter")
+	return string(output), err
+}
 
+func (c command) takesAGroupWithTLS(t *testing.T) {
+	t.Parallel()
+	g := lone(t, rig.SentinelOptions{TLS: true, SentinelPassword: sentinelPassword, Password: password})
+	url, trust := groupURL("redis://:"+sentinelPassword+"@", g)+"&password="+password, "REDLOCK_TLS_CA="+g.CAFile
+	output, err := c.run(t, url, "run --node-timeout 3s -n job -- echo in", trust)
+	require.NoError(t, err, output)
+	assert.Equal(t, "in\n", output, "go-redis must print nothing")
+
+	output, err = c.run(t, url+"9", "doctor --node-timeout 3s", trust)
+	require.Error(t, err, output)
+	assert.Contains(t, output, "WRONGPASS")
+}
+
+func (c command) takesAMixedList(t *testing.T) {
+	t.Parallel()
 	g, cluster := lone(t, rig.SentinelOptions{Password: password}), rig.StartCluster(t, rig.ClusterConfig{Password: password})
-	mixed := clusterURL("redis://:"+password+"@", cluster) + "," + groupURL("redis://", g) + "&password=" + password + "," + rig.Start(t, 1)[0].Addr()
-	text, err = run(mixed, "doctor")
-	require.NoError(t, err, text)
-	assert.Contains(t, text, "3 of 3")
+	list := clusterURL("redis://:"+password+"@", cluster) + "," + groupURL("redis://", g) + "&password=" + password + "," + rig.Start(t, 1)[0].Addr()
+	output, err := c.run(t, list, "doctor --node-timeout 3s")
+	require.NoError(t, err, output)
+	assert.Contains(t, output, "3 of 3")
+}
+
+func (c command) waitsForReplicas(t *testing.T) {
+	t.Parallel()
+	g := rig.StartGroup(t, 2)
+	primary := g.Primary()
+	output, err := c.run(t, primary.Addr(), "run --replica-acks 1 --ttl 2s -w 20 job -- true")
+	require.NoError(t, err, output)
+	assert.Positive(t, primary.Calls("wait"))
+
+	g.Lag(g.Members[1])
+	output, err = c.run(t, primary.Addr(), "run --ttl 2s -n second -- true", "REDLOCK_REPLICA_ACKS=1")
+	require.Error(t, err, output)
+	output, err = c.run(t, primary.Addr(), "run --replica-acks 0 -w 20 third -- true", "REDLOCK_REPLICA_ACKS=1")
+	require.NoError(t, err, output)
 }
