@@ -38,8 +38,8 @@ type Process struct {
 	// Witnessed is set if this client saw the reign begin, and so knows that it is recent.
 	Witnessed bool
 
-	upBy, promotedBy time.Time
-	durable          bool
+	started, upBy, promotedBy time.Time
+	durable                   bool
 }
 
 // Age returns how long the reign had lasted at a time, give or take a second. Where INFO
@@ -47,7 +47,7 @@ type Process struct {
 func (p *Process) Age(at time.Time) time.Duration {
 	age := forever
 	if p.HasUptime && !p.durable {
-		age = p.Uptime + at.Sub(p.Seen)
+		age = at.Sub(p.started)
 	}
 	if !p.promotedBy.IsZero() {
 		age = min(age, at.Sub(p.promotedBy))
@@ -59,6 +59,7 @@ func (p *Process) Age(at time.Time) time.Duration {
 func newProcess(info *transport.Info, durable bool) *Process {
 	p := &Process{Info: info, promotedBy: info.PromotedBy, HadPast: info.Promotion != "", durable: durable}
 	if info.HasUptime {
+		p.started = info.Seen.Add(-info.Uptime)
 		p.upBy = info.Seen.Add(-max(info.Uptime-time.Second, 0))
 	}
 	p.date()
@@ -83,6 +84,9 @@ func (p *Process) continues(known *Process) bool {
 
 func (p *Process) inherit(known *Process) {
 	p.Reign, p.HadPast, p.Witnessed, p.promotedBy = known.Reign, known.HadPast, known.Witnessed, known.promotedBy
+	if p.ID != "" && !p.startedAfter(known) && known.started.Before(p.started) {
+		p.started = known.started
+	}
 	if p.ID != "" && !p.startedAfter(known) && known.upBy.Before(p.upBy) {
 		p.upBy = known.upBy
 	}
