@@ -24,7 +24,7 @@ UNOPTIMISED := -gcflags='all=-N -l -dwarf=false'
 SHELL       := bash
 .SHELLFLAGS := -o pipefail -c
 
-.PHONY: help demo test test-real-time test-virtual-time servers sim load model mutants chaos bench chart build api api-check install-check outside-check cross-build lint fmt-check linter redis-server
+.PHONY: help demo test test-real-time test-virtual-time servers sim load failovers model mutants chaos bench chart build api api-check install-check outside-check cross-build lint fmt-check linter redis-server
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-13s %s\n", $$1, $$2 }' Makefile
@@ -63,6 +63,9 @@ sim: ## Simulate SIM_RUNS (5000) schedules of faults, from SIM_SEED (random) on
 load: redis-server ## Run the tests that are too heavy or too long for make test
 	go test -vet=off -count=1 -parallel 1 -timeout 15m -tags load -v ./integration/load
 	go test -vet=off -count=1 -tags load -v -run 'HoldsOfTenMinutes$$' ./redlock
+
+failovers: redis-server ## Fail a Sentinel group and a Cluster over under load, FAILOVERS (20) times in each way
+	go test -vet=off -count=1 -p 1 -timeout 3h -tags failovers -v -run '^TestManyFailovers' ./integration/failover ./integration/cluster
 
 model: ## Check the protocol's model exhaustively with Spin
 	@.ci/need-spin

@@ -1,0 +1,130 @@
+package failover_test
+
+import (
+	"context"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/goredlock/go-redlock/integration/internal/rig"
+	"github.com/goredlock/go-redlock/redlock"
+)
+
+// These tests wait out youth several times over, so their TTL is shorter.
+const ackedTTL, pastAckedYouth = 2500 * ms, 4700 * ms
+
+var groupSizes = map[string]int{"a group of two": 2, "a group of three": 3}
+
+func acked(d *deployment, opts ...redlock.Option) *redlock.Client {
+	c, _ := d.fresh(append(opts, redlock.WithDefaults(redlock.WithTTL(ackedTTL)))...)
+	return c
+}
+
+// splitGroup promotes a replica while the old primary keeps a holder and any other
+// replica. Long after, the last member joins the new primary. It reports whether a
+// rival there got the lock while the holder still had it.
+func splitGroup(t *testing.T, size int, opts ...redlock.Option) (twoHolders bool) {
+	d := endpoint(t, size)
+	members := d.group.Members
+	lock := mustLock(t, acked(d, opts...), name)
+
+	d.group.Promote(members[1])
+	rival := acked(&deployment{t: t, serving: members[1:2]}, opts...)
+	type result struct {
+		err       error
+		firstLive bool
+	}
+	ctx := within(t, pastAckedYouth+2*rig.Patience)
+	granted := rig.Go(func() result {
+		_, err := rival.Lock(ctx, name)
+		return result{err, lock.Context().Err() == nil}
+	})
+	time.Sleep(pastAckedYouth + time.Second)
+	if size == 3 {
+		require.NoError(t, context.Cause(lock.Context()), "the old primary and its replica are a majority")
+		d.group.Follow(members[2])
+	} else {
+		d.group.Follow(members[0])
+	}
+
+	r := <-granted
+	require.NoError(t, r.err)
+	return r.firstLive
+}
+
+func TestAcksKeepOneHolderWhileAnOldPrimaryLivesOn(t *testing.T) {
+	t.Parallel()
+	together(t, groupSizes, func(t *testing.T, size int) {
+		assert.False(t, splitGroup(t, size, redlock.WithReplicaAcks(1)))
+	})
+}
+
+// This is the gap that the manual admits, and shows that the test above can fail.
+func TestWithoutAcksAnOldPrimaryThatLivesOnGivesTwoHolders(t *testing.T) {
+	t.Parallel()
+	together(t, groupSizes, func(t *testing.T, size int) {
+		assert.True(t, splitGroup(t, size))
+	})
+}
+
+func TestAcksSpareOneReplicaOfTwo(t *testing.T) {
+	t.Parallel()
+	d := endpoint(t, 3)
+	c := acked(d, redlock.WithReplicaAcks(1))
+	lock := mustLock(t, c, name)
+
+	d.group.Members[1].Kill()
+
+	requireRenewedAfter(t, time.Now(), ackedTTL, lock)
+	another, err := c.TryLock(t.Context(), "another")
+	require.NoError(t, err)
+	assert.NotEmpty(t, d.group.Members[2].Get("another"), "the replica had the lock before its holder did")
+	_, err = another.Fence(within(t, ackedTTL))
+	assert.NoError(t, err)
+}
+
+func TestAcksAllowNoLockWhileTheOnlyReplicaIsAway(t *testing.T) {
+	t.Parallel()
+	together(t, map[string]bool{"dead": true, "lagging": false}, func(t *testing.T, dead bool) {
+		d := endpoint(t, 2)
+		primary, replica := d.group.Members[0], d.group.Members[1]
+		c := acked(d, redlock.WithReplicaAcks(1))
+		lock, released := mustLock(t, c, name), mustLock(t, c, "released")
+
+		if dead {
+			replica.Kill()
+		} else {
+			d.group.Lag(replica)
+		}
+
+		assert.NoError(t, released.Unlock(t.Context()), "a release needs no acks")
+		assert.Empty(t, primary.Get("released"))
+		assert.Error(t, lock.Extend(t.Context()))
+		assert.ErrorIs(t, refusal(t, c, "another"), redlock.ErrNoQuorum)
+		_ = requireLost(t, lock)
+
+		if dead {
+			replica.Restart()
+			d.group.Follow(replica)
+		} else {
+			d.group.CatchUp(replica)
+		}
+		mustLock(t, c, name)
+	})
+}
+
+func TestHolderWithAcksKeepsItsLockThroughACrash(t *testing.T) {
+	t.Parallel()
+	d := endpoint(t, 3).lagging()
+	holder, _ := d.fresh(redlock.WithReplicaAcks(1))
+	lock := mustLock(t, holder, name)
+	requireRenewedAfter(t, time.Now(), ttl, lock) // so that most of the validity is left
+
+	d.forget()
+	d.group.Follow(d.group.Members[2])
+
+	requireRenewedAfter(t, time.Now(), ttl, lock)
+	d.group.Members[1:].AwaitHeld(name)
+}

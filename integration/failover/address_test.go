@@ -1,0 +1,69 @@
+package failover_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/goredlock/go-redlock/integration/internal/rig"
+	"github.com/goredlock/go-redlock/redlock"
+)
+
+// demote swaps the roles in a group of two. The address and all connections stay where they are.
+func demote(d *deployment) {
+	d.group.Promote(d.group.Members[1])
+	d.group.Follow(d.group.Members[0])
+}
+
+func TestClientFollowsAnAddressThatMovesAfterADemotion(t *testing.T) {
+	t.Parallel()
+	together(t, constructors, func(t *testing.T, connect constructor) {
+		const short, itsGrace = 500 * ms, 1510 * ms
+		d := endpoint(t, 2)
+		c := used(t, connect(t, d.links().Addrs(), testOptions()...))
+
+		demote(d)
+		for end := time.Now().Add(time.Second); time.Now().Before(end); time.Sleep(100 * ms) {
+			require.ErrorIs(t, refusal(t, c, name), redlock.ErrNoQuorum)
+		}
+		d.moveTo(d.group.Primary())
+		took := rig.Timed(func() { mustLock(t, c, name, redlock.WithTTL(short)) })
+
+		assert.Less(t, took, 2*time.Second+itsGrace)
+	})
+}
+
+// This holder sends no write, so no READONLY error tells it of the demotion.
+func TestQuietHolderNoticesADemotionOnItsOpenConnection(t *testing.T) {
+	t.Parallel()
+	together(t, constructors, func(t *testing.T, connect constructor) {
+		d := laggingEndpoint(t)
+		holder := connect(t, d.links().Addrs(), testOptions()...)
+		lock := mustLock(t, holder, name, redlock.WithTTL(time.Minute), redlock.WithoutRenewal())
+		value := d.serving.AwaitHeld(name)
+
+		demote(d)
+		time.Sleep(time.Second)
+		d.moveTo(d.group.Primary())
+
+		assert.Equal(t, value, d.serving.AwaitHeld(name))
+		assert.NoError(t, lock.Unlock(t.Context()))
+	})
+}
+
+func TestJobRunsThoughIdleConnectionsWereDroppedInSilence(t *testing.T) {
+	t.Parallel()
+	together(t, constructors, func(t *testing.T, connect constructor) {
+		address := rig.NewAddress(rig.Start(t, 1)[0])
+		c := used(t, connect(t, []string{address.Addr()}, testOptions()...))
+		runTick(t, c, 1)
+
+		time.Sleep(5 * time.Second)
+		address.Forget()
+		time.Sleep(time.Second)
+
+		runTick(t, c, 2)
+	})
+}

@@ -1,0 +1,3 @@
+// Package failover tests restarts and failovers on real servers: single nodes,
+// replicated groups behind one address, and Sentinel groups.
+package failover
