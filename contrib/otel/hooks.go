@@ -51,7 +51,7 @@ func Hooks(traces trace.TracerProvider, metrics metric.MeterProvider, opts ...Op
 	for _, opt := range opts {
 		opt(o)
 	}
-	return redlock.Hooks{Wait: o.wait, Hold: o.hold, Renewal: o.renewal, Exchange: o.exchange}, nil
+	return redlock.Hooks{Wait: o.wait, Hold: o.hold, Renewal: o.renewal, Exchange: o.exchange, Reclaim: o.reclaim}, nil
 }
 
 type observer struct {
@@ -92,6 +92,10 @@ func (o *observer) hold(ctx context.Context, names []string) (context.Context, f
 
 func (o *observer) renewal(names []string, err error) {
 	o.renewals.Add(context.Background(), 1, o.labels(names), metric.WithAttributes(outcomeKey.String(okOrFailed(err))))
+}
+
+func (o *observer) reclaim(names []string, node string) {
+	o.reclaims.Add(context.Background(), 1, o.labels(names), metric.WithAttributes(nodeKey.String(node)))
 }
 
 func (o *observer) exchange(node string, took time.Duration, err error) {

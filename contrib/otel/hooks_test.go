@@ -195,6 +195,17 @@ func TestRenewalsAndNodesShowAnOutage(t *testing.T) {
 	})
 }
 
+func TestReclaimsAreCountedForEachNode(t *testing.T) {
+	observe(t, func(t *testing.T, r rig) {
+		lock(t, r.client, "report")
+		lock(t, r.client, "invoice")
+		time.Sleep(time.Second)
+		r.nodes.Failover(0)
+		time.Sleep(2 * time.Second)
+		assert.Equal(t, []float64{2}, slices.Collect(maps.Values(r.series(t, "redlock.reclaims"))))
+	})
+}
+
 func TestNamesBecomeLabelsOnlyThroughAGroup(t *testing.T) {
 	heldAs := func(want map[string]float64) func(*testing.T, rig) {
 		return func(t *testing.T, r rig) {
