@@ -69,10 +69,10 @@ func library(name string, open opener) contender {
 	}}
 }
 
-func newRedlock(tb testing.TB, addrs []string) *redlock.Client {
+func newRedlock(tb testing.TB, addrs []string, opts ...redlock.Option) *redlock.Client {
 	clients := dial(addrs)
 	tb.Cleanup(func() { hangUp(tb, clients) })
-	client, err := redlock.New(clients)
+	client, err := redlock.New(clients, opts...)
 	require.NoError(tb, err)
 	tb.Cleanup(func() { require.NoError(tb, client.Close()) })
 	return client

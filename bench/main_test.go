@@ -28,6 +28,7 @@ func TestMain(m *testing.M) {
 		code = m.Run()
 	}
 	shared.close()
+	replicated.close()
 	if code != 0 {
 		os.Exit(code)
 	}

@@ -97,6 +97,14 @@ var togetherRows = []row{
 	{work: "1 ms links, 40 busy readers and a writer", benchmark: "BusyReadersAndWriter", unit: "writes/s"},
 }
 
+// groupRows are on one primary with two replicas, over 1 ms links.
+var groupRows = []row{
+	{work: "one group, 1 caller", benchmark: "Group1Caller", unit: "median-wait-ms"},
+	{work: "one group with acks, 1 caller", benchmark: "Group1CallerAcks", unit: "median-wait-ms", against: ourOwn("Group1Caller", "no acks")},
+	{work: "one group, 256 callers", benchmark: "Group256Callers", unit: "ops/s"},
+	{work: "one group with acks, 256 callers", benchmark: "Group256CallersAcks", unit: "ops/s", against: ourOwn("Group256Callers", "no acks")},
+}
+
 var exclusiveRate = ourOwn("KindExclusive", "exclusive")
 
 // A baseline is a figure that ours is divided by.
