@@ -103,6 +103,70 @@ mutant 'a renewal that counts a new process' TestARenewalDoesNotRestOnARestarted
 mutant "trust that forgets a rival's longer TTL" TestARenewalDoesNotRestOnANodeThatForgotALongerTTLsVote internal/lease/trust.go \
 	'sent.Add(-max(0,' 'sent.Add(0*max(0,'
 
+# Grace.
+mutant 'no grace' 'TestAServerWithAPastGrantsNoLockInItsGrace TestAServerWithAPastResumesNoLockInItsGrace' internal/lease/admission.go \
+	'age < a.grace() &&' 'false &&'
+mutant 'no grace after a restart that the client saw' TestAServerWithAPastGrantsNoLockInItsGrace internal/node/process.go \
+	'p.HadPast || (!p.durable &&' 'p.HadPast || (false &&'
+mutant 'a token given in a grace' TestAServerWithAPastGivesNoTokenInItsGrace internal/lease/fence.go \
+	'Judge: l.client.Admission(&l.terms)' 'Judge: round.Held{}'
+mutant 'a grace with no cap' TestTheGraceIsCapped internal/lease/admission.go \
+	'return min(a.YoungFor, graceCap)' 'return a.YoungFor'
+mutant 'a cap under the strict rule' TestTheStrictRuleDoesNotCapTheGrace internal/lease/admission.go \
+	'if a.Strict {' 'if false {'
+mutant 'a grace after a restart, with the rule off' TestARestartHasNoGraceWithTheRestartRuleOff internal/node/process.go \
+	'newProcess(info, s.node.set.Durable)' 'newProcess(info, false)'
+mutant 'a promoted server as old as its process' TestAPromotedServerIsYoung internal/node/process.go \
+	'age = min(age, at.Sub(p.promotedBy))' ''
+mutant 'a promotion that is no past' 'TestAPromotedServerHasAGraceEvenForAFreshClient TestAPromotedServerHasAGraceEvenWithTheRestartRuleOff' internal/node/process.go \
+	'HadPast: info.Promotion != ""' 'HadPast: false'
+mutant 'a rolling restart taken for a new set' TestARollingRestartIsNoNewSet internal/lease/admission.go \
+	'return restarted > 0 &&' 'return restarted < 0 &&'
+mutant 'half of the nodes taken for a new set' TestYoungVotesCountOnlyWhereAMajorityIsYoung quorum/restart.go \
+	'young >= majority && plain == Won' 'young > len(ballots)-majority && plain == Won'
+mutant 'a barred server that is asked' TestABarredServerIsNotEvenAsked internal/node/exchange.go \
+	'l.commands[i].Barred = e.Gate.Bar(process)' '_, _ = i, process'
+mutant 'a run missed for a failover long past' TestASingleAttemptWaitsOutAGraceThatCannotBeDated internal/wait/settle.go \
+	'ok && notYet.Guessed' 'ok && false'
+mutant 'a single attempt that waits out every grace' TestASingleAttemptWaitsOutAGraceThatCannotBeDated internal/wait/settle.go \
+	'ok && notYet.Guessed' 'ok'
+mutant 'an age that goes back' TestAServersAgeNeverGoesBack internal/node/process.go \
+	'p.started = known.started' ''
+
+# Reclaim.
+mutant 'no reclaim until the next renewal' TestAHolderReclaimsOnItsBackers internal/lease/reclaim.go \
+	'l.reclaim(i, j)' ''
+mutant 'a reclaim on a node that is no backer' TestAHolderReclaimsOnlyOnItsBackers internal/lease/reclaim.go \
+	'return p.isBacker(from) &&' 'return'
+mutant "a reclaim over another's value" TestAReclaimNeverOverwrites scripts/reclaim.lua \
+	'not has_room(current, value, group)' false
+mutant 'a reclaim over a tombstone' TestAReclaimNeverOverwrites scripts/reclaim.lua \
+	"redis.call('ZSCORE', KEYS[4], value)" false
+mutant 'a reclaim under a higher fencing mark' TestAReclaimNeverOverwrites scripts/reclaim.lua \
+	'token > 0 and' 'false and'
+mutant 'a reclaim for only the validity that is left' TestAReclaimStoresAFullTTL internal/lease/reclaim.go \
+	'l.terms.TTL+l.restLeft(now)' 'l.validLeft(now)'
+mutant "a reclaim that keeps a replica's short expiry" TestAReclaimStoresAFullTTL scripts/reclaim.lua \
+	"redis.call('PTTL', key) < tonumber(ttl)" false
+mutant 'a reclaim that counts after the grace' TestAReclaimThatIsConfirmedAfterTheGraceDoesNotCount internal/lease/reclaim.go \
+	'l.mayReclaim(r.part, from, answer.Process) &&' ''
+mutant "a reclaim with no margin for another client's dates" TestAReclaimThatIsConfirmedAfterTheGraceDoesNotCount internal/lease/reclaim.go \
+	'grace -= datesDifferBy' ''
+mutant "a replaced primary's yes that counts" TestAReplacedPrimarysYesDoesNotCount internal/lease/trust.go \
+	'case process.Reign.Precedes(p.reign(from)):' 'case false:'
+
+# Replica acknowledgements.
+mutant 'a yes with too few acks' TestAYesWithTooFewAcksIsUnknown internal/transport/acks.go \
+	'if got < acks {' 'if got < acks-1 {'
+mutant 'an epoch that is not read again' TestAChangedEpochVoidsAGrant internal/transport/direct.go \
+	'acks.epoch() != l.info.epoch' false
+mutant 'a grant in a young epoch' TestAPrimaryIsYoungAgainWhenAReplicaAttaches internal/lease/admission.go \
+	'case sent.Sub(p.SettledBy) < a.YoungFor:' 'case false:'
+mutant 'a renewal without acks' TestARenewalNeedsAcksButNoAge internal/node/exchange.go \
+	' || e.Kind.renews()' ''
+mutant 'a renewal that needs an old epoch' TestARenewalNeedsAcksButNoAge internal/lease/renew.go \
+	'Judge: round.Held{}' 'Judge: l.client.Admission(&l.terms)'
+
 # The scripts.
 mutant 'an acquire that takes over a key' TestANodeGivesANameToOneValue scripts/acquire.lua \
 	'if holds(current, value) or (' 'if current and not in_group or ('

@@ -36,8 +36,10 @@ const (
 type fixture struct {
 	*testing.T
 	nodes []*memnode.Node
-	// timeout is the node time-out of the clients that are made from now on.
+	// These three are for the clients that are made from now on.
 	timeout time.Duration
+	durable bool
+	acks    int
 	// suspended is how far the clients' clock has run ahead of their timers.
 	suspended atomic.Int64
 	renewals  atomic.Int64
@@ -74,14 +76,14 @@ func (f *fixture) client() client { return f.clientOn(f.links()...) }
 
 func (f *fixture) clientOn(links ...redis.UniversalClient) client {
 	config := node.Config{
-		Timeout: f.timeout, Log: slog.New(slog.DiscardHandler),
+		Timeout: f.timeout, Durable: f.durable, Log: slog.New(slog.DiscardHandler),
 		Now: func() time.Time { return time.Now().Add(time.Duration(f.suspended.Load())) },
 	}
-	endpoints, err := transport.Wrap(links, transport.Config{Timeout: config.Timeout, IOTimeout: config.IOTimeout()})
+	endpoints, err := transport.Wrap(links, transport.Config{Timeout: config.Timeout, IOTimeout: config.IOTimeout(), Acks: f.acks})
 	require.NoError(f, err)
 	set := node.NewSet(endpoints, config)
 	leases := lease.NewClient(lease.Config{
-		Nodes: set, Drift: clock.Drift{Factor: 0.01, Fixed: 2 * time.Millisecond}, Log: config.Log,
+		Nodes: set, Drift: clock.Drift{Factor: 0.01, Fixed: 2 * time.Millisecond}, Log: config.Log, Acks: f.acks,
 		Renewed: func([]string, error) { f.renewals.Add(1) },
 	})
 	c := client{wait.NewClient(leases), leases, admin.Client{Nodes: set}}
