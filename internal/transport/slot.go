@@ -36,5 +36,5 @@ var crcTable = func() (table [256]uint16) {
 
 // splitsSlots reports whether a stray brace puts a lock's side keys in another slot.
 func splitsSlots(key string) bool {
-	return strings.Contains(key, "}") && slotOf(key) != slotOf(scripts.Channel(key, ""))
+	return strings.ContainsAny(key, "{}") && slotOf(key) != slotOf(scripts.Channel(key, ""))
 }

@@ -15,7 +15,7 @@ import (
 // maxClashes bounds the attempts that one try spends on finding a permit's slot.
 const maxClashes = 32
 
-var errStrayBrace = fmt.Errorf("%w: on a Cluster, a name or key prefix may have } only as the end of a hash tag such as {a}", errs.ErrInvalid)
+var errStrayBrace = fmt.Errorf("%w: on a Cluster, a name or key prefix may have a brace only if it has a hash tag such as {a}", errs.ErrInvalid)
 
 // command is how an exclusive lock is asked for. The other kinds always take the script.
 type command bool
