@@ -1,0 +1,81 @@
+package transport
+
+import (
+	"errors"
+	"testing"
+
+	"github.com/redis/go-redis/v9"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/goredlock/go-redlock/scripts"
+)
+
+// serverError is an error that a server sent.
+type serverError string
+
+func (e serverError) Error() string { return string(e) }
+func (serverError) RedisError()     {}
+
+// firstOfTwoShards is a connection to shard 0, which owns the key "k". It never dials.
+func firstOfTwoShards() *conn {
+	e := new(endpoint)
+	e.shards.shardMap = newShardMap(&shard{primary: "host:1", members: []string{"host:1"}}, nil)
+	e.shards.install([]redis.ClusterSlot{
+		{Start: 0, End: slotOf("k"), Nodes: []redis.ClusterNode{{Addr: "host:1"}}},
+		{Start: slotOf("k") + 1, End: slots - 1, Nodes: []redis.ClusterNode{{Addr: "host:2"}}},
+	})
+	return &conn{endpoint: e}
+}
+
+func TestWhereACommandGoesAfterAnError(t *testing.T) {
+	const tryAgain, stopped = serverError("TRYAGAIN later"), serverError("ERR Script attempted to access a non local key")
+	for name, c := range map[string]struct {
+		call         scripts.Call
+		before       Detour
+		err          error
+		want         *Detour
+		shard, owner int
+	}{
+		"MOVED corrects the map":          {err: serverError("MOVED 1 host:2"), want: &Detour{}, shard: 1, owner: 1},
+		"MOVED may leave out the host":    {err: serverError("MOVED 1 :2"), want: &Detour{}, shard: 1, owner: 1},
+		"MOVED may name a new shard":      {err: serverError("MOVED 1 host:3"), want: &Detour{}, shard: 2, owner: 2},
+		"MOVED ends the asking":           {before: Detour{Asking: true, Narrow: true}, err: serverError("MOVED 1 host:2"), want: &Detour{Narrow: true}, shard: 1, owner: 1},
+		"ASK leaves the map":              {err: serverError("ASK 1 host:2"), want: &Detour{Asking: true}, shard: 1},
+		"TRYAGAIN narrows, at the owner":  {before: Detour{Asking: true}, err: tryAgain, want: &Detour{Narrow: true}},
+		"a stopped script narrows":        {err: stopped, want: &Detour{Narrow: true, begun: true}},
+		"a call is narrowed only once":    {before: Detour{Narrow: true}, err: tryAgain},
+		"some calls cannot be narrowed":   {call: scripts.Fence{}, err: tryAgain},
+		"CLUSTERDOWN is the answer":       {err: serverError("CLUSTERDOWN The cluster is down")},
+		"only a server can stop a script": {err: errors.New("non local key")},
+	} {
+		conn, results := firstOfTwoShards(), []Result{{Err: c.err}}
+		command := Command{Key: "k", Call: c.call, Detour: c.before}
+		if c.call == nil {
+			command.Call = scripts.Release{{Key: "k"}}
+		}
+		conn.redirect([]Command{command}, results)
+
+		assert.Equal(t, Result{Err: c.err, Detour: c.want, Shard: c.shard}, results[0], name)
+		assert.Equal(t, c.owner, conn.Route("k"), name)
+	}
+}
+
+func TestAReleaseThatWasStoppedPartOfTheWayAndFindsNothingLeftHasSucceeded(t *testing.T) {
+	refused := Result{Reply: scripts.Reply{Status: scripts.Refused}}
+	results := []Result{refused, refused, refused}
+	firstOfTwoShards().redirect([]Command{
+		{Frees: true, Detour: Detour{begun: true}}, {Frees: true}, {Detour: Detour{begun: true}},
+	}, results)
+	assert.Equal(t, []Result{{Reply: scripts.Reply{Status: scripts.Granted}}, refused, refused}, results)
+}
+
+func TestAShardThatOwnsNoSlotPassesItsCommandsOn(t *testing.T) {
+	conn, results := firstOfTwoShards(), make([]Result, 1)
+	conn.shards.install([]redis.ClusterSlot{{Start: 0, End: slots - 1, Nodes: []redis.ClusterNode{{Addr: "host:2"}}}})
+	require.NoError(t, conn.passOn(t.Context(), []Command{{Key: "k", Detour: Detour{Narrow: true}}}, results))
+
+	assert.Equal(t, 1, results[0].Shard)
+	assert.Equal(t, &Detour{Narrow: true}, results[0].Detour)
+	assert.ErrorContains(t, results[0].Err, "no shard serves slot", "the answer if the detours run out")
+}
