@@ -44,3 +44,38 @@ func Example() {
 	// no quorum: true
 	// afterwards: <nil>
 }
+
+// A holder keeps its lock through a failover, although the new primary had never heard of it.
+func ExampleNodes_Failover() {
+	nodes, err := redlocktest.Listen(1)
+	if err != nil {
+		log.Panic(err)
+	}
+	defer nodes.Close()
+	reclaimed := make(chan []string, 1)
+	client, err := redlock.Open(nodes.Addrs(), redlock.WithHooks(redlock.Hooks{
+		Reclaim: func(names []string, _ string) { reclaimed <- names },
+	}))
+	if err != nil {
+		log.Panic(err)
+	}
+	defer func() { _ = client.Close() }()
+
+	err = client.Do(context.Background(), "invoice", func(ctx context.Context) error {
+		nodes.Failover(0)
+		select {
+		case names := <-reclaimed:
+			fmt.Println("reclaimed:", names)
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+		_, err := client.TryLock(ctx, "report")
+		fmt.Println("no new lock during the grace:", errors.Is(err, redlock.ErrNoQuorum))
+		return nil
+	})
+	fmt.Println("the holder's outcome:", err)
+	// Output:
+	// reclaimed: [invoice]
+	// no new lock during the grace: true
+	// the holder's outcome: <nil>
+}
