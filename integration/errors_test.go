@@ -78,6 +78,7 @@ func TestBadArgumentsAreNamedAndNothingIsSent(t *testing.T) {
 	t.Parallel()
 	nodes := rig.Start(t, 1)
 	c := rig.Warm(t, rig.Locker(t, nodes.Addrs()))
+	nodes.Do("config", "resetstat")
 	for _, bad := range []struct {
 		name  string
 		ttl   time.Duration

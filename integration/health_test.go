@@ -59,7 +59,11 @@ func TestHealthShowsANodesAgeAndItsRestart(t *testing.T) {
 
 	nodes.Restart()
 
-	fresh := rig.Warm(t, c).Health(t.Context()).Nodes[0]
+	var fresh redlock.NodeHealth
+	rig.Eventually(t, "the node to answer", func() bool {
+		fresh = c.Health(t.Context()).Nodes[0]
+		return fresh.Reachable
+	})
 	assert.True(t, fresh.Young)
 	assert.Less(t, fresh.Age, old.Age)
 }

@@ -77,6 +77,7 @@ func TestLostAcquireRepliesAreNeverErrTakenAndLeaveNoKey(t *testing.T) {
 			nodes := rig.Start(t, 3)
 			links := nodes.Links()
 			c := rig.Warm(t, rig.Locker(t, links.Addrs()))
+			nodes.Do("config", "resetstat")
 			traps := links[:2].Trap(name, fault)
 
 			// Asking again and giving up are both right.
@@ -105,6 +106,7 @@ func TestLockCancelledWithItsSETOnTheWayLeavesNoKey(t *testing.T) {
 			nodes := rig.Start(t, 3)
 			links := nodes.Links()
 			c := rig.Warm(t, rig.Locker(t, links.Addrs()))
+			nodes.Do("config", "resetstat")
 			traps := links.Trap(name, rig.HoldRequest)
 			ctx, cancel := context.WithCancel(t.Context())
 			result := rig.Go(func() error { _, err := c.Lock(ctx, name, longTTL); return err })

@@ -78,6 +78,7 @@ func TestReleaseFollowsItsAcquireOnASlowNode(t *testing.T) {
 	nodes := rig.Start(t, 3)
 	links := nodes.Links()
 	c := rig.Warm(t, rig.Locker(t, links.Addrs(), redlock.WithRestartRule(redlock.RestartOff)))
+	nodes.Do("config", "resetstat")
 	trap := links[0].Trap(name, rig.HoldRequest)
 
 	lock := mustTryLock(t, c, longTTL)

@@ -199,6 +199,7 @@ func TestMajorityThatArrivesAfterTheValidityIsAFailure(t *testing.T) {
 	nodes := rig.Start(t, 3)
 	links := nodes.Links()
 	c := rig.Warm(t, rig.Locker(t, links.Addrs(), redlock.WithNodeTimeout(5*time.Second)))
+	nodes.Do("config", "resetstat")
 	links.Delay(0, 300*ms)
 
 	assert.NotErrorIs(t, refusal(t, c, redlock.WithTTL(200*ms)), redlock.ErrTaken)

@@ -122,6 +122,7 @@ func TestPartlyRefusedWinIsHealedLongBeforeTheFirstRenewal(t *testing.T) {
 	nodes := rig.Start(t, 5)
 	links := nodes.Links()
 	c := rig.Warm(t, rig.Locker(t, links.Addrs()))
+	nodes.Do("config", "resetstat")
 	// A rival's failed attempt, which it cleans up once we have been refused.
 	nodes[3:].Do("set", name, "theirs")
 

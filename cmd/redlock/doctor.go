@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -16,12 +17,12 @@ const (
 	verdictNoQuorum = "no-quorum"
 )
 
-var advice = map[redlock.Warning]string{
-	redlock.WarnReplica:   "it is a replica, and has no vote: list only independent masters",
-	redlock.WarnDuplicate: "it is the same server as an earlier node, and they have one vote: list it once",
+var remedies = map[redlock.Warning]string{
+	redlock.WarnReplica:   "it is a replica, and has no vote: list its primary, or its group as one Sentinel URL",
+	redlock.WarnDuplicate: "it is the same server or Cluster as an earlier node, and they have one vote: list it once",
 	redlock.WarnEviction:  "it may drop a lock when its memory is full: set maxmemory-policy noeviction",
-	redlock.WarnFull:      "is out of memory, and refuses new locks: raise maxmemory, or move other data off it",
-	redlock.WarnNoInfo:    "it denies INFO, so a restart that forgets a lock goes unnoticed: allow +info",
+	redlock.WarnFull:      "it is out of memory, and refuses new locks: raise maxmemory, or move other data off it",
+	redlock.WarnNoInfo:    "it denies INFO or gives no uptime there, so a restart that forgets a lock goes unnoticed: allow +info",
 }
 
 func newDoctor(set *nodeSet) *cobra.Command {
@@ -30,12 +31,13 @@ func newDoctor(set *nodeSet) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "doctor [flags]",
 		Short: "Check that the nodes are reachable and safe to lock on",
-		Long: `Ask every node about itself. A node is young while it may have forgotten a lock
-in a restart.
+		Long: `Ask every node what it is, and take, renew and release a lock of its own there,
+on each shard of a Cluster. A node is young while it may have forgotten a lock
+in a restart or a failover.
 
 Exits with 69 if there is no quorum, and with 78 if a node is a replica, is
-listed twice, may evict keys or denies INFO. A minority that is down is shown,
-but is no failure.`,
+listed twice, may evict keys or denies INFO. A minority that cannot vote is
+shown, but is no failure. Advice changes no exit code.`,
 		Args:              noArguments,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: action(func(cmd *cobra.Command, _ []string) error {
@@ -69,31 +71,31 @@ type healthReport struct {
 	Voters   int                `json:"voters"`
 	Spare    int                `json:"spare"`
 	Nodes    []nodeHealthReport `json:"nodes"`
+	Advice   []string           `json:"advice"`
 }
 
 type nodeHealthReport struct {
-	Node        string   `json:"node"`
-	Reachable   bool     `json:"reachable"`
-	Error       string   `json:"error"`
-	RoundTripMS float64  `json:"round_trip_ms"`
-	Version     string   `json:"version"`
-	UptimeMS    int64    `json:"uptime_ms"`
-	Young       bool     `json:"young"`
-	Warnings    []string `json:"warnings"`
+	Node        string             `json:"node"`
+	Reachable   bool               `json:"reachable"`
+	Error       string             `json:"error"`
+	RoundTripMS float64            `json:"round_trip_ms"`
+	Version     string             `json:"version"`
+	UptimeMS    int64              `json:"uptime_ms"`
+	Young       bool               `json:"young"`
+	Warnings    []string           `json:"warnings"`
+	Refusal     string             `json:"refusal"`
+	Kind        redlock.NodeKind   `json:"kind"`
+	Replicas    int                `json:"replicas"`
+	Shards      []nodeHealthReport `json:"shards"`
 }
 
 func reportHealth(h redlock.Health) healthReport {
-	r := healthReport{Verdict: verdictOK, Majority: h.Majority, Voters: h.Voters, Spare: h.Spare}
+	r := healthReport{Verdict: verdictOK, Majority: h.Majority, Voters: h.Voters, Spare: h.Spare, Advice: append([]string{}, h.Advice...)}
 	for _, n := range h.Nodes {
-		warnings := []string{}
-		for _, warning := range n.Warnings {
-			warnings, r.Verdict = append(warnings, string(warning)), verdictUnsafe
+		r.Nodes = append(r.Nodes, reportNodeHealth(n))
+		if len(n.Warnings) > 0 {
+			r.Verdict = verdictUnsafe
 		}
-		r.Nodes = append(r.Nodes, nodeHealthReport{
-			Node: n.Node, Reachable: n.Reachable, Error: errorText(n.Err),
-			RoundTripMS: float64(n.RoundTrip.Microseconds()) / 1000,
-			Version:     n.Version, UptimeMS: n.Age.Milliseconds(), Young: n.Young, Warnings: warnings,
-		})
 	}
 	if h.Spare < 0 {
 		r.Verdict = verdictNoQuorum
@@ -101,27 +103,90 @@ func reportHealth(h redlock.Health) healthReport {
 	return r
 }
 
+func reportNodeHealth(n redlock.NodeHealth) nodeHealthReport {
+	r := nodeHealthReport{
+		Node: n.Node, Reachable: n.Reachable, Error: errorText(n.Err),
+		RoundTripMS: float64(n.RoundTrip.Microseconds()) / 1000,
+		Version:     n.Version, UptimeMS: n.Age.Milliseconds(), Young: n.Young, Warnings: []string{},
+		Refusal: errorText(n.Refusal), Kind: n.Kind, Replicas: n.Replicas, Shards: []nodeHealthReport{},
+	}
+	for _, warning := range n.Warnings {
+		r.Warnings = append(r.Warnings, string(warning))
+	}
+	for _, shard := range n.Shards {
+		r.Shards = append(r.Shards, reportNodeHealth(shard))
+	}
+	return r
+}
+
 func (r healthReport) text() string {
-	rows := [][]string{{"NODE", "STATE", "ROUND TRIP", "VERSION", "UPTIME", "WARNINGS"}}
-	var notes string
+	rows := [][]string{{"NODE", "STATE", "ROUND TRIP", "VERSION", "UPTIME", "WARNINGS", "KIND"}}
+	var notes []string
 	for _, n := range r.Nodes {
-		if !n.Reachable {
-			rows = append(rows, []string{n.Node, "down", "", "", "", ""})
-			notes += printable(n.Node) + ": " + printable(n.Error) + "\n"
-			continue
+		rows = append(rows, n.row(n.Node))
+		for _, shard := range n.Shards {
+			rows = append(rows, shard.row("shard "+shard.Node))
 		}
-		state := "up"
-		if n.Young {
-			state = "young"
-		}
-		rows = append(rows, []string{
-			n.Node, state, fmt.Sprintf("%.2fms", n.RoundTripMS), n.Version,
-			roughly(time.Duration(n.UptimeMS) * time.Millisecond), strings.Join(n.Warnings, ","),
-		})
-		for _, warning := range n.Warnings {
-			notes += printable(n.Node) + ": " + advice[redlock.Warning(warning)] + "\n"
-		}
+		notes = append(notes, n.notes()...)
+	}
+	for _, sentence := range r.Advice {
+		notes = append(notes, "advice: "+printable(sentence))
 	}
 	summary := fmt.Sprintf("%s: %d of %d nodes can vote, and a lock needs %d\n", r.Verdict, r.Voters, len(r.Nodes), r.Majority)
-	return table(rows) + "\n" + notes + summary
+	return table(rows) + "\n" + strings.Join(append(notes, summary), "\n")
+}
+
+func (n nodeHealthReport) row(name string) []string {
+	state := "up"
+	switch {
+	case !n.Reachable:
+		return []string{name, "down", "", "", "", "", ""}
+	case n.Young:
+		state = "young"
+	case n.Refusal != "":
+		state = "no-vote"
+	}
+	kind := string(n.Kind)
+	if n.Kind == redlock.NodeGroup {
+		kind += ", " + counted(n.Replicas, "replica")
+	} else if len(n.Shards) > 0 {
+		kind += ", " + counted(len(n.Shards), "shard")
+	}
+	return []string{
+		name, state, fmt.Sprintf("%.2fms", n.RoundTripMS), n.Version,
+		roughly(time.Duration(n.UptimeMS) * time.Millisecond), strings.Join(n.Warnings, ","), kind,
+	}
+}
+
+// notes says why the node has no vote, and explains each warning, for the shards that it is about.
+func (n nodeHealthReport) notes() (notes []string) {
+	name := printable(n.Node) + ": "
+	if !n.Reachable {
+		return []string{name + printable(n.Error)}
+	}
+	if n.Refusal != "" {
+		notes = append(notes, name+"no vote: "+printable(n.Refusal))
+	}
+	for _, warning := range n.Warnings {
+		var subjects []string
+		for _, shard := range n.Shards {
+			if slices.Contains(shard.Warnings, warning) {
+				subjects = append(subjects, name+"shard "+printable(shard.Node)+": ")
+			}
+		}
+		if subjects == nil {
+			subjects = []string{name}
+		}
+		for _, subject := range subjects {
+			notes = append(notes, subject+remedies[redlock.Warning(warning)])
+		}
+	}
+	return notes
+}
+
+func counted(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
 }

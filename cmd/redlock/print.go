@@ -19,7 +19,7 @@ var nodeWithPassword = regexp.MustCompile(`(?is)^\W*((redis|valkey)s?|unix)://.*
 
 // echo quotes an argument for a message, unless it may be a misplaced node.
 func echo(typed string) string {
-	if strings.Contains(typed, "@") || strings.Contains(typed, "://") {
+	if strings.Contains(typed, "@") || strings.Contains(typed, "://") || strings.Contains(strings.ToLower(typed), "password=") {
 		return "(not shown, as it may hold a password)"
 	}
 	return strconv.Quote(typed)

@@ -37,3 +37,10 @@ func TestOnlyTextThatNeedsItIsQuoted(t *testing.T) {
 	assert.Equal(t, `"a\xff"`, printable("a\xff"))
 	assert.Equal(t, `"a "`, printable("a "))
 }
+
+func TestEchoHidesWhatMayHoldAPassword(t *testing.T) {
+	for _, typed := range []string{"me:hunter2@host", "redis://hunter2", "host:1?password=hunter2", "Sentinel_Password=hunter2"} {
+		assert.NotContains(t, echo(typed), "hunter")
+	}
+	assert.Equal(t, `"password"`, echo("password"))
+}

@@ -20,6 +20,9 @@ import (
 
 var varying = regexp.MustCompile(`("(id|node|version|\w+_ms)": )("[^"]+"|[\d.]+)`)
 
+// sentences matches advice, whose wording may change.
+var sentences = regexp.MustCompile(`"advice": \[[^\]]*\]`)
+
 // shape is a process's JSON with 0 for the values that differ from run to run.
 func shape(p *process) string { return varying.ReplaceAllString(p.exits(0).out(), "${1}0") }
 
@@ -28,8 +31,9 @@ func TestJSONShapes(t *testing.T) {
 	h := newHost(t, rig.Start(t, 1).Addrs()...)
 	assert.JSONEq(t, `{"locks": []}`, shape(h.start("list --json")))
 	assert.JSONEq(t, `{"verdict": "ok", "majority": 1, "voters": 1, "spare": 0, "nodes": [{"node": 0, "reachable": true,
-		"error": "", "round_trip_ms": 0, "version": 0, "uptime_ms": 0, "young": true, "warnings": []}]}`,
-		shape(h.start("doctor --ttl 1h --json")))
+		"error": "", "round_trip_ms": 0, "version": 0, "uptime_ms": 0, "young": true, "warnings": [],
+		"refusal": "", "kind": "plain", "replicas": 0, "shards": []}], "advice": []}`,
+		sentences.ReplaceAllString(shape(h.start("doctor --ttl 1h --json")), `"advice": []`))
 
 	h.hold("--label me a")
 	const hold = `{"id": 0, "kind": "exclusive", "label": "me", "remaining_ms": 0}`

@@ -88,6 +88,8 @@ func (e *endpoint) Route(key string) int { return e.shards.route(key) }
 
 func (e *endpoint) Shards() []int { return e.shards.owning() }
 
+func (e *endpoint) Primary(shard int) string { return e.shards.look(shard).primary }
+
 func (e *endpoint) Discover(ctx context.Context) error {
 	if !e.shards.isCluster() {
 		conn := e.Connect(0, nil)

@@ -2,9 +2,12 @@ package transport
 
 import (
 	"context"
+	"errors"
 
 	"github.com/redis/go-redis/v9"
 )
+
+var errNoAuth = errors.New("it does not know AUTH, so it takes no password")
 
 // greeting is a go-redis hook, on one connection's copy of the client, that keeps the
 // server's error reply to HELLO. A server at maxclients sends that and hangs up, and
@@ -17,6 +20,9 @@ func (g *greeting) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
 		err := next(ctx, cmd)
 		if cmd.Name() == "hello" && isReply(err) && !redis.HasErrorPrefix(err, "unknown command") {
 			g.refusal = err
+		}
+		if cmd.Name() == "auth" && redis.HasErrorPrefix(err, "unknown command") {
+			return errNoAuth // the reply repeats the password
 		}
 		return err
 	}

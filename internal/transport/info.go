@@ -18,6 +18,7 @@ type Info struct {
 	Replica  bool
 	Replicas int  // that are connected to it
 	Cluster  bool // it is a member of one
+	Sentinel bool // it watches a group, and has no data
 	// Stray is set if other processes answer for the node's other keys, and we cannot tell
 	// which is whose.
 	Stray bool
@@ -32,6 +33,7 @@ type Info struct {
 	SettledBy time.Time
 	epoch     string // changes with either
 
+	HasMaxMemory bool
 	// Evicts is set if the server may drop a lock to make room.
 	Evicts bool
 	// Full is set if it refuses new locks for want of memory.
@@ -50,9 +52,10 @@ func parseInfo(text string, clock int64, seen time.Time) *Info {
 	uptime, err := strconv.ParseInt(infoField(text, "uptime_in_seconds"), 10, 64)
 	// Zero if it is missing, as if there were none, or no limit.
 	replicas, _ := strconv.Atoi(infoField(text, "connected_slaves"))
-	limit, _ := strconv.ParseUint(infoField(text, "maxmemory"), 10, 64)
+	limit, limitErr := strconv.ParseUint(infoField(text, "maxmemory"), 10, 64)
 	used, _ := strconv.ParseUint(infoField(text, "used_memory"), 10, 64)
-	evicts := infoField(text, "maxmemory_policy") != "noeviction"
+	policy := infoField(text, "maxmemory_policy")
+	evicts := policy != "noeviction"
 	info := &Info{
 		ID:        infoField(text, "run_id"),
 		Version:   infoField(text, "redis_version"),
@@ -67,6 +70,12 @@ func parseInfo(text string, clock int64, seen time.Time) *Info {
 		Full:      limit > 0 && !evicts && used >= limit,
 		Clock:     clock,
 		Seen:      seen,
+	}
+	info.Sentinel = infoField(text, "redis_mode") == "sentinel" || infoField(text, "server_mode") == "sentinel"
+	// A managed service has a limit even where its proxy does not tell it.
+	info.HasMaxMemory = limitErr == nil
+	if !info.HasMaxMemory && policy != "" {
+		info.Evicts = evicts
 	}
 	// Valkey gives a fixed redis_version for the sake of old clients.
 	if valkey := infoField(text, "valkey_version"); valkey != "" {

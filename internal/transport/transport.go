@@ -7,6 +7,7 @@ package transport
 import (
 	"context"
 	"errors"
+	"strings"
 
 	"github.com/redis/go-redis/v9"
 
@@ -24,6 +25,8 @@ type Endpoint interface {
 	Shards() []int
 	// Discover brings those up to date.
 	Discover(ctx context.Context) error
+	// Primary returns the address of a shard's primary. It is empty unless a map of slots gave one.
+	Primary(shard int) string
 	// KeyOn returns a key of the shard's that starts with the prefix and ends with suffix. A
 	// prefix with a hash tag allows that for one shard only: check it with Route.
 	KeyOn(shard int, suffix string) string
@@ -96,6 +99,11 @@ func Reached(err error) bool { return isReply(err) && !redis.IsAuthError(err) }
 
 // Refused reports whether err is a server's own word, and so is likely to be repeated.
 func Refused(err error) bool { return isReply(err) || errors.Is(err, ErrReplica) }
+
+// DeniesKey reports whether err says that an ACL allows a command, but not on that key.
+func DeniesKey(err error) bool {
+	return redis.HasErrorPrefix(err, "NOPERM") && strings.Contains(err.Error(), "permissions to access")
+}
 
 // isReply reports whether err is the server's answer, and not the network's.
 func isReply(err error) bool {

@@ -51,7 +51,7 @@ func Locker(t testing.TB, addrs []string, opts ...redlock.Option) *redlock.Clien
 }
 
 // Warm returns c once it has reached every node, so that a fault injected next
-// meets a lock request and not a handshake.
+// meets a lock request and not a handshake. Its trial locks show in Calls.
 func Warm(t testing.TB, c *redlock.Client) *redlock.Client {
 	t.Helper()
 	Eventually(t, "every node to have a vote", func() bool {
