@@ -127,6 +127,17 @@ func TestOneShardsErrorDoesNotHideThatAnothersReplyWasLost(t *testing.T) {
 	assert.Empty(t, shards[1].Keys())
 }
 
+func TestAPollKeepsNoConnectionOfATightPool(t *testing.T) {
+	t.Parallel()
+	nodes := rig.Start(t, 1)
+	clients := rig.Clients(t, nodes.Addrs(), redis.Options{PoolSize: 1})
+	mustLock(t, rig.New(t, clients), longTTL)
+
+	for start := time.Now(); time.Since(start) < 2500*ms; time.Sleep(50 * ms) { // a holder polls each second
+		require.NoError(t, clients[0].Ping(within(t, 2*time.Second)).Err())
+	}
+}
+
 func TestCallersClientsWorkWhateverTheirOptions(t *testing.T) {
 	t.Parallel()
 	for kind, options := range map[string]redis.Options{

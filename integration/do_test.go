@@ -113,7 +113,7 @@ func TestDoReportsALossThatOnlyItsReleaseFinds(t *testing.T) {
 
 	err := c.Do(t.Context(), name, func(ctx context.Context) error {
 		nodes.AwaitHeld(name)
-		nodes.Restart()
+		nodes.Do("del", name)
 		mustLock(t, rig.Open(t, nodes.Addrs()))
 		require.NoError(t, ctx.Err(), "no renewal is due yet")
 		return nil

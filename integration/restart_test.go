@@ -31,7 +31,8 @@ func holdBareMajority(t *testing.T, nodes rig.Set, ttl redlock.LockOption) {
 	links := nodes.Links()
 	links[3:].Refuse()
 	mustLock(t, rig.Locker(t, links.Addrs()), ttl)
-	links.Refuse() // or the holder would reclaim its lock on a node that restarts
+	links.Refuse()                        // or the holder would reclaim its lock on a node that restarts
+	nodes[:3].Do("pexpire", name, 60_000) // in place of its renewals
 	require.Equal(t, []string{"", ""}, nodes[3:].Values(name))
 }
 
@@ -154,8 +155,10 @@ func TestOlderNodesKeepTheirVetoOverARestartedMajority(t *testing.T) {
 	t.Parallel()
 	nodes := rig.Start(t, 5)
 	nodes.AwaitUptime(4 * time.Second)
-	mustLock(t, rig.Open(t, nodes.Addrs()), longTTL)
+	holder := rig.Open(t, nodes.Addrs())
+	mustLock(t, holder, longTTL)
 	nodes.AwaitHeld(name)
+	require.NoError(t, holder.Close()) // which leaves its keys, and reclaims none
 	nodes[:3].Restart()
 
 	t.Run("when they were down a moment ago", func(t *testing.T) {

@@ -147,7 +147,8 @@ func TestLockSurvivesAMoveToAShardNewerThanItself(t *testing.T) {
 	cluster, _ := twoShards(t)
 	holder := locker(t, cluster)
 	take := func(name string) *redlock.Lock { return mustTryLock(t, holder, name, shortTTL) }
-	requireSurvival(t, locker(t, cluster), catch(cluster, everyStage, take, cluster.AddShard))
+	locks := catch(cluster, everyStage, take, cluster.AddShard)
+	requireSurvival(t, locker(t, cluster), locks) // a rival that saw the shard appear would give it a grace
 }
 
 func TestTokenAndWaiterMoveWithTheirLock(t *testing.T) {

@@ -149,3 +149,35 @@ func TestShardThatRestartsEmptyGetsItsLocksBack(t *testing.T) {
 	assert.NoError(t, context.Cause(lock.Context()))
 	assert.Empty(t, served, "the waiter got in")
 }
+
+// This is a gap that the manual admits: a grace stays with the server, and does not follow a slot.
+func TestSlotThatLeavesAShardInItsGraceGivesTwoHolders(t *testing.T) {
+	t.Parallel()
+	cluster := rig.StartCluster(t, rig.ClusterConfig{Replicas: 1})
+	shard := cluster.Shards[0]
+	holder := locker(t, cluster)
+	shard.CutReplication()
+	name := shard.Name("held")
+	lock := mustLock(t, holder, name, redlock.WithTTL(time.Minute))
+	require.NoError(t, holder.Close()) // as if it were cut off
+	shard.Primary.Kill()
+	shard.Takeover()
+	to := cluster.Shards[1].Primary
+	id := to.Admin.Do(t.Context(), "cluster", "myid").Val()
+	from := shard.Primary.Admin.Do(t.Context(), "cluster", "myid").Val()
+	rig.Eventually(t, "the target to know the new primary", func() bool {
+		for _, r := range to.Admin.ClusterSlots(t.Context()).Val() {
+			if r.Nodes[0].Addr == shard.Addr() {
+				return true
+			}
+		}
+		return false
+	})
+	to.Do("cluster", "setslot", rig.Slot(name), "importing", from)
+	shard.Primary.Do("cluster", "setslot", rig.Slot(name), "migrating", id)
+	for _, n := range cluster.Primaries() {
+		n.Do("cluster", "setslot", rig.Slot(name), "node", id)
+	}
+	mustLock(t, locker(t, cluster), name)
+	assert.Greater(t, time.Until(lock.Until()), 30*time.Second)
+}

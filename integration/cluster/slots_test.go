@@ -42,7 +42,7 @@ func TestNoRequestMixesSlots(t *testing.T) {
 func TestNameWhoseSideKeysFallInAnotherSlotIsInvalid(t *testing.T) {
 	t.Parallel()
 	cluster := rig.StartCluster(t, rig.ClusterConfig{Shards: 2})
-	for _, name := range []string{"invoice:}", "a}b", "{}a"} {
+	for _, name := range []string{"invoice:}", "a{b", "a}b", "{}a"} {
 		// Each client is new, so the one from Open has yet to learn that this is a Cluster.
 		for _, c := range []*redlock.Client{locker(t, cluster), rig.Open(t, cluster.Addrs()[:1], patient)} {
 			ctx := within(t, rig.Patience)

@@ -128,3 +128,23 @@ func TestHolderWithAcksKeepsItsLockThroughACrash(t *testing.T) {
 	requireRenewedAfter(t, time.Now(), ttl, lock)
 	d.group.Members[1:].AwaitHeld(name)
 }
+
+func TestTryLockDoesNotWaitOutAnHourAfterAReplicaAttaches(t *testing.T) {
+	t.Parallel()
+	d := endpoint(t, 2)
+
+	assert.ErrorIs(t, refusal(t, acked(d, redlock.WithReplicaAcks(1)), name, redlock.WithTTL(time.Hour)), redlock.ErrNoQuorum)
+}
+
+func TestTryLockWithAcksWaitsOutAllOfAnUndatedFailover(t *testing.T) {
+	t.Parallel()
+	d := endpointUnderACL(t, 3)
+	d.group.Members.Do("acl", "setuser", "locks", "+wait")
+	d.forget()
+	d.group.Follow(d.group.Members[2])
+	c, _ := d.fresh(redlock.WithReplicaAcks(1))
+
+	_, err := c.TryLock(t.Context(), name, redlock.WithTTL(13*time.Second)) // above the cap of a grace
+
+	assert.NoError(t, err)
+}

@@ -1,6 +1,8 @@
 package failover_test
 
 import (
+	"context"
+	"net"
 	"testing"
 	"time"
 
@@ -66,4 +68,20 @@ func TestJobRunsThoughIdleConnectionsWereDroppedInSilence(t *testing.T) {
 
 		runTick(t, c, 2)
 	})
+}
+
+func TestRefusalOfADemotedPrimaryEndsNoLock(t *testing.T) {
+	t.Parallel()
+	d := laggingEndpoint(t)
+	old, next := d.group.Members[0], d.group.Members[1]
+	holder, _ := d.fresh()
+	lock := mustLock(t, holder, name, redlock.WithTTL(10*time.Second))
+	d.group.Promote(next)
+	d.moveTo(next)
+	host, port, err := net.SplitHostPort(next.Addr())
+	require.NoError(t, err)
+	old.Do("replicaof", host, port)
+	rig.Eventually(t, "the resync", func() bool { return old.Info("master_link_status") == "up" })
+	assert.NoError(t, lock.Extend(t.Context()))
+	assert.NoError(t, context.Cause(lock.Context()))
 }

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/redis/go-redis/v9"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -212,4 +213,20 @@ func TestRuleTurnedOffHasAGraceOnlyAfterAPromotion(t *testing.T) {
 
 	assert.Less(t, pause(oneNode(t)), ttl)
 	assert.Greater(t, pause(laggingEndpoint(t)), ttl)
+}
+
+// wrapped lends no connection, so its server is known only by the last answer.
+type wrapped struct{ redis.UniversalClient }
+
+func TestWrappedClientDoesNotAskAServerInItsGrace(t *testing.T) {
+	t.Parallel()
+	d := laggingEndpoint(t)
+	rival := used(t, rig.New(t, []redis.UniversalClient{wrapped{rig.Client(t, &redis.Options{Addr: d.links()[0].Addr()})}}, testOptions()...))
+	d.forget()
+	_ = refusal(t, rival, "other", redlock.WithTTL(time.Minute)) // it now knows of the grace
+	sets := d.serving[0].Calls("set")
+
+	_ = refusal(t, rival, name, redlock.WithTTL(time.Minute))
+
+	assert.Equal(t, sets, d.serving[0].Calls("set"), "its key could get in the way of a reclaim")
 }

@@ -250,3 +250,20 @@ func TestReclaimDoesNotCountAfterTheGrace(t *testing.T) {
 		assert.False(t, lock.Until().After(until))
 	})
 }
+
+// The new primary refuses writes until the time for reclaims is over.
+func TestReclaimsThatWereTurnedAwayCastNoDoubtOnAReplicatedLock(t *testing.T) {
+	t.Parallel()
+	d := endpoint(t, 2)
+	next := d.group.Members[1]
+	holder, _ := d.running()
+	lock := mustLock(t, holder, name, redlock.WithTTL(30*time.Second))
+	d.serving.AwaitHeld(name)
+	d.group.AwaitReplicated(next)
+	next.Do("config", "set", "min-replicas-to-write", 1)
+	d.forget()
+	time.Sleep(11 * time.Second)
+	next.Do("config", "set", "min-replicas-to-write", 0) // as when a replica has synced
+
+	assert.NoError(t, lock.Extend(t.Context()))
+}

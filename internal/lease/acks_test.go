@@ -106,3 +106,13 @@ func TestARenewalNeedsAcksButNoAge(t *testing.T) {
 		assert.NoError(f, l.Err(), "it is no refusal")
 	})
 }
+
+func TestASingleAttemptDoesNotWaitForAReplicaThatItSawAttach(t *testing.T) {
+	bubble(t, func(f *fixture) {
+		c, replica := f.replicated()
+		require.NoError(f, f.holdOn(c, unwatched()).Release(f.Context()))
+		replica.attachments.Add(1)
+		_, err := c.Acquire(f.Context(), request())
+		assert.ErrorContains(f, err, unsettled)
+	})
+}

@@ -13,6 +13,9 @@ import (
 // young period of the default TTL.
 const graceCap = 11500 * time.Millisecond
 
+// maxGuessedWait keeps a TryLock with a TTL of an hour from blocking for an hour.
+const maxGuessedWait = 35 * time.Second
+
 var errNoEpoch = errors.New("acknowledgements need the replication and stats sections of INFO, which it does not give")
 
 // Admission judges a round for something new: a lock, a Resume or a token. It keeps out the
@@ -40,14 +43,14 @@ func (a Admission) grace() time.Duration {
 
 // Bar implements round.Gatekeeper.
 func (a Admission) Bar(p *node.Process, peers []*node.Process, sent time.Time) error {
-	if age := p.Age(sent); age < a.grace() && (p.HadPast || a.isRollingRestart(peers, sent)) {
-		return &NotYet{
-			why:   "it has restarted or failed over",
-			Until: sent.Add(a.grace() - age), Guessed: p.Promotion != "" && !p.Witnessed,
+	// With acknowledgements, a restart or a promotion unsettles a server for at least its grace.
+	if a.acks > 0 {
+		if err := a.unsettled(p, sent); err != nil {
+			return err
 		}
 	}
-	if a.acks > 0 {
-		return a.unsettled(p, sent)
+	if age := p.Age(sent); age < a.grace() && (p.HadPast || a.isRollingRestart(peers, sent)) {
+		return notYet("it has restarted or failed over", sent, a.grace()-age, p.Promotion != "" && !p.Witnessed)
 	}
 	return nil
 }
@@ -78,7 +81,7 @@ func (a Admission) unsettled(p *node.Process, sent time.Time) error {
 	case p.Replicas < a.acks:
 		return fmt.Errorf("it has %d replicas, and %d must acknowledge a lock", p.Replicas, a.acks)
 	case sent.Sub(p.SettledBy) < a.YoungFor:
-		return &NotYet{why: "its replicas have changed", Until: p.SettledBy.Add(a.YoungFor), Guessed: !p.Witnessed}
+		return notYet("it or its replicas have changed", sent, a.YoungFor-sent.Sub(p.SettledBy), !p.WitnessedSettling)
 	default:
 		return nil
 	}
@@ -97,8 +100,13 @@ func (a Admission) Youth(b quorum.Ballot) error {
 type NotYet struct {
 	why   string
 	Until time.Time
-	// Guessed is set if the cause may lie much further back, for all that this client knows.
+	// Guessed is set if a single attempt should wait until then, as the cause may lie much
+	// further back for all that this client knows.
 	Guessed bool
+}
+
+func notYet(why string, now time.Time, left time.Duration, guessed bool) *NotYet {
+	return &NotYet{why: why, Until: now.Add(left), Guessed: guessed && left <= maxGuessedWait}
 }
 
 func (e *NotYet) Error() string {

@@ -82,6 +82,7 @@ type part struct {
 	backers      atomic.Pointer[node.Mask] // see trust.go
 	firstBackers node.Mask                 // the attempt's
 	reigns       []atomic.Uint64           // for each node: see reign
+	reclaiming   node.Mask                 // the backers that have yet to answer a reclaim; one at a time
 	doubted      node.Mask                 // the backers that were sent a reclaim, and have not confirmed it
 	refused      node.Mask                 // those of them that said no
 }

@@ -60,18 +60,20 @@ func (l *Lease) reclaim(part, on int) {
 	p := &l.parts[part]
 	l.mu.Lock()
 	now := l.now()
-	valid, until := l.check(now) == nil && l.state.isHeld(), l.until
-	call := scripts.Reclaim{Hold: l.hold(p.key, l.terms.TTL+l.restLeft(now))}
-	l.mu.Unlock()
-	if !valid || p.trail.Storing(on) {
+	if l.check(now) != nil || !l.state.isHeld() || p.trail.Storing(on) || p.reclaiming.Has(on) {
+		l.mu.Unlock()
 		return
 	}
+	until, listener := l.until, reclaiming{lease: l, part: part, wasDoubted: p.doubted.Has(on)}
+	call := scripts.Reclaim{Hold: l.hold(p.key, l.terms.TTL+l.restLeft(now))}
+	p.reclaiming.Add(on)
+	p.doubted.Add(on)
+	l.mu.Unlock()
 	if l.terms.Kind == format.Exclusive { // in a group, the others' tokens rise past ours
 		call.Token = l.token.Load()
 	}
-	p.doubted.Add(on)
 	l.client.Nodes.Nodes[on].Send(&node.Request{
-		Kind: node.Heal, Key: p.key, Trail: &p.trail, Deadline: until, Listener: reclaiming{l, part}, Call: call,
+		Kind: node.Heal, Key: p.key, Trail: &p.trail, Deadline: until, Listener: listener, Call: call,
 	})
 }
 
@@ -82,7 +84,7 @@ func (l *Lease) awaitReclaims(ctx context.Context, r *round.Round) (due bool) {
 	}
 	for i := range l.parts {
 		for j := range l.client.Nodes.Nodes {
-			for due && l.parts[i].trail.Storing(j) && pause.For(ctx, nil, time.Millisecond) {
+			for p := &l.parts[i]; due && (p.trail.Storing(j) || p.reclaiming.Has(j)) && pause.For(ctx, nil, time.Millisecond); {
 			}
 		}
 	}
@@ -91,8 +93,9 @@ func (l *Lease) awaitReclaims(ctx context.Context, r *round.Round) (due bool) {
 
 // reclaiming hears the answer to a reclaim.
 type reclaiming struct {
-	lease *Lease
-	part  int
+	lease      *Lease
+	part       int
+	wasDoubted bool // an earlier one may have stored the value
 }
 
 func (r reclaiming) Hear(from int, answer *node.Answer) {
@@ -100,7 +103,10 @@ func (r reclaiming) Hear(from int, answer *node.Answer) {
 	l.note(r.part, from, answer)
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	defer p.reclaiming.Remove(from)
 	switch {
+	case answer.Unapplied && !r.wasDoubted: // if the value is there, it has been all along
+		p.doubted.Remove(from)
 	case answer.Vote == quorum.No:
 		p.refused.Add(from)
 		if nodes := len(c.Nodes.Nodes); !quorum.Enough(nodes-p.refused.Len(), nodes) {

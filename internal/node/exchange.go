@@ -45,10 +45,7 @@ func empty[T any](buffer []T) []T {
 
 // gate is the lane's [transport.Gate].
 func (l *lane) gate(to *transport.Info) {
-	if to == nil {
-		return
-	}
-	if l.process == nil || l.process.Info != to { // it has just answered, so its time starts again
+	if to != nil && (l.process == nil || l.process.Info != to) { // it has just answered, so its time starts again
 		l.left = time.Now()
 		l.server.mu.Lock()
 		if l.state == inFlight {
@@ -57,6 +54,11 @@ func (l *lane) gate(to *transport.Info) {
 		l.server.mu.Unlock()
 	}
 	process := l.processOf(to)
+	if to == nil { // the last that answered is the best guess
+		if process = l.server.Process(); process == nil || process.Stray {
+			return
+		}
+	}
 	for i, e := range l.batch {
 		if e.Gate != nil {
 			l.commands[i].Barred = e.Gate.Bar(process)
@@ -116,7 +118,7 @@ func (l *lane) deliver(took time.Duration) {
 func (s *Server) account(e entry, result *transport.Result) {
 	e.answeredBy(s.node.index, result)
 	switch {
-	case e.Kind == Leave && result.Unapplied: // its key is denied, and so was the place
+	case e.Kind == Leave && transport.Denied(result.Err): // its key is denied, and so was the place
 	case result.Err != nil:
 		s.owe(e)
 	case e.told: // a debt was accepted, so the next need not back off

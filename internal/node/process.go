@@ -37,6 +37,8 @@ type Process struct {
 	HadPast bool
 	// Witnessed is set if this client saw the reign begin, and so knows that it is recent.
 	Witnessed bool
+	// WitnessedSettling is the same for the change that SettledBy dates.
+	WitnessedSettling bool
 
 	started, upBy, promotedBy time.Time
 	durable                   bool
@@ -84,6 +86,9 @@ func (p *Process) continues(known *Process) bool {
 
 func (p *Process) inherit(known *Process) {
 	p.Reign, p.HadPast, p.Witnessed, p.promotedBy = known.Reign, known.HadPast, known.Witnessed, known.promotedBy
+	if p.SettledBy.Equal(known.SettledBy) {
+		p.WitnessedSettling = known.WitnessedSettling
+	}
 	if p.ID != "" && !p.startedAfter(known) && known.started.Before(p.started) {
 		p.started = known.started
 	}
@@ -107,6 +112,8 @@ func (s *Server) meet(info *transport.Info) *Process {
 	before := s.Process()
 	// The newest first, as a process that is promoted again keeps its ID.
 	at := slices.IndexFunc(s.reigns, p.continues)
+	watching := before != nil && (s.health.failing() || p.Seen.Sub(before.Seen) < witnessWithin)
+	p.WitnessedSettling = watching
 	if at >= 0 {
 		p.inherit(s.reigns[at])
 		s.reigns[at] = p
@@ -115,9 +122,9 @@ func (s *Server) meet(info *transport.Info) *Process {
 		p.Reign = newReign(s.shard, s.reignsMet)
 		if info.Stray { // any two may be different shards
 			p.Reign = newReign(int(s.reignsMet), 0)
-		} else if before != nil && before.HasUptime && p.HasUptime {
+		} else if p.HasUptime && (info.Heir || (before != nil && before.HasUptime)) {
 			p.HadPast = p.HadPast || (!p.durable && !p.Pastless)
-			p.Witnessed = s.health.failing() || p.Seen.Sub(before.Seen) < witnessWithin
+			p.Witnessed = watching
 		}
 		s.reigns = slices.Insert(s.reigns[:min(len(s.reigns), maxReigns-1)], 0, p)
 	}
@@ -142,7 +149,7 @@ func (s *Server) introduce(p *Process, replaces bool) {
 	}
 	switch {
 	case !p.HasUptime:
-		log.Warn("redlock: INFO is denied, so the restart rule cannot protect this node", "node", n.Name())
+		log.Warn("redlock: INFO is denied or gives no uptime, so the restart rule cannot protect this node", "node", n.Name())
 	case p.Replica:
 		log.Warn("redlock: node is a replica, and has no vote", "node", n.Name())
 	case p.Evicts:

@@ -40,10 +40,9 @@ const (
 // otherwise enough callers of that name could hold it up until the lock was lost.
 type priority uint8
 
-const (
-	ordered    priority = 2
-	priorities          = 3
-)
+const ordered priority = 2
+
+const priorities = int(ordered) + 1
 
 func (k Kind) priority() priority {
 	switch k {
@@ -108,13 +107,15 @@ type Answer struct {
 	Err error
 	// Reached is set if Err comes from a server that might have voted.
 	Reached bool
+	// Unapplied is set if the request failed, and is sure to have changed nothing.
+	Unapplied bool
 	// Process is the one that answered, or nil if none did.
 	Process *Process
 }
 
 // answerFor turns a result into a vote. An error is never a no: the command may have run.
 func answerFor(result *transport.Result, from *Process) Answer {
-	answer := Answer{Vote: quorum.No, Reply: result.Reply, Process: from}
+	answer := Answer{Vote: quorum.No, Reply: result.Reply, Process: from, Unapplied: result.Unapplied}
 	if result.Err != nil {
 		answer.Vote, answer.Err, answer.Reached = quorum.Unknown, result.Err, result.Barred || transport.Reached(result.Err)
 	} else if result.Reply.Status == scripts.Granted {

@@ -7,11 +7,14 @@ import (
 	"net"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/redis/go-redis/v9"
 
 	"github.com/goredlock/go-redlock/scripts"
 )
+
+var errReplaced = errors.New("another primary has taken its place")
 
 // conn is a Conn over a wire. If the connection breaks, a script is missing or a merged
 // call fails, it sends the whole batch again, in order and twice at most.
@@ -35,13 +38,10 @@ func (c *conn) Exchange(ctx context.Context, batch []Command, results []Result) 
 	if len(batch) == 0 {
 		c.wire.hangUp() // borrowing again brings a new INFO
 	}
+	defer c.wire.rest()
 	info, err := c.sendUntilDone(ctx, batch, results)
-	if err == nil && !c.opaque && refusesARenewal(batch, results) {
-		// A server that has been demoted says no as well, and may have dropped the key since.
-		c.wire.hangUp()
-		if now, err := c.wire.identify(ctx); err != nil {
-			return now, err
-		}
+	if err == nil && !c.opaque {
+		info, err = c.checkRefusals(ctx, info, batch, results)
 	}
 	if err != nil {
 		return info, err
@@ -77,15 +77,27 @@ func (c *conn) sendUntilDone(ctx context.Context, batch []Command, results []Res
 	return info, err
 }
 
-func refusesARenewal(batch []Command, results []Result) bool {
+// checkRefusals lets a renewal's no stand only if it came from the present primary. A server that
+// has been demoted says no as well, and may have dropped the key since.
+func (c *conn) checkRefusals(ctx context.Context, from *Info, batch []Command, results []Result) (*Info, error) {
+	var primary *Info
 	for i := range results {
-		if r := &results[i]; r.Err == nil && r.Reply.Status == scripts.Refused {
-			if _, renews := batch[i].Call.(scripts.Renew); renews {
-				return true
+		r := &results[i]
+		if _, renews := batch[i].Call.(scripts.Renew); !renews || r.Err != nil || r.Reply.Status != scripts.Refused {
+			continue
+		}
+		if primary == nil {
+			c.wire.hangUp()
+			var err error
+			if primary, err = c.wire.identify(ctx); err != nil {
+				return primary, err
 			}
 		}
+		if primary.ID != from.ID {
+			r.Err, r.Detour, r.Shard = errReplaced, &Detour{Narrow: batch[i].Narrow}, c.shard
+		}
 	}
-	return false
+	return from, nil
 }
 
 func (r *Result) succeeded() bool { return r.Err == nil && r.Reply.Status == scripts.Granted }
@@ -169,9 +181,19 @@ func (m *message) result(raw any, err error) Result {
 		r.Reply, r.Err = scripts.Parse(raw)
 	case errors.Is(err, redis.Nil): // SET NX on a key that exists
 	default:
-		r.Err, r.Unapplied = err, m.plain || redis.HasErrorPrefix(err, "NOPERM")
+		r.Err, r.Unapplied = err, m.plain || stopsBeforeAWrite(err)
 	}
 	return r
+}
+
+// stopsBeforeAWrite reports whether err keeps a script from starting, or from its first write.
+func stopsBeforeAWrite(err error) bool {
+	switch code, _, _ := strings.Cut(err.Error(), " "); code {
+	case "NOSCRIPT", "NOPERM", "NOREPLICAS", "MISCONF", "OOM", "READONLY", "LOADING", "BUSY", "CLUSTERDOWN", "TRYAGAIN", "MOVED", "ASK":
+		return true
+	default:
+		return false
+	}
 }
 
 func isNoScript(err error) bool { return redis.HasErrorPrefix(err, "NOSCRIPT") }

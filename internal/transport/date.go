@@ -74,9 +74,12 @@ func (e *endpoint) dateEvent(ctx context.Context, l *link, shard int, kind, id s
 	if date, known := e.dates.get(event); known {
 		return date, nil
 	}
-	key := e.KeyOn(shard, "."+kind+scripts.ReservedSuffix)
-	replicas, sighting := redis.NewCmd(ctx, "client", "list", "type", "replica"), redis.NewCmd(ctx, "get", key)
-	if _, err := l.run(ctx, once{replicas}, once{sighting}); err != nil {
+	replicas := redis.NewCmd(ctx, "client", "list", "type", "replica")
+	if _, err := l.run(ctx, once{replicas}); err != nil {
+		return time.Time{}, err
+	}
+	key, stored, err := e.readSighting(ctx, l, shard, "."+kind+scripts.ReservedSuffix)
+	if err != nil {
 		return time.Time{}, err
 	}
 	date := l.info.Seen
@@ -87,15 +90,32 @@ func (e *endpoint) dateEvent(ctx context.Context, l *link, shard int, kind, id s
 	if l.info.Clock == 0 {
 		return e.dates.keep(event, date), nil
 	}
-	stored, _ := sighting.Text()
 	if text, ours := strings.CutPrefix(stored, event+" "); ours {
 		if micros, err := strconv.ParseInt(text, 10, 64); err == nil {
 			date = earlier(date, l.info.Seen.Add(time.Duration(micros-l.info.Clock)*time.Microsecond))
 		}
 	}
 	micros := l.info.Clock + date.Sub(l.info.Seen).Microseconds()
-	_, err := l.run(ctx, once{redis.NewCmd(ctx, "set", key, event+" "+strconv.FormatInt(micros, 10), "px", sightingLife.Milliseconds())})
+	_, err = l.run(ctx, once{redis.NewCmd(ctx, "set", key, event+" "+strconv.FormatInt(micros, 10), "px", sightingLife.Milliseconds())})
 	return e.dates.keep(event, date), err
+}
+
+// readSighting returns a key for a sighting on the link's server, and what it holds. A Cluster's
+// one endpoint leads to a shard that is known only by the keys that it accepts.
+func (e *endpoint) readSighting(ctx context.Context, l *link, shard int, suffix string) (key, stored string, err error) {
+	if l.info.Cluster && e.shards.owners.Load() == nil {
+		_ = e.shards.update(ctx) // where that is denied, only the first key is tried
+	}
+	for _, candidate := range append([]int{shard}, e.Shards()...) {
+		key = e.KeyOn(candidate, suffix)
+		sighting := redis.NewCmd(ctx, "get", key)
+		reply, err := l.run(ctx, once{sighting})
+		if !redis.HasErrorPrefix(reply, "MOVED") {
+			stored, _ = sighting.Text() // a denial is as good as none
+			return key, stored, err
+		}
+	}
+	return key, "", nil
 }
 
 // connectionAges reads a reply to CLIENT LIST.

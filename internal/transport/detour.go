@@ -16,7 +16,7 @@ type Detour struct {
 	Asking bool
 	// Narrow is set while the slot moves. A script whose side keys are missing is refused then.
 	Narrow bool
-	// begun is set if its script was stopped part of the way.
+	// begun is set if it may have run in part, as when its script was stopped on the way.
 	begun bool
 }
 
@@ -32,7 +32,8 @@ func (c *conn) redirect(batch []Command, results []Result) {
 		}
 		// A shard that is giving a slot away stops a script at the first key that it lacks.
 		stopped := isReply(r.Err) && strings.Contains(r.Err.Error(), "non local key")
-		detour := Detour{Narrow: command.Narrow, begun: command.begun || stopped}
+		r.Unapplied = r.Unapplied && !command.begun
+		detour := Detour{Narrow: command.Narrow, begun: !r.Unapplied}
 		if addr, moved := redis.IsMovedError(r.Err); moved {
 			r.Shard = c.shards.follow(command.Key, c.complete(addr), true)
 			c.shards.updateSoon()

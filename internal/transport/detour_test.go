@@ -49,14 +49,14 @@ func TestWhereACommandGoesAfterAnError(t *testing.T) {
 		"CLUSTERDOWN is the answer":       {err: serverError("CLUSTERDOWN The cluster is down")},
 		"only a server can stop a script": {err: errors.New("non local key")},
 	} {
-		conn, results := firstOfTwoShards(), []Result{{Err: c.err}}
+		conn, results := firstOfTwoShards(), []Result{new(message).result(nil, c.err)}
 		command := Command{Key: "k", Call: c.call, Detour: c.before}
 		if c.call == nil {
 			command.Call = scripts.Release{{Key: "k"}}
 		}
 		conn.redirect([]Command{command}, results)
 
-		assert.Equal(t, Result{Err: c.err, Detour: c.want, Shard: c.shard}, results[0], name)
+		assert.Equal(t, Result{Err: c.err, Unapplied: stopsBeforeAWrite(c.err), Detour: c.want, Shard: c.shard}, results[0], name)
 		assert.Equal(t, c.owner, conn.Route("k"), name)
 	}
 }

@@ -48,10 +48,11 @@ func (d *direct) identify(ctx context.Context) (*Info, error) {
 	err := d.connect(ctx, s)
 	if err != nil && wasIdle && d.shards.isCluster() && d.shards.update(ctx) == nil {
 		if now := d.shards.look(d.shard); now.moves != s.moves {
-			err = d.connect(ctx, now)
+			s, err = now, d.connect(ctx, now)
 		}
 	}
 	if err != nil {
+		d.shards.tryOtherWay(d.shard, s)
 		d.fail()
 		return nil, err
 	}
@@ -100,6 +101,7 @@ func (d *direct) connect(ctx context.Context, s shard) error {
 	if err != nil {
 		return err
 	}
+	l.info.Heir = s.heir
 	if err := d.date(ctx, l, d.shard); err != nil {
 		l.giveBack()
 		return err
@@ -140,7 +142,7 @@ func (d *direct) send(ctx context.Context, messages []message, needsAcks bool) (
 	d.batches, d.answered = d.batches+1, time.Now()
 	// go-redis has given the connection up after these replies.
 	givenUp := reply != nil && (redis.IsReadOnlyError(reply) || redis.HasErrorPrefix(reply, "MOVED"))
-	if givenUp || d.tight || d.batches == newFor || l.info.Replica {
+	if givenUp || d.batches == newFor || l.info.Replica {
 		d.hangUp()
 	}
 	return l.info, nil
@@ -157,6 +159,12 @@ func (d *direct) reread(ctx context.Context) error {
 func (d *direct) fail() {
 	d.hangUp()
 	d.batches = 0
+}
+
+func (d *direct) rest() {
+	if d.tight {
+		d.hangUp()
+	}
 }
 
 func (d *direct) hangUp() {

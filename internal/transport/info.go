@@ -22,6 +22,8 @@ type Info struct {
 	// Stray is set if other processes answer for the node's other keys, and we cannot tell
 	// which is whose.
 	Stray bool
+	// Heir is set if its shard has appeared while we watched, and serves slots that were another's.
+	Heir bool
 	// Pastless is set by redlocktest's nodes after Restart, which promises that there is no grace.
 	Pastless bool
 	// Promotion is empty unless this primary was once a replica. It differs for each promotion.

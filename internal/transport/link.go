@@ -78,7 +78,7 @@ func (l *link) identify(ctx context.Context) error {
 	}
 	text, err := info.Text()
 	// Only a lasting refusal may switch the restart rule off, never BUSY or the like.
-	if err != nil && !redis.HasErrorPrefix(err, "NOPERM") && !redis.HasErrorPrefix(err, "unknown command") {
+	if err != nil && !Denied(err) && !redis.HasErrorPrefix(err, "unknown command") {
 		return err
 	}
 	var micros int64

@@ -12,8 +12,8 @@ import (
 
 // askRanges asks a Cluster's member who serves which slots. Each range has its primary first.
 func askRanges(ctx context.Context, member *redis.Client) ([]redis.ClusterSlot, error) {
-	ranges, err := member.ClusterSlots(ctx).Result()
-	if isReply(err) { // go-redis asks for either, so an ACL may allow only the other
+	ranges, err := member.ClusterSlots(ctx).Result() //nolint:staticcheck // Redis 6.2 has no CLUSTER SHARDS.
+	if isReply(err) {                                // go-redis asks for either, so an ACL may allow only the other
 		if shards, denied := member.ClusterShards(ctx).Result(); denied == nil {
 			ranges, err = rangesOf(shards, member.Options().TLSConfig != nil), nil
 		}

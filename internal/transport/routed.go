@@ -46,7 +46,8 @@ func (r routed) send(ctx context.Context, messages []message, _ bool) (*Info, er
 	return last, nil
 }
 
-// hangUp has nothing to do, as the client keeps the connections.
+// rest and hangUp have nothing to do, as the client keeps the connections.
+func (routed) rest()   {}
 func (routed) hangUp() {}
 
 func (r routed) readIdentity(question once) (*Info, error) {

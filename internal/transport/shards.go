@@ -24,6 +24,8 @@ type shard struct {
 	empty bool
 	// troubled is set from a failure until the next success.
 	troubled bool
+	// heir is set if it appeared after the first map, so that its slots were another's.
+	heir bool
 }
 
 // shardMap says which shard owns a key, and has a client for each. Whatever is not a
@@ -36,14 +38,18 @@ type shardMap struct {
 	// newClient returns a client for a member.
 	newClient func(addr string) *redis.Client
 
-	mu      sync.Mutex
-	shards  []*shard
-	clients map[string]*redis.Client
-	closed  bool
+	// given is the user's client, if that is for one address.
+	given singleServer
+
+	mu       sync.Mutex
+	shards   []*shard
+	clients  map[string]*redis.Client
+	surveyed bool // a map has been installed
+	closed   bool
 }
 
 func newShardMap(first *shard, newClient func(string) *redis.Client) *shardMap {
-	return &shardMap{shards: []*shard{first}, newClient: newClient, clients: make(map[string]*redis.Client)}
+	return &shardMap{shards: []*shard{first}, given: first.given, newClient: newClient, clients: make(map[string]*redis.Client)}
 }
 
 func (m *shardMap) route(key string) int {
@@ -82,8 +88,29 @@ func (m *shardMap) setTroubled(number int, troubled bool) {
 func (m *shardMap) leaveGiven(number int) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if s := m.shards[number]; s.given != nil && s.primary != "" {
+	m.shards[number].leaveGiven()
+}
+
+func (s *shard) leaveGiven() {
+	if s.given != nil && s.primary != "" {
 		s.given = nil
+		s.moves++
+	}
+}
+
+// tryOtherWay is for a shard that could not be reached as it was seen. A Cluster of one shard has
+// two ways in, and either may be the dead one: the user's address, and the one that it announces.
+func (m *shardMap) tryOtherWay(number int, seen shard) {
+	if m.given == nil || seen.primary == "" || len(m.owning()) != 1 {
+		return
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if s := m.shards[number]; s.moves == seen.moves {
+		s.given = nil
+		if seen.given == nil {
+			s.given = m.given
+		}
 		s.moves++
 	}
 }
@@ -111,9 +138,10 @@ func (m *shardMap) follow(key, addr string, forGood bool) int {
 	defer m.mu.Unlock()
 	number := slices.IndexFunc(m.shards, func(s *shard) bool { return slices.Contains(s.members, addr) })
 	if number < 0 {
-		number, m.shards = len(m.shards), append(m.shards, &shard{members: []string{addr}, empty: true})
+		number, m.shards = len(m.shards), append(m.shards, &shard{members: []string{addr}, empty: true, heir: m.surveyed})
 	}
 	m.setPrimary(m.shards[number], addr)
+	m.shards[number].leaveGiven()
 	if forGood {
 		m.shards[number].empty = false
 		m.owners.CompareAndSwap(nil, new([slots]atomic.Int32))
@@ -130,6 +158,8 @@ func (m *shardMap) install(ranges []redis.ClusterSlot) {
 	owners := m.owners.Load()
 	if owners == nil {
 		owners = new([slots]atomic.Int32)
+	}
+	if first := m.shards[0]; first.given != nil && (m.owners.Load() == nil || !(first.troubled || first.empty)) {
 		m.adoptLoneShard(ranges)
 	}
 	numbers := m.match(ranges)
@@ -143,6 +173,7 @@ func (m *shardMap) install(ranges []redis.ClusterSlot) {
 		}
 	}
 	m.owners.Store(owners)
+	m.surveyed = true
 	for i, s := range m.shards {
 		if number, listed := numbers[s.primary]; (!listed || number != i) && !s.empty {
 			s.members, s.empty, s.troubled = nil, true, false
@@ -159,7 +190,7 @@ func (m *shardMap) install(ranges []redis.ClusterSlot) {
 // the server announces may be out of our reach.
 func (m *shardMap) adoptLoneShard(ranges []redis.ClusterSlot) {
 	primary := ranges[0].Nodes[0].Addr
-	if m.shards[0].given != nil && !slices.ContainsFunc(ranges, func(r redis.ClusterSlot) bool { return r.Nodes[0].Addr != primary }) {
+	if !slices.ContainsFunc(ranges, func(r redis.ClusterSlot) bool { return r.Nodes[0].Addr != primary }) {
 		m.shards[0].primary, m.shards[0].members = primary, []string{primary}
 	}
 }
@@ -183,7 +214,7 @@ func (m *shardMap) match(ranges []redis.ClusterSlot) map[string]int {
 	})
 	for _, r := range ranges {
 		if _, matched := numbers[r.Nodes[0].Addr]; !matched {
-			numbers[r.Nodes[0].Addr], m.shards = len(m.shards), append(m.shards, new(shard))
+			numbers[r.Nodes[0].Addr], m.shards = len(m.shards), append(m.shards, &shard{heir: m.surveyed})
 		}
 	}
 	return numbers

@@ -100,9 +100,12 @@ func Reached(err error) bool { return isReply(err) && !redis.IsAuthError(err) }
 // Refused reports whether err is a server's own word, and so is likely to be repeated.
 func Refused(err error) bool { return isReply(err) || errors.Is(err, ErrReplica) }
 
+// Denied reports whether err is an ACL's.
+func Denied(err error) bool { return redis.HasErrorPrefix(err, "NOPERM") }
+
 // DeniesKey reports whether err says that an ACL allows a command, but not on that key.
 func DeniesKey(err error) bool {
-	return redis.HasErrorPrefix(err, "NOPERM") && strings.Contains(err.Error(), "permissions to access")
+	return Denied(err) && strings.Contains(err.Error(), "permissions to access")
 }
 
 // isReply reports whether err is the server's answer, and not the network's.

@@ -15,6 +15,8 @@ type wire interface {
 	// send runs messages as one pipeline, and sets the from of each. It returns the
 	// last process that answered. After an error, nothing is known of any message.
 	send(ctx context.Context, messages []message, needsAcks bool) (*Info, error)
+	// rest ends an exchange. It keeps the connection unless others are short of one.
+	rest()
 	// hangUp makes the next send start on another connection.
 	hangUp()
 }
