@@ -25,14 +25,7 @@ func TestShardThatRestartsAtANewAddressHasAGrace(t *testing.T) {
 	require.NoError(t, err)
 	shard.Primary.Do("config", "set", "cluster-announce-port", port) // forgotten at the restart
 	for _, n := range cluster.Nodes() {
-		rig.Eventually(t, "gossip", func() bool {
-			for _, r := range n.Admin.ClusterSlots(t.Context()).Val() {
-				if r.Nodes[0].Addr == old.Addr() {
-					return true
-				}
-			}
-			return false
-		})
+		awaitPrimary(t, n, old.Addr())
 	}
 	seeds := []string{cluster.Shards[1].Addr()}
 	holder, rival := connect(t, cluster, seeds, patient), connect(t, cluster, seeds, patient)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
@@ -159,4 +160,13 @@ func assertNoError(t *testing.T, nodes rig.Set, code string) {
 	for _, n := range nodes {
 		assert.Empty(t, n.Info("errorstat_"+code), "%s replies from %s", code, n.Addr())
 	}
+}
+
+// awaitPrimary waits until a member has heard that the primary of some slots is at addr.
+func awaitPrimary(t *testing.T, member *rig.Node, addr string) {
+	t.Helper()
+	rig.Eventually(t, "the news of "+addr, func() bool {
+		ranges := member.Admin.ClusterSlots(t.Context()).Val() //nolint:staticcheck // It lists each primary first.
+		return slices.ContainsFunc(ranges, func(r redis.ClusterSlot) bool { return r.Nodes[0].Addr == addr })
+	})
 }

@@ -66,9 +66,9 @@ func requireSurvival(t *testing.T, rival *redlock.Client, locks []caught) {
 		require.NoError(t, context.Cause(c.lock.Context()), c.what)
 		c.move.Finish()
 		assert.NoError(t, c.lock.Extend(t.Context()), c.what)
-		assert.ErrorIs(t, refusal(t, rival, c.name), redlock.ErrTaken, c.what)
+		assert.ErrorIs(t, refusal(t, rival, c.name, shortTTL), redlock.ErrTaken, c.what)
 		require.NoError(t, c.lock.Unlock(t.Context()), c.what)
-		assert.NoError(t, mustLock(t, rival, c.name).Unlock(t.Context()), c.what)
+		assert.NoError(t, mustLock(t, rival, c.name, shortTTL).Unlock(t.Context()), c.what)
 	}
 }
 
@@ -147,8 +147,7 @@ func TestLockSurvivesAMoveToAShardNewerThanItself(t *testing.T) {
 	cluster, _ := twoShards(t)
 	holder := locker(t, cluster)
 	take := func(name string) *redlock.Lock { return mustTryLock(t, holder, name, shortTTL) }
-	locks := catch(cluster, everyStage, take, cluster.AddShard)
-	requireSurvival(t, locker(t, cluster), locks) // a rival that saw the shard appear would give it a grace
+	requireSurvival(t, locker(t, cluster), catch(cluster, everyStage, take, cluster.AddShard))
 }
 
 func TestTokenAndWaiterMoveWithTheirLock(t *testing.T) {

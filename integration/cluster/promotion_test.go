@@ -165,14 +165,7 @@ func TestSlotThatLeavesAShardInItsGraceGivesTwoHolders(t *testing.T) {
 	to := cluster.Shards[1].Primary
 	id := to.Admin.Do(t.Context(), "cluster", "myid").Val()
 	from := shard.Primary.Admin.Do(t.Context(), "cluster", "myid").Val()
-	rig.Eventually(t, "the target to know the new primary", func() bool {
-		for _, r := range to.Admin.ClusterSlots(t.Context()).Val() {
-			if r.Nodes[0].Addr == shard.Addr() {
-				return true
-			}
-		}
-		return false
-	})
+	awaitPrimary(t, to, shard.Addr())
 	to.Do("cluster", "setslot", rig.Slot(name), "importing", from)
 	shard.Primary.Do("cluster", "setslot", rig.Slot(name), "migrating", id)
 	for _, n := range cluster.Primaries() {

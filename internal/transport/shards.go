@@ -159,7 +159,7 @@ func (m *shardMap) install(ranges []redis.ClusterSlot) {
 	if owners == nil {
 		owners = new([slots]atomic.Int32)
 	}
-	if first := m.shards[0]; first.given != nil && (m.owners.Load() == nil || !(first.troubled || first.empty)) {
+	if first := m.shards[0]; first.given != nil && (m.owners.Load() == nil || (!first.troubled && !first.empty)) {
 		m.adoptLoneShard(ranges)
 	}
 	numbers := m.match(ranges)
