@@ -48,13 +48,17 @@ func distinct(names []string) []string { return slices.Compact(slices.Sorted(sli
 // If fn never started, the error matches [ErrNotAcquired]. Otherwise it is fn's own,
 // joined with [ErrLost] if the lock was lost meanwhile. An unconfirmed release is
 // only logged, as a caller would take it for failed work.
+//
+// fn's own error can match ErrNotAcquired too, so ask [Started] before trying again.
+// If that error has an inner Do's refusal in it, or a refusal of bad arguments, it
+// comes back wrapped, with the same text.
 func (c *Client) Do(ctx context.Context, name string, fn func(context.Context) error, opts ...LockOption) (err error) {
 	if fn == nil {
-		return refuse(errors.New("the function is nil"))
+		return unstartedError{refuse(errors.New("the function is nil"))}
 	}
 	lock, err := c.Lock(ctx, name, opts...)
 	if err != nil {
-		return err
+		return unstartedError{err}
 	}
 	defer func() {
 		if release := lock.Unlock(context.WithoutCancel(ctx)); errors.Is(release, ErrUnconfirmed) {
@@ -63,6 +67,7 @@ func (c *Client) Do(ctx context.Context, name string, fn func(context.Context) e
 		if lost := lock.loss(); lost != nil && !errors.Is(err, lost) {
 			err = errors.Join(err, lost)
 		}
+		err = afterStart(err)
 	}()
 	return fn(lock.within(ctx))
 }

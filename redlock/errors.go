@@ -12,6 +12,7 @@ import (
 var (
 	// ErrNotAcquired matches every failure to acquire a lock. The same error
 	// also matches its reason, and the context's error if that ended the wait.
+	// To learn whether Do's function ran, use [Started].
 	ErrNotAcquired = errs.ErrNotAcquired
 	// ErrTaken is the reason when another holds the lock.
 	ErrTaken = errs.ErrTaken
