@@ -33,7 +33,15 @@ func run(ctx context.Context, client *redlock.Client, out io.Writer) error {
 
 	deposit := job.Guard(client, locks.Account, func(context.Context, string) (int64, error) { return add(), nil })
 
-	perAccount, err := httplock.New(client, func(r *http.Request) string { return string(locks.Account(r.PathValue("id"))) })
+	key := func(r *http.Request) string { return string(locks.Account(r.PathValue("id"))) }
+	perAccount, err := httplock.NewWithHooks(client, key, httplock.Hooks{
+		Refused: func(w http.ResponseWriter, _ *http.Request, status int, _ error) {
+			http.Error(w, "nothing was deposited", status)
+		},
+		Lost: func(w http.ResponseWriter, _ *http.Request, _ error) {
+			http.Error(w, "check the balance before you try again", http.StatusConflict)
+		},
+	})
 	if err != nil {
 		return err
 	}
@@ -44,6 +52,9 @@ func run(ctx context.Context, client *redlock.Client, out io.Writer) error {
 	for range 5 {
 		callers.Go(func() error {
 			_, err := deposit(ctx, "7")
+			if !redlock.Started(err) { // nothing was deposited, so a second try is safe
+				_, err = deposit(ctx, "7")
+			}
 			return err
 		})
 		callers.Go(func() error {

@@ -33,3 +33,11 @@ func readAhead(r *http.Request) *http.Request {
 type failing struct{ err error }
 
 func (f failing) Read([]byte) (int, error) { return 0, f.err }
+
+// removeUploads removes the temporary files of a form that was parsed on a copy of a request.
+// net/http does that only for the original.
+func removeUploads(copied, original *http.Request) {
+	if form := copied.MultipartForm; form != nil && form != original.MultipartForm {
+		_ = form.RemoveAll() // as in net/http: the handler may have moved a file
+	}
+}

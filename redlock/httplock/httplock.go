@@ -33,8 +33,14 @@ const (
 // gets 400 if its key is empty or otherwise not a valid name.
 //
 // The handler's context runs under the lock, and ends if that is lost. The status is
-// then 503, unless the handler has sent one.
+// then 503, unless the handler has sent one. [NewWithHooks] lets you write these
+// answers yourself.
 func New(c *redlock.Client, key func(*http.Request) string, opts ...redlock.LockOption) (func(http.Handler) http.Handler, error) {
+	return NewWithHooks(c, key, Hooks{}, opts...)
+}
+
+// NewWithHooks is [New] with hooks that write the refusals, and the answer after a loss.
+func NewWithHooks(c *redlock.Client, key func(*http.Request) string, hooks Hooks, opts ...redlock.LockOption) (func(http.Handler) http.Handler, error) {
 	if c == nil || key == nil {
 		return nil, fmt.Errorf("httplock: %w: the client or the key function is nil", redlock.ErrInvalid)
 	}
@@ -46,47 +52,78 @@ func New(c *redlock.Client, key func(*http.Request) string, opts ...redlock.Lock
 	if settings.MaxWait < 0 {
 		bounds = append(bounds, redlock.WithMaxWait(defaultMaxWait))
 	}
-	opts = append(bounds, opts...)
-
+	if hooks.Refused == nil {
+		hooks.Refused = explain
+	}
+	m := &middleware{client: c, key: key, hooks: hooks, opts: append(bounds, opts...), minHold: settings.MinHold}
 	return func(next http.Handler) http.Handler {
-		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			name := key(r)
-			r = readAhead(r)
-			ran := false
-			err := c.Do(r.Context(), name, func(ctx context.Context) error {
-				ran = true
-				next.ServeHTTP(w, r.WithContext(ctx))
-				return nil
-			}, opts...)
-			switch {
-			case err == nil:
-			case ran:
-				// A handler that gave up without a word must not pass for a 200. net/http
-				// ignores a second status, and a wrapper to detect the first would hide
-				// interfaces such as http.Hijacker.
-				w.WriteHeader(http.StatusServiceUnavailable)
-			case errors.Is(err, redlock.ErrDeadlock):
-				c.Logger().ErrorContext(r.Context(), "redlock: request is under this lock already", "error", err)
-				http.Error(w, "the request is under this lock already", http.StatusInternalServerError)
-			default:
-				refuse(w, err, settings.MinHold)
-			}
-		})
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { m.serve(w, r, next) })
 	}, nil
 }
 
-// refuse does not send err, which has the key and the nodes' addresses in it.
-func refuse(w http.ResponseWriter, err error, minHold time.Duration) {
+type middleware struct {
+	client  *redlock.Client
+	key     func(*http.Request) string
+	hooks   Hooks
+	opts    []redlock.LockOption
+	minHold time.Duration
+}
+
+func (m *middleware) serve(w http.ResponseWriter, original *http.Request, next http.Handler) {
+	name := m.key(original)
+	r := readAhead(original)
+	defer removeUploads(r, original)
+	// A wrapper hides some of w's interfaces, so only a hook that needs it gets one.
+	watched, out := &watchedWriter{ResponseWriter: w}, w
+	if m.hooks.Lost != nil {
+		out = watched
+	}
+	err := m.client.Do(r.Context(), name, func(ctx context.Context) error {
+		locked := r.WithContext(ctx)
+		defer removeUploads(locked, r)
+		next.ServeHTTP(out, locked)
+		return nil
+	}, m.opts...)
+	switch {
+	case err == nil:
+	case !redlock.Started(err):
+		m.refuse(w, r, err)
+	case m.hooks.Lost == nil:
+		// A handler that gave up without a word must not pass for a 200. net/http ignores a
+		// second status.
+		w.WriteHeader(http.StatusServiceUnavailable)
+	case !watched.answered:
+		m.hooks.Lost(w, r, err)
+	}
+}
+
+func (m *middleware) refuse(w http.ResponseWriter, r *http.Request, err error) {
 	status, retryAfter := http.StatusServiceUnavailable, time.Second
 	switch {
+	case errors.Is(err, redlock.ErrDeadlock):
+		m.client.Logger().ErrorContext(r.Context(), "redlock: request is under this lock already", "error", err)
+		status, retryAfter = http.StatusInternalServerError, 0
 	case errors.Is(err, redlock.ErrInvalid): // New has checked all but the name
-		http.Error(w, "the request's lock key is empty, too long or reserved", http.StatusBadRequest)
-		return
+		status, retryAfter = http.StatusBadRequest, 0
 	case errors.Is(err, redlock.ErrClosed):
 	case errors.Is(err, redlock.ErrTaken), errors.Is(err, redlock.ErrTooManyWaiters):
-		status, retryAfter = http.StatusTooManyRequests, max(retryAfter, minHold)
+		status, retryAfter = http.StatusTooManyRequests, max(retryAfter, m.minHold)
 	}
-	seconds := (retryAfter + time.Second - 1) / time.Second
-	w.Header().Set("Retry-After", strconv.Itoa(int(seconds)))
-	http.Error(w, http.StatusText(status), status)
+	if retryAfter > 0 {
+		seconds := (retryAfter + time.Second - 1) / time.Second
+		w.Header().Set("Retry-After", strconv.Itoa(int(seconds)))
+	}
+	m.hooks.Refused(w, r, status, err)
+}
+
+// explain does not send the error, which has the key and the nodes' addresses in it.
+func explain(w http.ResponseWriter, _ *http.Request, status int, _ error) {
+	text := http.StatusText(status)
+	switch status {
+	case http.StatusBadRequest:
+		text = "the request's lock key is empty, too long or reserved"
+	case http.StatusInternalServerError:
+		text = "the request is under this lock already"
+	}
+	http.Error(w, text, status)
 }
