@@ -1,11 +1,10 @@
-// Command leader has three candidates lead in turn, each with a greater term.
+// Command leader has three candidates lead in turn, while a follower watches.
 package main
 
 import (
 	"context"
 	"fmt"
 	"io"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -19,22 +18,36 @@ func main() { example.Main(run) }
 
 func run(ctx context.Context, client *redlock.Client, out io.Writer) error {
 	const name = string(locks.Scheduler)
+	seen := make(chan int64)
 	lead := func(ctx context.Context, term int64) error {
-		leader, err := election.Leader(ctx, client, name) // any process can ask
-		if err != nil {
-			return err
-		}
-		_, _ = fmt.Fprintln(out, leader, "leads in term", term)
-		select {
-		case <-ctx.Done():
-			return context.Cause(ctx) // after a loss, Run campaigns again
-		case <-time.After(100 * time.Millisecond):
-			return nil // resigns; a service would lead until ctx ends
+		// A service would lead until ctx ends. This one resigns once the follower has seen it.
+		for {
+			select {
+			case <-ctx.Done():
+				return context.Cause(ctx) // after a loss, Run campaigns again
+			case latest := <-seen:
+				if latest == term {
+					return nil
+				}
+			}
 		}
 	}
-	var candidates errgroup.Group
+	candidates, ctx := errgroup.WithContext(ctx) // ends when all have resigned
 	for _, label := range []string{"web-1", "web-2", "web-3"} {
 		candidates.Go(func() error { return election.Run(ctx, client, name, lead, redlock.WithLabel(label)) })
 	}
-	return candidates.Wait()
+	result := make(chan error, 1)
+	go func() { result <- candidates.Wait() }()
+
+	for state := range election.Watch(ctx, client, name) { // any process can watch
+		if state.Term == 0 {
+			continue // between leaders
+		}
+		_, _ = fmt.Fprintln(out, state.Label, "leads in term", state.Term)
+		select {
+		case seen <- state.Term:
+		case <-ctx.Done():
+		}
+	}
+	return <-result
 }

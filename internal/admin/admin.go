@@ -31,13 +31,27 @@ func (everyone) Verdict(ballots []quorum.Ballot) quorum.Vote {
 
 // query runs one round. It fails unless a majority answers, but returns the answers anyway.
 func (c Client) query(ctx context.Context, key string, call scripts.Call, rules round.Rules) (*round.Part, error) {
+	return c.await(ctx, c.start(ctx, key, call, rules))
+}
+
+func (c Client) newRound(key string, call scripts.Call) *round.Round {
 	r := round.New(c.Nodes, 1)
 	p := &r.Parts[0]
 	p.Key, p.Call, p.Deadline = key, call, r.Sent.Add(c.Nodes.IOTimeout())
+	return r
+}
+
+func (c Client) start(ctx context.Context, key string, call scripts.Call, rules round.Rules) *round.Round {
+	r := c.newRound(key, call)
 	if ctx.Err() != nil {
-		p.Withdraw()
+		r.Parts[0].Withdraw()
 	}
-	r.Start(rules).Wait(ctx, nil)
+	return r.Start(rules)
+}
+
+func (c Client) await(ctx context.Context, r *round.Round) (*round.Part, error) {
+	r.Wait(ctx, nil)
+	p := &r.Parts[0]
 	switch {
 	case quorum.Count(p.Ballots).Answered():
 		return p, nil

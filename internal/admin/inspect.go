@@ -38,6 +38,8 @@ func (c Client) Revoke(ctx context.Context, name, value string, left time.Durati
 	key := c.Prefix + name
 	// The holder learns of it, or loses its majority, within its TTL.
 	call := scripts.Revoke{Claim: scripts.Claim{Key: key, Value: value}, For: 2*left + time.Minute}
-	_, err := c.query(ctx, key, call, round.Rules{Judge: everyone{}})
+	r := c.start(ctx, key, call, round.Rules{Judge: everyone{}})
+	c.tell(scripts.Proclaim{Claim: call.Claim}) // the hold may be a leader's
+	_, err := c.await(ctx, r)
 	return err
 }

@@ -56,11 +56,15 @@ func serve(ctx context.Context, c *redlock.Client, name string, lead func(contex
 	var lock *redlock.Lock
 	err = c.Do(ctx, name, func(ctx context.Context) error {
 		lock, _ = redlock.FromContext(ctx, name)
-		term, err := lock.Fence(ctx)
-		if err != nil {
+		elected := false
+		err := lock.Lead(ctx, func(term int64) error {
+			elected = true
+			return lead(ctx, term)
+		})
+		if !elected {
 			return fmt.Errorf("%w: %q: %w", redlock.ErrNotAcquired, name, err)
 		}
-		return lead(ctx, term)
+		return err
 	}, opts...)
 	// The lock is asked, as an ErrLost in err may be about another that lead took.
 	return lock != nil && errors.Is(context.Cause(lock.Context()), redlock.ErrLost), err
@@ -68,7 +72,7 @@ func serve(ctx context.Context, c *redlock.Client, name string, lead func(contex
 
 // Leader returns the label of the candidate that leads, without campaigning. That
 // may have changed by the time that it returns, and a leader that has died is
-// reported until its TTL runs out.
+// reported until its TTL runs out. [Watch] gives the term too, and each change.
 func Leader(ctx context.Context, c *redlock.Client, name string) (string, error) {
 	status, err := c.Inspect(ctx, name)
 	if err != nil {
