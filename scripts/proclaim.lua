@@ -6,7 +6,7 @@
 local key, record_key = KEYS[1], KEYS[2]
 local value, term, ended, channel = ARGV[1], ARGV[2], ARGV[3], ARGV[4]
 
-local LIFE = 65000 -- ms at the least, so that it outlasts the fencing mark that it explains
+local LIFE = 61000 -- ms at the least, so that it outlasts the fencing mark that it explains
 
 if term ~= '0' then
   local old = redis.call('GET', record_key) or ''
