@@ -10,12 +10,14 @@ import (
 	"syscall"
 )
 
-// group is a command in a process group of its own.
+// group is a command in a process group of its own, with the rest of its family.
 type group struct {
-	id       int
-	ending   chan ending
-	terminal *terminal
-	guard    *guard
+	id        int
+	family    family
+	lingering int // the group that empty last found alive
+	ending    chan ending
+	terminal  *terminal
+	guard     *guard
 }
 
 func startGroup(p program, env []string, note func(string)) (*group, error) {
@@ -23,7 +25,7 @@ func startGroup(p program, env []string, note func(string)) (*group, error) {
 	if err != nil {
 		return nil, err
 	}
-	g := &group{ending: make(chan ending, 1), terminal: openTerminal(), guard: guard}
+	g := &group{ending: make(chan ending, 1), family: newFamily(), terminal: openTerminal(), guard: guard}
 	attr := &syscall.SysProcAttr{Setpgid: true}
 	g.terminal.offer(attr)
 	if err := adopt(attr); err != nil {
@@ -41,10 +43,10 @@ func startGroup(p program, env []string, note func(string)) (*group, error) {
 		// Linux kills the command when the thread that started it ends.
 		runtime.LockOSThread()
 		defer runtime.UnlockOSThread()
-		process, err := p.start(env, attr)
+		process, err := p.start(append(env, g.family.Mark), attr)
 		if err == nil {
-			g.id = process.Pid
-			guard.watch(g.id)
+			g.id, g.family.Group, g.lingering = process.Pid, process.Pid, process.Pid
+			guard.watch(g.family)
 			_ = process.Release() // reap does the waiting
 		}
 		// Lets us write to the terminal, and take it back, from the background.
@@ -86,19 +88,31 @@ func (g *group) reap(stops chan<- syscall.Signal) {
 
 func (g *group) ended() <-chan ending { return g.ending }
 
-func (g *group) empty() bool { return errors.Is(syscall.Kill(-g.id, 0), syscall.ESRCH) }
-
-// forward also wakes the group, as a stopped process does not act on a signal.
-func (g *group) forward(sig os.Signal) {
-	g.send(sig.(syscall.Signal))
-	g.send(syscall.SIGCONT)
+// empty searches only when the group that it last found has ended, as a search is costly.
+func (g *group) empty() bool {
+	if !gone(g.lingering) || !gone(g.id) {
+		return false
+	}
+	for range 2 { // a search misses a process whose parent forks it and ends meanwhile
+		if others := g.family.otherGroups(); len(others) > 0 {
+			g.lingering = others[0]
+			return false
+		}
+	}
+	g.lingering = g.id
+	return true
 }
+
+func gone(group int) bool { return errors.Is(syscall.Kill(-group, 0), syscall.ESRCH) }
+
+// forward also wakes the family, as a stopped process does not act on a signal.
+func (g *group) forward(sig os.Signal) { g.family.signal(sig.(syscall.Signal), syscall.SIGCONT) }
 
 func (g *group) terminate() { g.forward(syscall.SIGTERM) }
 
-func (g *group) kill() { g.send(syscall.SIGKILL) }
+func (g *group) kill() { g.family.signal(syscall.SIGKILL) }
 
-// send fails if the group is gone or has become another user's. Neither has a remedy.
+// send is for the signals that ask nobody to end. They go to the command's own group only.
 func (g *group) send(sig syscall.Signal) { _ = syscall.Kill(-g.id, sig) }
 
 func (g *group) close() {

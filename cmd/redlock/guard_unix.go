@@ -3,21 +3,28 @@
 package main
 
 import (
+	"encoding/json"
 	"fmt"
 	"io"
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 )
 
-const guardCommand = "__guard"
+const (
+	guardCommand = "__guard"
+	// The guard kills more than once, as a process may start a group during a search.
+	guardPasses = 4
+	guardPause  = 10 * time.Millisecond
+)
 
-// guard is a second process of this program, which kills the command's group if we
+// guard is a second process of this program, which kills the command's family if we
 // are killed. The kernel can do that for our child at best, and not for its children.
 //
-// It reads the group's number from a pipe, and then waits for a dismissal. If the
+// It reads the family from a pipe, and then waits for a dismissal. If the
 // pipe closes first, we have died.
 type guard struct{ pipe *os.File }
 
@@ -43,7 +50,7 @@ func startGuard() (*guard, error) {
 }
 
 // A write fails only if the guard was killed, which is no reason to stop the command.
-func (g *guard) watch(group int) { _, _ = fmt.Fprintln(g.pipe, group) }
+func (g *guard) watch(f family) { _ = json.NewEncoder(g.pipe).Encode(f) }
 
 func (g *guard) dismiss() {
 	_, _ = fmt.Fprintln(g.pipe, "dismissed")
@@ -61,10 +68,14 @@ func internalCommands() []*cobra.Command {
 
 func standGuard(pipe io.Reader) {
 	signal.Ignore(stopSignals()...)
-	var group int
-	var dismissal string
-	// Below 2, kill would reach other processes than a group's.
-	if n, _ := fmt.Fscan(pipe, &group, &dismissal); n == 1 && group > 1 {
-		_ = syscall.Kill(-group, syscall.SIGKILL) // it may be gone already
+	var f family
+	said, _ := io.ReadAll(pipe)
+	// With a dismissal, it is no longer JSON. Below 2, kill would reach more than a group.
+	if json.Unmarshal(said, &f) != nil || f.Group < 2 {
+		return
+	}
+	for range guardPasses {
+		f.signal(syscall.SIGKILL)
+		time.Sleep(guardPause)
 	}
 }
