@@ -11,8 +11,11 @@ import (
 //
 // A node is host:port, or a redis://, rediss:// (TLS), valkey://, valkeys:// or
 // unix:// URL with a user, a password and a database as needed. An entry may list
-// several, apart by commas or spaces, so an environment variable can be passed
-// as it is. No error or log shows a password.
+// several, apart by commas, semicolons or spaces, or as a JSON array, so an environment
+// variable can be passed as it is. No error or log shows a password.
+//
+// Each node has its own settings: in "rediss://a:1,b:2,c:3/2" only a has TLS, and only c
+// uses database 2. Open logs a warning for such a list.
 //
 // A Sentinel group or a Cluster is one node, written as for go-redis:
 //
@@ -38,6 +41,10 @@ func Open(urls []string, opts ...Option) (*Client, error) {
 		for _, n := range nodes {
 			_ = n.Close() // never used
 		}
+		return nil, err
 	}
-	return client, err
+	for _, warning := range dial.Warnings(urls, options.tls != nil) {
+		client.Logger().Warn("redlock: the list of nodes may not mean what was intended", "reason", warning)
+	}
+	return client, nil
 }

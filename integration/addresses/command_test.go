@@ -33,7 +33,7 @@ func TestTheCommand(t *testing.T) {
 // run runs the words of line, and checks that no password is shown.
 func (c command) run(t *testing.T, nodes, line string, env ...string) (string, error) {
 	cmd := exec.CommandContext(t.Context(), string(c), strings.Fields(line)...)
-	cmd.Env = append(env, "PATH="+os.Getenv("PATH"), "REDLOCK_NODES="+nodes, "GORACE=halt_on_error=1 atexit_sleep_ms=0")
+	cmd.Env = append([]string{"PATH=" + os.Getenv("PATH"), "REDLOCK_NODES=" + nodes, "GORACE=halt_on_error=1 atexit_sleep_ms=0"}, env...)
 	output, err := cmd.CombinedOutput()
 	assert.NotContains(t, string(output), "hunter")
 	return string(output), err

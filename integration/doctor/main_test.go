@@ -52,6 +52,7 @@ func TestDoctor(t *testing.T) {
 		"a grace that cannot be dated":   aGraceThatCannotBeDated,
 		"the first ACL":                  theFirstACL,
 		"passwords":                      passwords,
+		"a setting on one host only":     aSettingOnOneHostOnly,
 		"a server that repeats AUTH":     aServerThatRepeatsAUTH,
 		"advice for a group":             adviceForAGroup,
 		"advice for independent masters": adviceForIndependentMasters,

@@ -11,11 +11,11 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
 )
 
 const (
 	encodeHint      = "percent-encode any , / ? # % or space in a password"
+	cutHint         = "percent-encode a comma in a password as %2C, and a space as %20"
 	queryEncodeHint = "percent-encode any , & + ; # % or space in password="
 	addrHint        = "give each further host of a Sentinel group or Cluster its own addr=host:port"
 )
@@ -31,25 +31,38 @@ var (
 func Parse(lists []string) ([]Node, error) {
 	var nodes []Node
 	for _, list := range lists {
-		previous := ""
-		for text := range strings.FieldsFuncSeq(list, isSeparator) {
-			if text = strings.Trim(text, `"'`); text == "" {
-				continue
-			}
+		texts := split(list)
+		for i, text := range texts {
 			node, err := parseNode(text)
-			if previous != "" {
-				err = cmp.Or(checkBreak(nodes[len(nodes)-1], previous, text), err)
+			if i > 0 {
+				err = cmp.Or(checkBreak(nodes[len(nodes)-1], texts[i-1], text), err)
 			}
 			if err != nil {
-				return nil, fmt.Errorf("node %d %w", len(nodes)+1, err)
+				return nil, fmt.Errorf("node %d %w", len(nodes)+1, cmp.Or(checkCutPassword(texts[i:]), err))
 			}
-			nodes, previous = append(nodes, node), text
+			nodes = append(nodes, node)
 		}
 	}
 	return nodes, nil
 }
 
-func isSeparator(r rune) bool { return r == ',' || unicode.IsSpace(r) }
+// checkCutPassword finds a URL whose @ comes only after a comma or a space.
+func checkCutPassword(texts []string) error {
+	if !hasScheme(texts[0]) || strings.Contains(texts[0], "@") {
+		return nil
+	}
+	for _, text := range texts[1:] {
+		if hasScheme(text) {
+			break
+		}
+		if strings.Contains(text, "@") {
+			return errors.New("seems to end inside its password: " + cutHint)
+		}
+	}
+	return nil
+}
+
+func hasScheme(text string) bool { return strings.Contains(text, "://") }
 
 // checkBreak refuses text that looks like the rest of the node before it, cut off at
 // a comma or a space. The rest of a password would be dialled, and shown as a name.
@@ -57,7 +70,10 @@ func checkBreak(before Node, beforeText, text string) error {
 	if _, ok := before.(group); ok && endsInPassword.MatchString(beforeText) && !wholeNode.MatchString(text) {
 		return errors.New("may be the rest of a password: write it as host:port or a URL, or " + queryEncodeHint)
 	}
-	if !strings.Contains(text, "://") && groupOption.MatchString(text) {
+	if !hasScheme(text) && hasScheme(beforeText) && strings.Contains(text, "@") && !groupOption.MatchString(text) {
+		return errors.New("has credentials but no scheme: begin it with redis://, or " + cutHint)
+	}
+	if !hasScheme(text) && groupOption.MatchString(text) {
 		return errors.New("may be the rest of the node before it: begin it with redis://, or " + addrHint)
 	}
 	return nil
@@ -82,48 +98,6 @@ func parseNode(text string) (Node, error) {
 	return parseServer(u)
 }
 
-// parseURL returns a URL with one of go-redis's three schemes.
-func parseURL(text string) (*url.URL, error) {
-	if !strings.Contains(text, "://") {
-		switch {
-		case strings.Contains(text, "@"): // perhaps the tail of a password with a comma
-			return nil, errors.New("has credentials but no scheme: write redis://user:password@host:port, and " + encodeHint)
-		case strings.Contains(text, "password=") && groupOption.MatchString(text):
-			return nil, errors.New("has a password but no scheme: begin it with redis://, and " + addrHint)
-		case strings.HasPrefix(text, "/"):
-			text = "unix://" + text
-		default:
-			text = "redis://" + text
-		}
-	}
-	u, err := url.Parse(text)
-	if err != nil || strings.Contains(text, "#") {
-		if head, _, _ := strings.Cut(text, "?"); strings.Contains(head, "&") && !strings.Contains(head, "@") {
-			return nil, errors.New("has an & before any ?: options follow a ?, and " + addrHint)
-		}
-		return nil, errors.New("is neither host:port nor a URL: " + encodeHint)
-	}
-	switch {
-	case slices.Contains([]string{"redis", "rediss", "valkey", "valkeys"}, u.Scheme):
-		u.Scheme = strings.Replace(u.Scheme, "valkey", "redis", 1)
-	case u.Scheme == "unix":
-		if u.Host != "" || u.Path == "" {
-			return nil, errors.New("needs an absolute socket path, as in unix:///run/redis.sock")
-		}
-	case strings.Contains(u.Scheme, "sentinel"):
-		return nil, errors.New("has another library's scheme: write redis://host:26379?master_name=NAME&addr=host2:26379")
-	case strings.Contains(u.Scheme, "cluster"):
-		return nil, errors.New("has another library's scheme: write redis://host:port?addr=host2:port")
-	default:
-		return nil, errors.New("has an unknown scheme: use redis, rediss, valkey, valkeys or unix")
-	}
-	// As for redis-cli, a lone word before the @ is the password.
-	if _, hasPassword := u.User.Password(); u.User != nil && !hasPassword {
-		u.User = url.UserPassword("", u.User.Username())
-	}
-	return u, nil
-}
-
 // checkHost also brings the host into the form in which two spellings are equal.
 func checkHost(u *url.URL) error {
 	switch host := u.Hostname(); {
@@ -132,7 +106,7 @@ func checkHost(u *url.URL) error {
 	case host == "":
 		return errors.New("has no host")
 	case strings.ContainsAny(host, ";=") || (strings.Contains(host, ":") && !strings.HasPrefix(u.Host, "[")):
-		return errors.New("is not one host:port: put commas between nodes, and brackets around an IPv6 address")
+		return whyNoHost(u.Host)
 	}
 	port := u.Port()
 	if port == "" {

@@ -70,7 +70,7 @@ func TestOptionsThatReadFromReplicasAreIgnored(t *testing.T) {
 
 func TestABadNodeIsNamedByPositionOnly(t *testing.T) {
 	for node, cause := range map[string]string{
-		"redis://:hunter2@a:port":          "neither host:port nor a URL",
+		"redis://:hunter2@a:port":          "port that is not a number",
 		"redis://:hunter2%@a:1":            "percent-encode",
 		"redis://me:1#hunter2@a:1":         "percent-encode",
 		"redis://me:1/hunter2@a:1":         "percent-encode",
@@ -116,7 +116,7 @@ func TestABadNodeIsNamedByPositionOnly(t *testing.T) {
 		"redis://:hunter2@a:1?addr=b:2&db=1":    "only database 0",
 		"redis-cluster://:hunter2@a:1":          "?addr=",
 
-		"a;b:2": "commas",
+		"a:1|b:2": "commas",
 	} {
 		_, err := Parse([]string{"ok:1", node})
 		require.ErrorContains(t, err, cause, node)

@@ -5,10 +5,14 @@ import (
 	"fmt"
 	"maps"
 	"net/url"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 )
+
+// optionName matches a key that can be shown. Any other may be a piece of a password.
+var optionName = regexp.MustCompile(`^[A-Za-z][A-Za-z_.-]{0,39}$`)
 
 // readOptions runs one of go-redis's parsers, and words its errors anew, as they
 // repeat what was typed.
@@ -32,6 +36,8 @@ func readOptions[T any](u *url.URL, parse func(string) (*T, error)) (*T, error) 
 			return nil, fmt.Errorf("cannot take the option %s: write redis://user:password@host:port", key)
 		case query.Has("password"):
 			return nil, errors.New("has an option that go-redis does not know: check its name, and " + queryEncodeHint)
+		case optionName.MatchString(key) && query.Get(key) != "" && !strings.Contains(query.Encode(), "%40"):
+			return nil, fmt.Errorf("has the option %s, which go-redis does not know for this kind of node", key)
 		default:
 			return nil, errors.New("has an option that go-redis does not know for this kind of node")
 		}
