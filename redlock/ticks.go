@@ -15,8 +15,9 @@ import (
 //
 // The nodes remember a name's latest 1,000 ticks, until 7 days after the last call
 // of RecordTick for it. While the record is full, any tick older than those counts
-// as done. If the nodes that answer have lost the record, as by restarting empty,
-// the tick counts as not done.
+// as done. A tick is done while any node that answers remembers it, so "not done"
+// waits for every node, up to the node time-out. If all of them have lost the record,
+// as by restarting empty, the tick counts as not done.
 //
 // The error matches [ErrInvalid] for a bad name, or for a tick that is zero or not a
 // whole number of milliseconds. It matches [ErrNoQuorum] if too few nodes answered

@@ -3,78 +3,41 @@ package main
 import (
 	"errors"
 	"fmt"
+	"io"
 	"regexp"
 	"strings"
 	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/goredlock/go-redlock/redlock/job"
 )
 
 const (
 	day  = 24 * time.Hour
 	week = 7 * day
-	// longestDuration is the library's limit. Keeping to it also rules out overflow.
+	// longestDuration is the library's limit.
 	longestDuration = 366 * day
 )
 
-var (
-	bareNumber = regexp.MustCompile(`^(\d+\.?\d*|\.\d+)$`)
-	firstTerm  = regexp.MustCompile(`^(\d+\.?\d*|\.\d+)\s*([a-z]+)\s*`)
+var bareNumber = regexp.MustCompile(`^(\d+\.?\d*|\.\d+)$`)
 
-	errNotDuration = errors.New("write a duration like 500ms, 30s, 5m, 1h30m or 1d")
-	errTooLong     = errors.New("the limit is a year")
-)
-
-// duration is a flag's value, in which every number but 0 needs a unit.
+// duration is a flag's value. It is written as in a job's policy, but M is always minutes.
 type duration time.Duration
 
 func (d *duration) Set(text string) error {
-	text = strings.ToLower(strings.TrimSpace(text))
-	if bareNumber.MatchString(text) {
-		if strings.Trim(text, "0.") != "" {
-			return fmt.Errorf("it needs a unit, such as %ss or %[1]sm", text)
-		}
-		text += "s"
+	var parsed job.Duration
+	switch err := parsed.UnmarshalText([]byte(strings.ToLower(text))); {
+	case err != nil:
+		return fmt.Errorf("it %w", errors.Unwrap(err)) // without the text, which may be a misplaced password
+	case strings.TrimSpace(text) == "":
+		return errors.New("write a duration like 30s")
+	case time.Duration(parsed) > longestDuration:
+		return errors.New("the limit is a year")
 	}
-	var total time.Duration
-	for {
-		term := firstTerm.FindStringSubmatch(text)
-		if term == nil || unitOf(term[2]) == 0 {
-			return errNotDuration
-		}
-		// In seconds, so that decimal fractions are exact.
-		count, err := time.ParseDuration(term[1] + "s")
-		unit := unitOf(term[2])
-		if err != nil || count.Seconds() > float64(longestDuration-total)/float64(unit) {
-			return errTooLong
-		}
-		if unit < time.Second {
-			total += count / (time.Second / unit)
-		} else {
-			total += count * (unit / time.Second)
-		}
-		if text = text[len(term[0]):]; text == "" {
-			*d = duration(total)
-			return nil
-		}
-	}
-}
-
-func unitOf(word string) time.Duration {
-	switch word {
-	case "ms", "msec", "millisecond", "milliseconds":
-		return time.Millisecond
-	case "s", "sec", "secs", "second", "seconds":
-		return time.Second
-	case "m", "min", "mins", "minute", "minutes":
-		return time.Minute
-	case "h", "hr", "hrs", "hour", "hours":
-		return time.Hour
-	case "d", "day", "days":
-		return day
-	case "w", "week", "weeks":
-		return week
-	default:
-		return 0
-	}
+	*d = duration(parsed)
+	return nil
 }
 
 func (d *duration) String() string {
@@ -94,4 +57,35 @@ func (s *seconds) Set(text string) error {
 		text += "s"
 	}
 	return s.duration.Set(text)
+}
+
+// warnOfMonths has every duration flag of a command, and of those below it, warn of "1M".
+func warnOfMonths(cmd *cobra.Command, stderr io.Writer) {
+	watch := func(flag *pflag.Flag) {
+		if flag.Value.Type() == "duration" {
+			flag.Value = monthWarner{flag.Value, flag.Name, stderr}
+		}
+	}
+	cmd.Flags().VisitAll(watch)
+	cmd.PersistentFlags().VisitAll(watch)
+	for _, sub := range cmd.Commands() {
+		warnOfMonths(sub, stderr)
+	}
+}
+
+type monthWarner struct {
+	pflag.Value
+	flag   string
+	stderr io.Writer
+}
+
+func (w monthWarner) Set(text string) error {
+	if err := w.Value.Set(text); err != nil {
+		return err
+	}
+	// An M that may mean months is the only unit that a flag reads and a policy does not.
+	if strings.Contains(text, "M") && new(job.Duration).UnmarshalText([]byte(text)) != nil {
+		say(w.stderr, "warning: --%s %s is read as %v: M means minutes, not months. Write m to say so", w.flag, text, w.Value)
+	}
+	return nil
 }

@@ -1,11 +1,16 @@
 package main
 
 import (
+	"fmt"
+	"math/rand/v2"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/goredlock/go-redlock/redlock/job"
 )
 
 func TestDurationsAsPeopleTypeThem(t *testing.T) {
@@ -29,4 +34,44 @@ func TestABareWaitIsInSeconds(t *testing.T) {
 		require.NoError(t, s.Set(text), text)
 		assert.Equal(t, want, time.Duration(s.duration), text)
 	}
+}
+
+func TestFlagsAndPoliciesReadTheSameDurations(t *testing.T) {
+	units := []struct {
+		size  time.Duration
+		words string
+	}{
+		{week, "w week weeks W"}, {day, "d day days D Days"}, {time.Hour, "h hr hrs hour hours H"},
+		{time.Minute, "m min mins minute minutes MIN"}, {time.Second, "s sec secs second seconds S"},
+		{time.Millisecond, "ms msec millis millisecond milliseconds MS"}, {time.Microsecond, "us µs μs"},
+	}
+	random := rand.New(rand.NewPCG(1, 2))
+	pick := func(from ...string) string { return from[random.IntN(len(from))] }
+	for range 500 {
+		var text string
+		var want time.Duration
+		for range 1 + random.IntN(3) {
+			unit, quarters := units[random.IntN(len(units))], random.IntN(60)
+			text += fmt.Sprint(float64(quarters)/4) + pick("", " ", "\u00a0") + pick(strings.Fields(unit.words)...) + pick("", " ", "\t")
+			want += unit.size / 4 * time.Duration(quarters)
+		}
+		var flag duration
+		var policy job.Duration
+		require.NoError(t, flag.Set(text), text)
+		require.NoError(t, policy.UnmarshalText([]byte(text)), text)
+		assert.Equal(t, want, time.Duration(flag), text)
+		assert.Equal(t, want, time.Duration(policy), text)
+	}
+}
+
+func TestACapitalMIsMinutesInAFlagWithAWarning(t *testing.T) {
+	withNodes(t, "")
+	_, output := call(t, "run --once-per 1M --help")
+	assert.Contains(t, output, "warning: --once-per 1M is read as 1m0s")
+	_, output = call(t, "run --once-per 1H30M --ttl 1m -w 5 --max-hold 5MIN --help")
+	assert.NotContains(t, output, "warning")
+
+	t.Setenv("REDLOCK_LONGEST_TTL", "2M")
+	_, output = call(t, "status a~redlock")
+	assert.Equal(t, 1, strings.Count(output, "warning: --longest-ttl 2M is read as 2m0s"), output)
 }

@@ -12,7 +12,7 @@ import (
 
 // The exit codes, after flock(1), sysexits(3) and the shell. They stay for good.
 const (
-	exitRefused   = 1 // run: the lock is taken; release: nothing was released
+	exitRefused   = 1 // run: the lock is taken; release: nothing was released; jobs: one is overdue
 	exitUsage     = 64
 	exitNoQuorum  = 69
 	exitSystem    = 71

@@ -54,6 +54,13 @@ func TestWrongUsageNamesItsCause(t *testing.T) {
 		"run --once-per 1d -s a -- go":          "cannot be shared",
 		"run --time-zone UTC a -- go":           "needs --once-per",
 		"run --once-per 1d --timezone X a -- x": "Europe/Paris",
+		"run --stand-by a -- go":                "need --once-per",
+		"run --max-attempts 2 a -- go":          "need --once-per",
+		"run --once-per 1d --standby -n a -- x": "cannot go with",
+		"jobs":                                  "name is missing",
+		"jobs --succeeded-within 25 a":          "needs a unit",
+		"jobs --succeeded-within 0 a":           "more than 0",
+		"jobs --last -1 a":                      "negative",
 		"status":                                "name is missing",
 		"status a~redlock":                      "reserved",
 		"status --nodes= a":                     "no nodes",
@@ -87,7 +94,7 @@ func TestNoOutputHasAPassword(t *testing.T) {
 	for _, line := range []string{
 		"--help", "run --help", "status --nodes URL --help", "URL", "help URL", "completion bash URL",
 		"status -nodes=URL a", "status --node=URL a", "status ---nodes=URL", "status --nodesURL", "status --json=URL a",
-		"status --nodes URL URL", "list URL", "doctor URL", "status --nodes URL%zz a", "status --tls-ca URL a",
+		"status --nodes URL URL", "list URL", "jobs a URL", "jobs --succeeded-within URL a", "doctor URL", "status --nodes URL%zz a", "status --tls-ca URL a",
 		"status --tls-cert URL --tls-key URL a", "run --ttl URL a -- go", "run -E URL a -- go", "run a -- URL",
 		"run --once-per 1d --time-zone URL a -- go",
 	} {

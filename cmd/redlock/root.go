@@ -37,8 +37,9 @@ A Sentinel group or a Cluster is one node. Quote its URL:
 
 	var set nodeSet
 	set.addFlags(root.PersistentFlags())
-	root.AddCommand(newRun(&set), newStatus(&set), newList(&set), newRelease(&set), newDoctor(&set), newDev())
+	root.AddCommand(newRun(&set), newStatus(&set), newList(&set), newJobs(&set), newRelease(&set), newDoctor(&set), newDev())
 	root.AddCommand(internalCommands()...)
+	warnOfMonths(root, stderr)
 
 	// Left alone, help repeats an unknown topic as it was typed, and succeeds.
 	root.InitDefaultHelpCmd()

@@ -30,7 +30,9 @@ before the lock can expire.
 
 With --once-per, a host that finds the command running, or done for this period,
 does not wait and exits with 0, so that cron reports only real failures. A run
-that fails does not count as done.
+that fails does not count as done. With --stand-by the host stays, for one period
+or for --wait, and takes over if the run fails or its host dies. 'redlock jobs'
+shows the runs.
 
 Exit codes:
   the command's own, or 128 plus the signal that ended it or the wait
@@ -40,7 +42,7 @@ Exit codes:
   71   an error of the system`,
 		Example: `  redlock run migrate -- ./migrate up
   redlock run -w 30 --permits 3 render -- make frames
-  redlock run --once-per 1d --time-zone Europe/Paris report -- ./send-report`,
+  redlock run --once-per 1d --stand-by --time-zone Europe/Paris report -- ./send-report`,
 		Args: runArguments,
 		RunE: action(func(cmd *cobra.Command, args []string) error {
 			if err := flags.check(); err != nil {
@@ -116,10 +118,12 @@ func (r *runner) underLock(ctx context.Context, work func(context.Context) error
 		return r.client.Do(ctx, r.name, work, r.flags.lockOptions()...)
 	}
 	tick := job.Tick(time.Now(), time.Duration(r.flags.period), r.flags.zone)
-	outcome, err := job.Once(ctx, r.client, r.name, tick, work, job.WithLockOptions(r.flags.lockOptions()...))
+	outcome, err := job.Once(ctx, r.client, r.name, tick, work, r.flags.jobOptions()...)
 	switch outcome {
 	case job.AlreadyDone:
 		return r.skip("%q is already done for the period from %s", r.name, tick.Format(time.RFC3339))
+	case job.GaveUp:
+		return r.skip("%q has used up its attempts for the period from %s", r.name, tick.Format(time.RFC3339))
 	case job.Busy:
 		return r.skip("%q is busy", r.name)
 	default:

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/goredlock/go-redlock/redlock"
+	"github.com/goredlock/go-redlock/redlock/job"
 )
 
 const (
@@ -27,7 +28,8 @@ type runFlags struct {
 	ttl, minHold, maxHold, grace, period duration
 	wait                                 seconds
 	nonblock, shared, exclusive, verbose bool
-	permits, conflictCode                int
+	standBy                              bool
+	permits, conflictCode, maxAttempts   int
 	label, zoneName                      string
 	zone                                 *time.Location
 }
@@ -46,6 +48,8 @@ func (f *runFlags) add(flags *pflag.FlagSet) {
 	flags.Var(&f.maxHold, "max-hold", "stop the command after this long")
 	flags.Var(&f.grace, "grace", "time from SIGTERM to SIGKILL (default a third of the TTL, at most 10s)")
 	flags.Var(&f.period, "once-per", "skip the command if it has succeeded in this `period`, from 1s to 7d")
+	flags.BoolVar(&f.standBy, "stand-by", false, "with --once-per, stay to take over if the run fails or its host dies")
+	flags.IntVar(&f.maxAttempts, "max-attempts", 0, "with --once-per, skip a period in which `n` runs have failed or died")
 	flags.StringVar(&f.zoneName, "time-zone", "UTC", "`zone` on whose clock --once-per counts, such as Europe/Paris")
 	flags.StringVar(&f.label, "label", "", "`text` that tells others who holds the lock (default host:pid)")
 	flags.BoolVarP(&f.verbose, "verbose", "v", false, "say what is waited for or skipped, even without a terminal")
@@ -56,6 +60,8 @@ func (f *runFlags) add(flags *pflag.FlagSet) {
 			return "nonblock"
 		case "timeout":
 			return "wait"
+		case "standby":
+			return "stand-by"
 		case "timezone":
 			return "time-zone"
 		default:
@@ -79,6 +85,10 @@ func (f *runFlags) check() error {
 		return usagef("--once-per must be a whole number of milliseconds")
 	case !once && f.given("time-zone"):
 		return usagef("--time-zone needs --once-per")
+	case !once && (f.standBy || f.given("max-attempts")):
+		return usagef("--stand-by and --max-attempts need --once-per")
+	case f.standBy && !f.waits():
+		return usagef("--stand-by waits, so it cannot go with --nonblock or --wait 0")
 	case !once && !f.given("conflict-exit-code"):
 		f.conflictCode = exitRefused
 	}
@@ -120,7 +130,15 @@ func (f *runFlags) waits() bool {
 	if f.given("wait") {
 		return !f.nonblock && f.wait.duration > 0
 	}
-	return !f.nonblock && f.period == 0
+	return !f.nonblock && (f.period == 0 || f.standBy)
+}
+
+func (f *runFlags) jobOptions() []job.Option {
+	opts := []job.Option{job.WithLockOptions(f.lockOptions()...), job.WithMaxAttempts(f.maxAttempts)}
+	if f.standBy { // by then the next period has its own stand-by. --wait overrides this
+		opts = append(opts, job.WithStandBy(time.Duration(f.period)))
+	}
+	return opts
 }
 
 var errNoDashes = usagef("put -- between the lock's name and the command: redlock run [flags] NAME -- COMMAND [ARG...]")

@@ -111,8 +111,9 @@ func TestTheRecordExpiresAndSurvivesOnlyAMinoritysLoss(t *testing.T) {
 	first.fire(job.Ran, order{Tick: tick(0)})
 	awaitFree(t, nodes)
 	for _, n := range nodes {
-		rig.Eventually(t, "the record alone to be left", func() bool { return len(n.Keys()) == 1 && n.Get(name) == "" })
-		assert.InDelta(t, 7*24*time.Hour, n.TTL(n.Keys()[0]), float64(time.Minute))
+		rig.Eventually(t, "the two records alone to be left", func() bool { return len(n.Keys()) == 2 && n.Get(name) == "" })
+		assert.InDelta(t, 7*24*time.Hour, n.TTL(name+"{"+name+"}:ticks~redlock"), float64(time.Minute))
+		assert.InDelta(t, 40*24*time.Hour, n.TTL(name+"{"+name+"}:runs~redlock"), float64(time.Minute))
 	}
 	nodes[:1].Do("flushall")
 	late.fire(job.AlreadyDone, order{Tick: tick(0)})

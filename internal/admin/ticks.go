@@ -9,11 +9,21 @@ import (
 	"github.com/goredlock/go-redlock/scripts"
 )
 
-// TickDone reports whether a job's tick is on record. A node that has it says no. The
-// record went to a majority, so one of any majority has it.
+// anyRecord is the judge of a look-up, in which a node that has the tick says no. One no
+// decides. A majority of yeses does not, as those nodes may have lost what a slower one has.
+type anyRecord struct{}
+
+func (anyRecord) Verdict(ballots []quorum.Ballot) quorum.Vote {
+	if quorum.Count(ballots).No > 0 {
+		return quorum.No
+	}
+	return everyone{}.Verdict(ballots)
+}
+
+// TickDone reports whether any node that answers has a job's tick on record.
 func (c Client) TickDone(ctx context.Context, name string, tick time.Time) (bool, error) {
 	key := c.Prefix + name
-	answers, err := c.query(ctx, key, scripts.Tick{Key: key, At: tick}, round.Rules{Judge: quorum.RestartRule{}, Impatient: true})
+	answers, err := c.query(ctx, key, scripts.Tick{Key: key, At: tick}, round.Rules{Judge: anyRecord{}})
 	if quorum.Count(answers.Ballots).No > 0 {
 		return true, nil
 	}

@@ -3,6 +3,7 @@
 package job
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,6 +15,8 @@ import (
 // recordAgainAfter is the pause between tries at recording a tick.
 const recordAgainAfter = 100 * time.Millisecond
 
+var errPanic = errors.New("the function panicked, or ended its goroutine")
+
 // Outcome says what [Once] did. It is empty when an error kept it from deciding.
 type Outcome string
 
@@ -23,11 +26,16 @@ const (
 	AlreadyDone Outcome = "already done" // the tick has succeeded before
 	Busy        Outcome = "busy"         // a run for any tick, or its minimum hold, is under way
 	SwitchedOff Outcome = "switched off" // by the policy
+	GaveUp      Outcome = "gave up"      // the tick has failed as often as WithMaxAttempts allows
 )
 
 // Once runs fn for one tick of a job, unless that tick has succeeded before or the
 // job is running. Every instance calls it with the same tick: the scheduled time,
 // or what [Tick] makes of the present. The job's name is its lock's name.
+//
+// By default an instance that finds the job running returns at once. With
+// [WithStandBy] it stays, to take over if that run fails or its holder dies. Each
+// run is entered in the job's [History].
 //
 // The lock is exclusive whatever the client's defaults are. If opts ask for a shared
 // lock or permits, the error matches [redlock.ErrInvalid].
@@ -37,14 +45,14 @@ const (
 //
 // A tick is recorded only when fn returns nil, so a retry after a failure or a crash
 // runs. The nodes remember a job's last 1,000 ticks, until 7 days after its last
-// success. If enough of them lose the record, a late instance can repeat a tick.
+// success. If all that answer have lost it, a late instance can repeat a tick.
 func Once(ctx context.Context, c *redlock.Client, name string, tick time.Time,
 	fn func(context.Context) error, opts ...Option,
 ) (Outcome, error) {
 	o := newOptions(opts)
-	// One attempt is enough: whoever has the lock is running the job.
-	lockOpts := append([]redlock.LockOption{redlock.WithExclusive(), redlock.WithMaxWait(0)}, o.lockOptions()...)
-	if err := checkTick(tick, fn); err != nil {
+	// Unless it stands by, one attempt is enough: whoever has the lock is running the job.
+	lockOpts := append([]redlock.LockOption{redlock.WithExclusive(), redlock.WithMaxWait(o.standBy)}, o.lockOptions()...)
+	if err := cmp.Or(checkTick(tick, fn), o.check()); err != nil {
 		return "", refuse(err)
 	}
 	settings, err := c.Settings(name, lockOpts...)
@@ -54,19 +62,12 @@ func Once(ctx context.Context, c *redlock.Client, name string, tick time.Time,
 	case settings.Kind != redlock.KindExclusive:
 		return "", refuse(errors.New("a job cannot be shared or have permits, as its runs would overlap"))
 	}
-	r := run{client: c, ttl: settings.TTL, name: name, tick: tick}
-	if settings.MaxWait == 0 && !o.policy.Enabled.On() {
-		// There is no wait in which the switch could change. To take the lock anyway
-		// would make an instance that is on skip the tick as busy.
-		r.outcome = SwitchedOff
-	} else {
-		err = r.do(ctx, o.policy, fn, lockOpts)
+	outcome, err := (&call{o, c, settings, name, tick, fn}).do(ctx, lockOpts)
+	if outcome != Ran && outcome != "" {
+		c.Logger().Info("redlock: tick skipped", "job", name, "tick", tick, "outcome", string(outcome))
+		return outcome, nil
 	}
-	if r.outcome != Ran && r.outcome != "" {
-		c.Logger().Info("redlock: tick skipped", "job", name, "tick", tick, "outcome", string(r.outcome))
-		return r.outcome, nil
-	}
-	return r.outcome, err
+	return outcome, err
 }
 
 func checkTick(tick time.Time, fn func(context.Context) error) error {
@@ -86,55 +87,99 @@ func refuse(problem error) error {
 	return fmt.Errorf("%w: %w: %w", redlock.ErrNotAcquired, redlock.ErrInvalid, problem)
 }
 
-// run is one call of Once.
-type run struct {
-	client  *redlock.Client
-	ttl     time.Duration
-	name    string
-	tick    time.Time
-	outcome Outcome
+// call is one call of Once.
+type call struct {
+	options
+	client   *redlock.Client
+	settings redlock.Settings
+	name     string
+	tick     time.Time
+	fn       func(context.Context) error
 }
 
-func (r *run) do(ctx context.Context, policy *Policy, fn func(context.Context) error, opts []redlock.LockOption) error {
+func (c *call) do(ctx context.Context, opts []redlock.LockOption) (Outcome, error) {
+	waits := c.settings.MaxWait != 0
+	standsBy := waits && c.standBy > 0
+	if (!waits || standsBy) && !c.policy.Enabled.On() {
+		// To take the lock anyway would make an instance that is on skip the tick as busy.
+		// Only a plain wait goes on, as the switch could change during it.
+		return SwitchedOff, nil
+	}
 	// First without the lock, or instances that lag would keep the present tick out.
 	// An outage is left to the lock, which may be set to wait through it.
-	if done, _ := r.client.TickDone(ctx, r.name, r.tick); done {
-		r.outcome = AlreadyDone
-		return nil
+	if settled, _ := c.settled(ctx); settled != "" {
+		return settled, nil
 	}
-	err := r.client.Do(ctx, r.name, func(ctx context.Context) error {
-		switch done, err := r.client.TickDone(ctx, r.name, r.tick); {
+	if standsBy {
+		return c.standByFor(ctx, opts)
+	}
+	return c.attempt(ctx, opts, func() Outcome { return "" })
+}
+
+// settled returns why no instance is to run the tick any more, or nothing.
+func (c *call) settled(ctx context.Context) (Outcome, error) {
+	switch done, err := c.client.TickDone(ctx, c.name, c.tick); {
+	case err != nil:
+		return "", err
+	case done:
+		return AlreadyDone, nil
+	case c.outOfAttempts(ctx):
+		return GaveUp, nil
+	default:
+		return "", nil
+	}
+}
+
+// attempt waits for the lock, and runs the tick if that is still to do. held is called
+// first under the lock, and can give a reason to skip.
+func (c *call) attempt(ctx context.Context, opts []redlock.LockOption, held func() Outcome) (outcome Outcome, _ error) {
+	err := c.client.Do(ctx, c.name, func(ctx context.Context) (err error) {
+		if outcome = held(); outcome != "" {
+			return nil
+		}
+		outcome, err = c.settled(ctx)
+		switch {
 		case err != nil:
-			return fmt.Errorf("%w: %q: %w", redlock.ErrNotAcquired, r.name, err)
-		case done:
-			r.outcome = AlreadyDone
+			return fmt.Errorf("%w: %q: %w", redlock.ErrNotAcquired, c.name, err)
+		case outcome != "":
 			return nil
-		case !policy.Enabled.On():
-			r.outcome = SwitchedOff
+		case !c.policy.Enabled.On():
+			outcome = SwitchedOff
 			return nil
 		}
-		r.outcome = Ran
-		lock, _ := redlock.FromContext(ctx, r.name)
-		lock.StartWork() // or the look-up would come off a minimum hold
-		if err := fn(ctx); err != nil {
-			return err
-		}
-		return r.record(ctx)
+		outcome = Ran
+		return c.run(ctx)
 	}, opts...)
-	if r.outcome == "" && ctx.Err() == nil && (errors.Is(err, redlock.ErrTaken) || errors.Is(err, redlock.ErrTooManyWaiters)) {
-		r.outcome = Busy
+	if outcome == "" && ctx.Err() == nil && (errors.Is(err, redlock.ErrTaken) || errors.Is(err, redlock.ErrTooManyWaiters)) {
+		outcome = Busy
 	}
-	return err
+	return outcome, err
+}
+
+// run calls the function under the lock, and records how that went.
+func (c *call) run(ctx context.Context) error {
+	end, err := c.client.BeginRun(ctx, c.name, c.tick)
+	if err != nil {
+		return err
+	}
+	result := errPanic // unless the function returns
+	defer func() { end(result) }()
+	lock, _ := redlock.FromContext(ctx, c.name)
+	lock.StartWork() // or the look-up would come off a minimum hold
+	if result = c.fn(ctx); result == nil {
+		result = c.record(ctx)
+	}
+	return result
 }
 
 // record is called under the lock, so that the next holder finds the tick. It tries
 // at least once, as the work is done whatever has become of ctx, and for a TTL at
 // most, as nodes that are out of memory refuse it and still renew the lock.
-func (r *run) record(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, r.ttl)
+func (c *call) record(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, c.settings.TTL)
 	defer cancel()
 	for {
-		err := r.client.RecordTick(context.WithoutCancel(ctx), r.name, r.tick)
+		err := c.client.RecordTick(context.WithoutCancel(ctx), c.name, c.tick)
 		if err == nil {
 			return nil
 		}
@@ -145,6 +190,6 @@ func (r *run) record(ctx context.Context) error {
 			case <-ctx.Done():
 			}
 		}
-		return fmt.Errorf("job: %q succeeded, but its tick was not recorded and may run again: %w", r.name, err)
+		return fmt.Errorf("job: %q succeeded, but its tick was not recorded and may run again: %w", c.name, err)
 	}
 }

@@ -13,15 +13,16 @@ import (
 type Policy struct {
 	// TTL is as for [redlock.WithTTL].
 	TTL Duration `json:"ttl,omitzero" yaml:"ttl,omitempty" env:"TTL"`
-	// MaxWait is as for [redlock.WithMaxWait]. Without it [Once] does not wait.
+	// MaxWait is as for [redlock.WithMaxWait]. Without it [Once] does not wait, unless it
+	// stands by. With it, it replaces the limit of [WithStandBy].
 	MaxWait Wait `json:"max_wait,omitzero" yaml:"max_wait,omitempty" env:"MAX_WAIT"`
 	// MinHold is as for [redlock.WithMinHold].
 	MinHold Duration `json:"min_hold,omitzero" yaml:"min_hold,omitempty" env:"MIN_HOLD"`
 	// MaxHold is as for [redlock.WithMaxHold].
 	MaxHold Duration `json:"max_hold,omitzero" yaml:"max_hold,omitempty" env:"MAX_HOLD"`
 	// Enabled is read once the lock is held, and by a [Once] that would not wait, also
-	// before it. It is the only field that may change
-	// while the policy is in use.
+	// before it. One that stands by reads it every second. It is the only field that may
+	// change while the policy is in use.
 	Enabled Switch `json:"enabled" yaml:"enabled" env:"ENABLED"`
 }
 
@@ -31,6 +32,9 @@ type Option func(*options)
 type options struct {
 	policy *Policy
 	extra  []redlock.LockOption
+
+	standBy     time.Duration
+	maxAttempts int
 }
 
 // WithPolicy applies a policy. It is a pointer so that its switch can change later.

@@ -84,7 +84,8 @@ func TestAPolicySurvivesEncoding(t *testing.T) {
 
 func TestDurationsAsPeopleTypeThem(t *testing.T) {
 	for format, decode := range waitFrom {
-		for _, text := range []string{"90m", " 90m ", "90 m", "90\u00a0m", "1h 30m", "1.5H", "90 min", "1 hour 30 Minutes", "5400 sec"} {
+		for _, text := range []string{"90m", " 90m ", "90 m", "90\u00a0m", "1h 30m", "1.5H", "90 min", "1 hour 30 Minutes", "5400 sec",
+			"1H30M", "90M 0S", ".0625d", "+90m", "5400000 millis", "5400000000µs"} {
 			var policy job.Policy
 			require.NoError(t, decode(text, &policy), "%s: %q", format, text)
 			assert.Equal(t, job.WaitUpTo(90*time.Minute), policy.MaxWait, "%s: %q", format, text)
@@ -96,7 +97,7 @@ func TestBadDurationsNameTheCause(t *testing.T) {
 	for format, decode := range waitFrom {
 		for text, want := range map[string]string{
 			"30": "needs a unit, such as 30s or 30m", "1.5": "needs a unit", "-5s": "negative",
-			"1M": "not a duration", "1d": "not a duration", "1 30m": "not a duration", "1h30": "not a duration",
+			"1M": "may mean months", "1M 2d": "may mean months", "1 month": "not a duration", "1 30m": "not a duration", "1h30": "not a duration",
 			"1,5s": "not a duration", "inf": "not a duration", "9999999h": "not a duration",
 		} {
 			var policy job.Policy

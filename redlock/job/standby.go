@@ -1,0 +1,140 @@
+package job
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/goredlock/go-redlock/redlock"
+)
+
+const (
+	// lookEvery is how often a stand-by asks whether it is still needed. A take-over
+	// does not wait for that: the lock wakes its waiters.
+	lookEvery = time.Second
+	// mostAttempts is the length of the history in which attempts are counted.
+	mostAttempts = 100
+)
+
+// WithStandBy makes [Once] stay for up to limit when the job is running, or the nodes
+// are out of reach. If the run fails, one stand-by takes over at once, and if its
+// holder dies, within a TTL. A minimum hold delays both. The job's period is a good
+// limit. It does not bound the stand-by's own run, and zero means no standing by.
+//
+// Standing by ends with [AlreadyDone] or [SwitchedOff] within about a second of
+// either, with [Busy] at the limit, and with an error when the context ends or an
+// outage lasts until the limit.
+//
+// A call runs the function at most once. So if every run fails, each instance tries
+// in turn and returns its own error: see [WithMaxAttempts].
+//
+// A longest wait in the policy or the lock options replaces limit. [Guard] ignores
+// this option.
+func WithStandBy(limit time.Duration) Option {
+	return func(o *options) { o.standBy = limit }
+}
+
+// WithMaxAttempts makes [Once] skip a tick, as [GaveUp], when n runs of it have failed
+// or died on any instances. It keeps a job that crashes its process from crashing
+// every stand-by. n is at most 100, and zero means no limit.
+//
+// Attempts are counted in the job's [History]. If that cannot be read, the tick runs.
+// [Guard] ignores this option.
+func WithMaxAttempts(n int) Option {
+	return func(o *options) { o.maxAttempts = n }
+}
+
+func (o options) check() error {
+	switch {
+	case o.standBy < 0:
+		return fmt.Errorf("the limit on standing by is negative: %v", o.standBy)
+	case o.maxAttempts < 0 || o.maxAttempts > mostAttempts:
+		return fmt.Errorf("the limit on attempts must be from 1 to %d, or 0 for none", mostAttempts)
+	}
+	return nil
+}
+
+func (c *call) outOfAttempts(ctx context.Context) bool {
+	if c.maxAttempts == 0 {
+		return false
+	}
+	runs, err := History(ctx, c.client, c.name)
+	if err != nil && ctx.Err() == nil {
+		c.client.Logger().Warn("redlock: attempts not counted", "job", c.name, "tick", c.tick, "error", err)
+	}
+	attempts := 0
+	for _, r := range runs {
+		if r.Tick.Equal(c.tick) && (r.State == redlock.RunFailed || r.State == redlock.RunDied) {
+			attempts++
+		}
+	}
+	return attempts >= c.maxAttempts
+}
+
+// standByFor waits for the lock until the tick is settled, or the longest wait is over.
+func (c *call) standByFor(ctx context.Context, opts []redlock.LockOption) (Outcome, error) {
+	limited, deadline := c.settings.MaxWait > 0, time.Now().Add(c.settings.MaxWait)
+	for {
+		outcome, err := c.attemptWhileNeeded(ctx, opts)
+		// The lock waits through an outage, but the look-up under it does not.
+		outage := outcome == "" && errors.Is(err, redlock.ErrNoQuorum)
+		left := time.Until(deadline) - lookEvery
+		if !outage || (limited && left <= 0) {
+			return outcome, err
+		}
+		select {
+		case <-time.After(lookEvery):
+		case <-ctx.Done():
+			return "", errors.Join(err, ctx.Err())
+		}
+		if limited {
+			opts = append(slices.Clip(opts), redlock.WithMaxWait(left))
+		}
+	}
+}
+
+// attemptWhileNeeded leaves the line once there is nothing to take over. To wait for
+// the lock just to learn that would hold up later ticks, each time by any minimum hold.
+func (c *call) attemptWhileNeeded(ctx context.Context, opts []redlock.LockOption) (Outcome, error) {
+	waiting, leave := context.WithCancel(ctx)
+	defer leave()
+	watching, endWatch := context.WithCancel(ctx)
+	var watcher sync.WaitGroup
+	var reason Outcome
+	watcher.Go(func() {
+		if reason = c.watch(watching); reason != "" {
+			leave()
+		}
+	})
+	// The work's context derives from waiting, so the watcher must be gone before it starts.
+	stop := func() Outcome {
+		endWatch()
+		watcher.Wait()
+		return reason
+	}
+	outcome, err := c.attempt(waiting, opts, stop)
+	if stop() != "" {
+		return reason, nil
+	}
+	return outcome, err
+}
+
+// watch returns why a stand-by is no longer needed, or nothing when ctx ends.
+func (c *call) watch(ctx context.Context) Outcome {
+	for {
+		select {
+		case <-time.After(lookEvery):
+		case <-ctx.Done():
+			return ""
+		}
+		if !c.policy.Enabled.On() {
+			return SwitchedOff
+		}
+		if settled, _ := c.settled(ctx); settled != "" { // an outage is the lock's to report
+			return settled
+		}
+	}
+}
