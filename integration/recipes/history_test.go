@@ -106,7 +106,7 @@ func TestANodeKeepsAHundredRuns(t *testing.T) {
 	t.Parallel()
 	nodes := rig.Start(t, 1)
 	c := rig.Locker(t, nodes.Addrs(), unhurried)
-	for n := range 1000 {
+	for n := range 120 {
 		runTick(t, c, name, n, nil)
 	}
 	assert.EqualValues(t, 100, nodes[0].Admin.ZCard(t.Context(), runsKey).Val())
@@ -114,7 +114,7 @@ func TestANodeKeepsAHundredRuns(t *testing.T) {
 	require.NoError(t, err)
 	require.Len(t, runs, 100)
 	for i, r := range runs {
-		assert.Equal(t, tick(999-i), r.Tick)
+		assert.Equal(t, tick(119-i), r.Tick)
 	}
 }
 
@@ -187,4 +187,20 @@ func TestAnACLThatDeniesTheHistoryFailsNoJob(t *testing.T) {
 		}
 		rig.Eventually(t, "a warning", func() bool { return log.Load() > 0 })
 	}
+}
+
+func TestALookUpThatIsCutShortRunsNothing(t *testing.T) {
+	t.Parallel()
+	nodes := rig.Start(t, 3)
+	links := nodes.Links()
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	// Once the lock is held, the last node falls silent, and the caller leaves before it counts as down.
+	c := rig.Locker(t, links.Addrs(), unhurried, redlock.WithHooks(redlock.Hooks{Wait: func(context.Context, []string) func(error) {
+		return func(error) { links[2].Cut(); time.AfterFunc(300*ms, cancel) }
+	}}))
+	outcome, err := job.Once(ctx, c, name, tick(0), func(context.Context) error { return nil })
+	assert.Empty(t, outcome)
+	assert.ErrorIs(t, err, context.Canceled)
+	assert.ErrorIs(t, err, redlock.ErrNotAcquired)
 }

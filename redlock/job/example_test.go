@@ -3,6 +3,7 @@ package job_test
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"log"
 	"time"
@@ -33,12 +34,32 @@ func ExampleOnce() {
 		fmt.Println(job.Once(context.Background(), client, "report", tick, func(context.Context) error {
 			fmt.Println("sending the report")
 			return nil
-		}))
+		}, job.WithStandBy(time.Hour)))
 	}
 	// Output:
 	// sending the report
 	// ran <nil>
 	// already done <nil>
+}
+
+func ExampleHistory() {
+	client, stop := open()
+	defer stop()
+
+	ctx, tick := context.Background(), job.Tick(time.Now(), time.Hour, time.UTC)
+	for _, result := range []error{errors.New("the mail server is down"), nil} {
+		_, _ = job.Once(ctx, client, "report", tick, func(context.Context) error { return result })
+	}
+	runs, err := job.History(ctx, client, "report")
+	if err != nil {
+		fmt.Println(err)
+	}
+	for _, run := range runs {
+		fmt.Printf("%s %q\n", run.State, run.Error)
+	}
+	// Output:
+	// succeeded ""
+	// failed "the mail server is down"
 }
 
 func ExampleTick() {

@@ -139,10 +139,10 @@ func (c *call) attempt(ctx context.Context, opts []redlock.LockOption, held func
 		}
 		outcome, err = c.settled(ctx)
 		switch {
-		case err != nil:
-			return fmt.Errorf("%w: %q: %w", redlock.ErrNotAcquired, c.name, err)
 		case outcome != "":
 			return nil
+		case err != nil || ctx.Err() != nil: // a look-up that was cut short may have missed the node that remembers
+			return fmt.Errorf("%w: %q: %w", redlock.ErrNotAcquired, c.name, cmp.Or(err, ctx.Err()))
 		case !c.policy.Enabled.On():
 			outcome = SwitchedOff
 			return nil

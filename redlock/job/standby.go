@@ -80,7 +80,8 @@ func (c *call) standByFor(ctx context.Context, opts []redlock.LockOption) (Outco
 	for {
 		outcome, err := c.attemptWhileNeeded(ctx, opts)
 		// The lock waits through an outage, but the look-up under it does not.
-		outage := outcome == "" && errors.Is(err, redlock.ErrNoQuorum)
+		outage := outcome == "" && !errors.Is(err, redlock.ErrClosed) &&
+			(errors.Is(err, redlock.ErrNoQuorum) || errors.Is(err, redlock.ErrLost))
 		left := time.Until(deadline) - lookEvery
 		if !outage || (limited && left <= 0) {
 			return outcome, err
