@@ -36,13 +36,15 @@ func TestEachTickRunsOnOneInstance(t *testing.T) {
 	nodes := rig.Start(t, 5)
 	fleet, laggard := startFleet(t, nodes, 4), start(t, nodes)
 	const ticks = 30
+	// The nodes stay young throughout. They come of age one by one, and three cannot vote meanwhile.
+	policy := job.Policy{TTL: job.Duration(longTTL)}
 	for n := range ticks {
 		if n == ticks/2 {
 			nodes[:2].Kill()
 		}
 		for i, p := range fleet {
 			local := tick(n).In(time.FixedZone("", i*5*3600-8*3600)).Add(time.Duration(i-1) * time.Second)
-			p.send(order{Recipe: once, Tick: job.Tick(local, time.Minute, local.Location())})
+			p.send(order{Recipe: once, Tick: job.Tick(local, time.Minute, local.Location()), Policy: policy})
 		}
 		var runs []run
 		var outcomes []job.Outcome

@@ -31,6 +31,7 @@ func runFor(t *testing.T, c *redlock.Client, d time.Duration, result error, opts
 			case <-time.After(d):
 				return result
 			case <-ctx.Done():
+				time.Sleep(time.Second) // until Close is over, so that die lets no end be recorded
 				return ctx.Err()
 			}
 		}, opts...)
