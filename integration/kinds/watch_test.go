@@ -78,6 +78,15 @@ func TestASilentNodeDoesNotHoldUpAFollower(t *testing.T) {
 	followTerms(t, leader, states, 10)
 }
 
+func TestAHalfReleasedTermNeedsNoSilentNode(t *testing.T) {
+	t.Parallel()
+	nodes := rig.Start(t, 3)
+	follower := rig.Warm(t, rig.Open(t, nodes.Addrs(), redlock.WithNodeTimeout(time.Minute)))
+	nodes[2].Freeze()
+	nodes[0].Do("mset", name, "rl1:x:id:resigned", "the-lock{the-lock}:leader~redlock", "7:1:rl1:x:id:resigned")
+	assert.Zero(t, rig.Receive(t, "the first state", watch(t, follower)))
+}
+
 func TestAFollowerSeesADeathAndGoesOnThroughAnOutage(t *testing.T) {
 	t.Parallel()
 	nodes := rig.Start(t, 3)

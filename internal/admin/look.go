@@ -68,8 +68,11 @@ func (l *look) Verdict(ballots []quorum.Ballot) quorum.Vote {
 	if !tally.Answered() {
 		return tally.Verdict()
 	}
-	_, count := l.sight().commonest()
-	if quorum.Enough(count, len(ballots)) || !quorum.Enough(count+tally.Pending, len(ballots)) {
+	sight := l.sight()
+	value, count := sight.commonest()
+	decided := quorum.Enough(count, len(ballots)) || !quorum.Enough(count+tally.Pending, len(ballots))
+	// The release that follows a resignation sends no news, so a look must not wait for it.
+	if decided || sight.record(value).Ended {
 		return quorum.Yes
 	}
 	select {
