@@ -3,7 +3,7 @@ module github.com/goredlock/go-redlock/contrib/otel
 go 1.26.0
 
 require (
-	github.com/goredlock/go-redlock v0.0.0
+	github.com/goredlock/go-redlock v0.0.0-20261227111409-dce654f2bd10
 	github.com/stretchr/testify v1.12.1
 	go.opentelemetry.io/otel v1.48.0
 	go.opentelemetry.io/otel/metric v1.48.0
@@ -29,4 +29,5 @@ require (
 	golang.org/x/sys v0.50.0 // indirect
 )
 
+// A user's build ignores this line, and needs at least the commit that is required above.
 replace github.com/goredlock/go-redlock => ../../
