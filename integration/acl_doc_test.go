@@ -19,6 +19,7 @@ import (
 	"github.com/goredlock/go-redlock/redlock"
 	"github.com/goredlock/go-redlock/redlock/election"
 	"github.com/goredlock/go-redlock/redlock/job"
+	"github.com/goredlock/go-redlock/redlock/pace"
 )
 
 // aclPatience outlasts the 10 s for which an idle subscription may be kept.
@@ -109,6 +110,7 @@ func useEveryFeature(ctx context.Context, a, b *redlock.Client) error {
 		func() error { return findAndForce(ctx, a, b) },
 		func() error { return runOneTickTwice(ctx, a, b) },
 		func() error { return leadOneTerm(ctx, a, b) },
+		func() error { return pace.Wait(ctx, a, "api", pace.Limit{Events: 1, Per: time.Second}) },
 	} {
 		if err := use(); err != nil {
 			return fmt.Errorf("step %d: %w", i+1, err)

@@ -14,6 +14,7 @@ import (
 	"github.com/goredlock/go-redlock/internal/lease"
 	"github.com/goredlock/go-redlock/internal/logqueue"
 	"github.com/goredlock/go-redlock/internal/node"
+	"github.com/goredlock/go-redlock/internal/pacer"
 	"github.com/goredlock/go-redlock/internal/transport"
 	"github.com/goredlock/go-redlock/internal/wait"
 )
@@ -28,6 +29,7 @@ type Client struct {
 	nodes   *node.Set
 	leases  *lease.Client
 	waiters *wait.Client
+	pacer   *pacer.Client
 	admin   admin.Client
 	log     logqueue.Handler
 	closing sync.Once
@@ -75,6 +77,7 @@ func newClient(clients []redis.UniversalClient, o clientOptions, owned bool) (*C
 		Reclaimed:     o.hooks.Reclaim,
 	})
 	c.waiters, c.admin = wait.NewClient(c.leases), admin.Client{Nodes: c.nodes, Prefix: o.prefix}
+	c.pacer = pacer.NewClient(c.leases)
 	return c, nil
 }
 

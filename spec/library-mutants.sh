@@ -191,6 +191,18 @@ mutant 'a slot given twice' TestASlotHasOneHolder scripts/permit.lua \
 mutant 'a slot map that keeps expired holders' TestTheSlotMapAlwaysAgreesWithAScanOfTheHolders scripts/hold.lua \
 	"redis.call('ZREMRANGEBYSCORE', holders, 0, 0)" ''
 
+# Rate limits.
+mutant 'a stretch that overlaps the last' TestClientsThatReachDifferentMajoritiesKeepOneLimit scripts/stretch.lua \
+	'math.max(mark, now - span)' 'now - span'
+mutant "a node that forgot a limit counts at once" TestARestartedNodeDoesNotGiveABurstTwice internal/pacer/claim.go \
+	'TTL: limit.memory()' 'TTL: time.Millisecond'
+mutant 'a slot that never lapses' TestASlotThatWasNotUsedInTimeIsLost internal/pacer/stock.go \
+	'late > 0' 'false'
+mutant 'a slot used before its time' TestASlotIsUsedOnceAndOnlyWithinItsSpan internal/pacer/stock.go \
+	'(waits || !s.prompt)' 'false'
+mutant 'a failed claim left on the nodes' TestASplitVoteWastesNoSlot internal/pacer/plan.go \
+	'c.withdraw(nodes)' ''
+
 # Rules that do not bear on exclusion.
 mutant 'requests that overtake those in flight' TestRequestsAboutOneKeyKeepTheirOrder internal/node/queue.go \
 	'b.inFlight, e.blocks = true, b' ''

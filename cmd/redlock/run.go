@@ -22,10 +22,10 @@ func newRun(set *nodeSet) *cobra.Command {
 		Use:   "run [flags] NAME -- COMMAND [ARG...]",
 		Short: "Run a command under a lock",
 		Long: `Wait for a lock, run a command while renewing it, and release it when the command
-and its process group have ended. No shell is involved. The command gets our
+and all that it started have ended. No shell is involved. The command gets our
 stdin, our signals, and the fencing token in REDLOCK_FENCE.
 
-If the lock is about to be lost, the whole group gets SIGTERM, and SIGKILL
+If the lock is about to be lost, they all get SIGTERM, and SIGKILL
 before the lock can expire.
 
 With --once-per, a host that finds the command running, or done for this period,

@@ -85,7 +85,7 @@ func TestAClientThatHangsUpLeavesTheLine(t *testing.T) {
 	nodes := rig.Start(t, 3)
 	observer, holder := rig.Open(t, nodes.Addrs()), start(t, nodes)
 	s := startServer(t, nodes, order{TTL: longTTL, MaxWait: time.Hour, MaxWaiters: 1})
-	holder.do(order{Recipe: pace, Work: block, TTL: longTTL})
+	holder.do(order{Recipe: spaced, Work: block, TTL: longTTL})
 	for _, body := range []string{"", "a body that the handler has yet to read"} {
 		ctx, hangUp := context.WithCancel(t.Context())
 		waiting := rig.Go(func() answer { return s.post(ctx, "", body) })

@@ -26,7 +26,7 @@ const instanceEnv = "REDLOCK_TEST_INSTANCE"
 type recipe string
 
 const (
-	pace    recipe = "pace"
+	spaced  recipe = "spaced"
 	once    recipe = "once"
 	guard   recipe = "guard"
 	reenter recipe = "reenter"
@@ -53,7 +53,7 @@ type order struct {
 	Policy job.Policy
 	Tick   time.Time
 
-	// For pace and serve. A lock with a minimum hold is not renewed, so that its
+	// For spaced and serve. A lock with a minimum hold is not renewed, so that its
 	// Until tells when it was asked for.
 	TTL, MinHold, MaxWait time.Duration
 	MaxWaiters            int
@@ -126,7 +126,7 @@ func (in *instance) send(r report) {
 func (in *instance) follow(ctx context.Context, o order) (r report, err error) {
 	fn := func(ctx context.Context) error { return in.work(ctx, o, o.Work) }
 	switch o.Recipe {
-	case pace:
+	case spaced:
 		err = in.client.Do(ctx, name, fn, o.lockOptions()...)
 	case once:
 		r.Outcome, err = job.Once(ctx, in.client, name, o.Tick, fn, job.WithPolicy(&o.Policy))

@@ -15,7 +15,7 @@ func TestEightProcessesKeepThePace(t *testing.T) {
 	t.Parallel()
 	nodes := rig.Start(t, 5)
 	fleet := startFleet(t, nodes, 8)
-	o := order{Recipe: pace, TTL: longTTL, MinHold: 200 * ms}
+	o := order{Recipe: spaced, TTL: longTTL, MinHold: 200 * ms}
 	runs := saturate(t, fleet, o, 1)
 	nodes[:2].Kill()
 	assertPaced(t, append(runs, saturate(t, fleet, o, 1)...), o.MinHold)
@@ -25,7 +25,7 @@ func TestUnlockDoesNotWaitAndAWaitThatRunsOutDoesNoWork(t *testing.T) {
 	t.Parallel()
 	nodes := rig.Start(t, 3)
 	first := start(t, nodes)
-	o := order{Recipe: pace, TTL: longTTL, MinHold: time.Hour, MaxWait: 200 * ms}
+	o := order{Recipe: spaced, TTL: longTTL, MinHold: time.Hour, MaxWait: 200 * ms}
 	require.Len(t, first.do(o).Runs, 1)
 	first.kill()
 
@@ -43,7 +43,7 @@ func TestAMinimumHoldAboveTheTTLOutlivesItsProcess(t *testing.T) {
 			t.Parallel()
 			nodes := rig.Start(t, 3)
 			first, second := start(t, nodes), start(t, nodes)
-			o := order{Recipe: pace, Work: w, TTL: time.Second, MinHold: 1500 * ms}
+			o := order{Recipe: spaced, Work: w, TTL: time.Second, MinHold: 1500 * ms}
 			first.send(o)
 			runs := first.next().Runs
 			first.kill()
@@ -60,7 +60,7 @@ func TestPacedWaitersKeepTheirOrder(t *testing.T) {
 	t.Parallel()
 	nodes := rig.Start(t, 3)
 	observer, holder, waiters := rig.Open(t, nodes.Addrs()), start(t, nodes), startFleet(t, nodes, 3)
-	o := order{Recipe: pace, Work: block, TTL: longTTL, MinHold: 200 * ms}
+	o := order{Recipe: spaced, Work: block, TTL: longTTL, MinHold: 200 * ms}
 	holder.do(o)
 	o.Work = ""
 	for i, p := range waiters {

@@ -18,11 +18,11 @@ func TestSiblingsTakeTurnsAndOnlyTheOutermostReleaseFreesTheName(t *testing.T) {
 	require.Len(t, siblings, 4+1, "the siblings, and then the outer work")
 	assertDisjoint(t, siblings)
 
-	rival.send(order{Recipe: pace, MaxWait: 100 * ms})
+	rival.send(order{Recipe: spaced, MaxWait: 100 * ms})
 	assert.Contains(t, rival.next().Err, redlock.ErrTaken.Error())
 
 	last := nested.unblock()
 	assert.Contains(t, last.Err, redlock.ErrDeadlock.Error(), "the call without the option")
 	assert.Len(t, last.Runs, 1, "the outer work alone")
-	assert.Len(t, rival.do(order{Recipe: pace, MaxWait: rig.Patience / 2}).Runs, 1)
+	assert.Len(t, rival.do(order{Recipe: spaced, MaxWait: rig.Patience / 2}).Runs, 1)
 }

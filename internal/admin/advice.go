@@ -73,6 +73,9 @@ func failoverGap(acks, fewest, most int) string {
 	if fewest < needed {
 		sentence += ", once every node and shard has that many replicas"
 	}
+	if fewest <= needed {
+		sentence += "; add a replica beyond that first, or the crash of one member ends every hold"
+	}
 	return sentence
 }
 

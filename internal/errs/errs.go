@@ -17,6 +17,7 @@ var (
 	ErrTooManyWaiters = errors.New("too many waiters")
 	ErrClosed         = errors.New("client closed")
 	ErrInvalid        = errors.New("invalid argument")
+	ErrLimited        = errors.New("over the rate limit")
 	ErrLost           = errors.New("redlock: lock lost")
 	ErrMaxHold        = errors.New("maximum hold reached")
 	ErrForced         = errors.New("released by force")

@@ -198,7 +198,11 @@ func (w *world) checkNothingLeft() {
 			}
 		}
 	}
-	time.Sleep(markLife)
+	w.checkNothingLeftAfter(markLife)
+}
+
+func (w *world) checkNothingLeftAfter(d time.Duration) {
+	time.Sleep(d)
 	for n, s := range w.servers {
 		if keys := s.Miniredis().Keys(); len(keys) > 0 {
 			w.violate("n%d keeps %q for good", n, keys)

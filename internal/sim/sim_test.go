@@ -29,7 +29,11 @@ func TestMain(m *testing.M) {
 
 // TestSchedules runs SIM_RUNS schedules, whose seeds count up from SIM_SEED.
 func TestSchedules(t *testing.T) {
-	first, runs := setting(t, "SIM_SEED", "1"), setting(t, "SIM_RUNS", "200")
+	forEachSeed(t, setting(t, "SIM_RUNS", "200"), simulate)
+}
+
+func forEachSeed(t *testing.T, runs uint64, simulate func(*testing.T, uint64)) {
+	first := setting(t, "SIM_SEED", "1")
 	var workers sync.WaitGroup
 	stride := uint64(runtime.GOMAXPROCS(0))
 	for offset := range stride {

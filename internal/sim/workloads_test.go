@@ -27,7 +27,7 @@ var workloads = []workload{
 	{"several names", lockSeveral, atMost(1)},
 	{"hand-over", handOver, atMost(1)},
 	{"forced release", forceRelease, atMost(1)},
-	{"minimum hold", pace, atMost(1)},
+	{"minimum hold", holdForAMinimum, atMost(1)},
 	{"leaders", lead, atMost(1)},
 }
 
@@ -123,8 +123,8 @@ func forceRelease(a *actor) bool {
 	return true
 }
 
-// pace takes locks whose starts must be a minimum hold apart, however soon they end.
-func pace(a *actor) bool {
+// holdForAMinimum takes locks whose starts must be a minimum hold apart, however soon they end.
+func holdForAMinimum(a *actor) bool {
 	minHold := 2 * a.ttl / 3
 	h := a.lock(redlock.WithMinHold(minHold))
 	if h == nil {

@@ -23,6 +23,8 @@ type setup struct {
 	nodes, clients int
 	ttl            time.Duration
 	rule           redlock.RestartRule
+	// roundTrip, if set, is about that of every link, and the nodes' clocks are then exact.
+	roundTrip time.Duration
 }
 
 // world is the nodes, the clients and the network of one schedule, and its record.
@@ -59,6 +61,9 @@ func newWorld(t *testing.T, dice *rand.Rand, s setup) *world {
 	w.logf("%d nodes, %d clients, TTL %v, strict restart rule: %t", s.nodes, s.clients, s.ttl, s.rule == redlock.RestartStrict)
 	for n := range s.nodes {
 		rate, offset := pick(dice, 1, 1.004, 1.01, 1.01), between(dice, -300*ms, 300*ms)
+		if s.roundTrip > 0 {
+			rate, offset = 1, 0
+		}
 		w.logf("n%d's clock is off by %v and runs at %v", n, offset.Round(ms), rate)
 		clock := func() time.Time { return w.start.Add(offset + time.Duration(rate*float64(time.Since(w.start)))) }
 		w.servers = append(w.servers, &server{Node: memnode.NewOnClock(clock), clock: clock, rate: rate})
@@ -68,6 +73,9 @@ func newWorld(t *testing.T, dice *rand.Rand, s setup) *world {
 		var nodes []redis.UniversalClient
 		for n, server := range w.servers {
 			delay := pick(dice, ms/5, ms/5, ms, 5*ms)
+			if s.roundTrip > 0 {
+				delay = s.roundTrip / 2
+			}
 			calm := weather{requestDelay: delay, replyDelay: delay}
 			l := &link{world: w, name: fmt.Sprintf("c%d-n%d", c, n), salt: dice.Uint64(), calm: calm, weather: calm}
 			links, nodes = append(links, l), append(nodes, server.ClientVia(l.relay))

@@ -8,6 +8,7 @@ const (
 	floor    = "floor"
 	polling  = "redsync-poll"
 	rueidis  = "rueidislock"
+	rate     = "redis_rate"
 )
 
 // The tables' columns.
@@ -103,6 +104,16 @@ var groupRows = []row{
 	{work: "one group with acks, 1 caller", benchmark: "Group1CallerAcks", unit: "median-wait-ms", against: ourOwn("Group1Caller", "no acks")},
 	{work: "one group, 256 callers", benchmark: "Group256Callers", unit: "ops/s"},
 	{work: "one group with acks, 256 callers", benchmark: "Group256CallersAcks", unit: "ops/s", against: ourOwn("Group256Callers", "no acks")},
+}
+
+// limitRows are on one server.
+var limitRows = []row{
+	{work: "one limit, 1 caller", benchmark: "Limit1Caller", unit: "ops/s", against: rival(rate), target: atLeast(1)},
+	{work: "one limit, 1 caller", benchmark: "Limit1Caller", unit: "commands/op", against: rival(rate), target: under(1)},
+	{work: "one limit, 256 callers", benchmark: "Limit256Callers", unit: "ops/s", against: rival(rate), target: atLeast(1)},
+	{work: "one limit, 256 callers", benchmark: "Limit256Callers", unit: "commands/op", against: rival(rate), target: under(1)},
+	{work: "100,000 limits, 256 callers", benchmark: "LimitPerUser", unit: "ops/s", against: rival(rate), target: atLeast(1)},
+	{work: "100,000 limits, 256 callers", benchmark: "LimitPerUser", unit: "commands/op", against: rival(rate), target: under(1)},
 }
 
 var exclusiveRate = ourOwn("KindExclusive", "exclusive")

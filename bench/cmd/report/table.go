@@ -10,7 +10,8 @@ import (
 // tables ends with any failed operations.
 func tables(res results) string {
 	return table(speedContenders, speedRows, res) + table(lineContenders, lineRows, res) +
-		table([]string{ours}, kindRows, res) + table([]string{ours}, slices.Concat(togetherRows, groupRows), res) + failures(res)
+		table([]string{ours}, kindRows, res) + table([]string{ours}, slices.Concat(togetherRows, groupRows), res) +
+		table([]string{ours, rate}, limitRows, res) + failures(res)
 }
 
 // table leaves out the rows that nobody ran, and is empty if none is left.

@@ -1,0 +1,60 @@
+package pacer
+
+import (
+	"crypto/rand"
+	"math"
+	"time"
+
+	"github.com/goredlock/go-redlock/clock"
+	"github.com/goredlock/go-redlock/internal/lease"
+	"github.com/goredlock/go-redlock/internal/node"
+	"github.com/goredlock/go-redlock/internal/round"
+	"github.com/goredlock/go-redlock/quorum"
+	"github.com/goredlock/go-redlock/scripts"
+)
+
+// claim is one round for a stretch.
+type claim struct {
+	call  scripts.Stretch
+	trail node.Trail
+	// prompt is set if it is for callers that do not wait, and so for slots that are due.
+	prompt bool
+}
+
+// send calls then with the round that has ended, on a node's goroutine or on this one.
+func (c *claim) send(leases *lease.Client, limit Limit, then func(*round.Round)) {
+	c.call.ID = rand.Text()
+	r := c.newRound(leases.Nodes, node.Acquire, c.call)
+	judge := leases.Admission(&lease.Terms{TTL: limit.memory()})
+	r.Start(round.Rules{Judge: judge, Impatient: true, Then: then})
+}
+
+// withdraw takes a claim that has failed off the nodes that granted it. Otherwise a split
+// vote would waste the slots of all the rivals.
+func (c *claim) withdraw(nodes *node.Set) {
+	c.trail.End()
+	c.newRound(nodes, node.Undo, scripts.Stretch{Key: c.call.Key, ID: c.call.ID}).Start(round.Rules{Judge: round.Held{}})
+}
+
+func (c *claim) newRound(nodes *node.Set, kind node.Kind, call scripts.Stretch) *round.Round {
+	r := round.New(nodes, 1)
+	p := &r.Parts[0]
+	p.Kind, p.Key, p.Call, p.Trail, p.Deadline = kind, call.Key, call, &c.trail, r.Sent.Add(nodes.IOTimeout())
+	return r
+}
+
+// won returns the slots that every node of the majority granted, and where they end by the
+// nodes' clocks. It is the only source of slots.
+func (c *claim) won(r *round.Round, limit Limit, now time.Time, timeout time.Duration) (s stretch, mark int64) {
+	s = stretch{slots: c.call.Slots, prompt: c.prompt}
+	untilStart := time.Duration(math.MaxInt64)
+	for reply := range r.Replies(quorum.Yes) {
+		length := time.Duration(reply.Ahead-reply.Number)*time.Microsecond - reply.Wait
+		s.slots, untilStart, mark = min(s.slots, limit.slotsIn(length)), min(untilStart, reply.Wait), max(mark, reply.Ahead)
+	}
+	// The node read its clock before now, so the slots are never early. They are late by
+	// at most the round's length, which is forgiven only up to the node time-out.
+	s.due = now.Add(untilStart)
+	s.lapses = s.due.Add(limit.span() + min(0, clock.Left(now, r.Sent.Add(timeout))))
+	return s, mark
+}

@@ -1,0 +1,73 @@
+// Package pace is a rate limit that holds over a fleet, and outlives the loss of a server.
+//
+//	limit := pace.Limit{Events: 500, Per: time.Second, Burst: 20}
+//	if err := pace.Wait(ctx, client, "geocoder", limit); err != nil {
+//		return err
+//	}
+//
+// No window of time admits more than the rate times its length, plus the burst. The window
+// counts as longer by a round trip, and by the spread of the nodes' clocks.
+package pace
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/goredlock/go-redlock/redlock"
+)
+
+// ErrLimited matches the error of a call for which the limit had no room.
+var ErrLimited = redlock.ErrLimited
+
+// Limit is a rate of Events in each Per. Every caller of a name should pass the same one.
+type Limit struct {
+	Events int
+	Per    time.Duration
+	// Burst is how many calls can go at once after a quiet time. With 0 or 1 the pace is even.
+	Burst int
+}
+
+// Wait returns nil when it is the caller's turn under the named limit. The callers of one
+// client go in the order in which they came, and clients that all want more share the rate.
+//
+// It waits through an outage too. If ctx ends first, the error matches the context's, and
+// also [ErrLimited] or [redlock.ErrNoQuorum] if the nodes had given a reason. A bad name or
+// limit is [redlock.ErrInvalid] at once. A name is as for a lock, but the two are apart.
+func Wait(ctx context.Context, c *redlock.Client, name string, limit Limit) error {
+	_, err := admit(ctx, c, name, limit, true)
+	return err
+}
+
+// Try is [Wait] that waits only for the nodes' answer. If the limit has no room, the error
+// matches [ErrLimited], and retryAfter is the time until it may have. In an outage the error
+// matches [redlock.ErrNoQuorum]. Only a nil error lets the caller go ahead.
+func Try(ctx context.Context, c *redlock.Client, name string, limit Limit) (retryAfter time.Duration, err error) {
+	return admit(ctx, c, name, limit, false)
+}
+
+func admit(ctx context.Context, c *redlock.Client, name string, limit Limit, wait bool) (time.Duration, error) {
+	interval, err := limit.interval()
+	if c == nil {
+		err = errors.New("the client is nil")
+	}
+	if err != nil {
+		return 0, fmt.Errorf("pace: %w: %w", redlock.ErrInvalid, err)
+	}
+	return c.Admit(ctx, name, interval, limit.Burst, wait)
+}
+
+// interval rounds up, so that the rate is never above the limit's.
+func (l Limit) interval() (time.Duration, error) {
+	switch {
+	case l.Events < 1:
+		return 0, fmt.Errorf("the limit has %d events, and must have at least 1", l.Events)
+	case l.Per > 0 && l.Per < time.Microsecond:
+		return 0, fmt.Errorf("the limit is per %v: is a unit such as time.Second missing?", l.Per)
+	case l.Per <= 0:
+		return 0, fmt.Errorf("the limit is per %v, and must be per a time such as time.Second", l.Per)
+	default:
+		return (l.Per-1)/time.Duration(l.Events) + 1, nil
+	}
+}
