@@ -24,7 +24,7 @@ UNOPTIMISED := -gcflags='all=-N -l -dwarf=false'
 SHELL       := bash
 .SHELLFLAGS := -o pipefail -c
 
-.PHONY: help demo test test-real-time test-virtual-time servers sim load failovers model mutants chaos bench chart build api api-check install-check outside-check cross-build lint fmt-check linter redis-server
+.PHONY: help demo test test-real-time test-virtual-time servers sim load failovers model mutants chaos bench chart build api api-check install-check outside-check cross-build lint fmt-check linter redis-server promtool
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-13s %s\n", $$1, $$2 }' Makefile
@@ -32,7 +32,7 @@ help: ## List these targets
 demo: ## Take locks on five nodes while killing three of them
 	@go run $(UNOPTIMISED) ./examples/demo
 
-test: redis-server ## Run all tests, with the race detector and real servers
+test: redis-server promtool ## Run all tests, with the race detector and real servers
 	@$(MAKE) --no-print-directory --jobs 2 test-real-time test-virtual-time
 
 # The simulation needs no real time, so it makes do with what the others leave.
@@ -97,7 +97,7 @@ api-check: ## Fail if the public API is incompatible with api/, or is not all li
 install-check: outside-check cross-build ## Both of the next two
 
 outside-check: redis-server ## Use the library and install the command from outside the checkout
-	.ci/install-check
+	$(WITH_RACE) .ci/install-check
 
 cross-build: ## Compile the library and the command for macOS, Windows and 32-bit ARM
 	for platform in darwin/arm64 windows/amd64 linux/arm; do \
@@ -113,10 +113,13 @@ fmt-check: ## Fail if gofmt would change a file
 
 linter: $(LINT) ## Build the pinned golangci-lint into .tools
 
-# The standard library keeps its usual flags, as outside-check needs it so.
+# The standard library keeps its usual flags, so that other builds can share it.
 $(LINT):
 	GOBIN="$(CURDIR)/$(LINT_DIR)" go install $(UNOPTIMISED) -gcflags=std= -ldflags=-w \
 		github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
 
 redis-server: ## Install redis-server, unless it is on PATH or REDIS_SERVER names one
 	@.ci/need-redis
+
+promtool: ## Install promtool, unless it is on PATH or PROMTOOL names one
+	@.ci/need-promtool

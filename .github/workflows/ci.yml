@@ -20,7 +20,7 @@ jobs:
         with:
           go-version: 1.26.x
           cache-dependency-path: "**/go.sum"
-      - run: sudo apt-get update && sudo apt-get install --yes --no-install-recommends redis-server spin
+      - run: sudo apt-get update && sudo apt-get install --yes --no-install-recommends redis-server spin prometheus
       # The make targets and their order are in one place, for any machine.
       - run: .ci/run
       - run: make cross-build

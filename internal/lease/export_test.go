@@ -6,5 +6,3 @@ const (
 )
 
 var ErrGone = errGone
-
-func (l *Lease) Value() string { return l.value }

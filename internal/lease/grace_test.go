@@ -59,12 +59,12 @@ func TestAServerWithAPastResumesNoLockInItsGrace(t *testing.T) {
 		_, err := first.Detach()
 		require.NoError(f, err)
 		f.nodes[0].Restart()
-		f.plant("a", first.Value(), 0) // as an old snapshot would
+		f.plant("a", first.ID(), 0) // as an old snapshot would
 
-		_, err = c.Resume(f.Context(), request(), first.Value())
+		_, err = c.Resume(f.Context(), request(), first.ID())
 		require.ErrorContains(f, err, inGrace)
 		time.Sleep(grace)
-		_, err = c.Resume(f.Context(), request(), first.Value())
+		_, err = c.Resume(f.Context(), request(), first.ID())
 		assert.NoError(f, err)
 	})
 }
@@ -184,7 +184,7 @@ func TestABarredServerIsNotEvenAsked(t *testing.T) {
 		c := f.client()
 		f.nodes[0].Restart()
 		l := f.holdOn(c, request())
-		assert.Equal(f, 4, f.copies("a", l.Value()))
+		assert.Equal(f, 4, f.copies("a", l.ID()))
 		assert.Empty(f, f.nodes[0].Miniredis().Keys(), "a key there could be in the way of a reclaim")
 	})
 }

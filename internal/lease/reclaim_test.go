@@ -37,7 +37,7 @@ func TestAHolderReclaimsOnItsBackers(t *testing.T) {
 			f.each(forget, 0, 1, 2, 3, 4)
 			awaitPoll()
 
-			require.Equal(f, 5, f.copies("a", l.Value()), name)
+			require.Equal(f, 5, f.copies("a", l.ID()), name)
 			assert.Equal(f, until, l.Until(), "%s: a reclaim is no renewal", name)
 			assert.NoError(f, l.Extend(f.Context()), name)
 		})
@@ -49,7 +49,7 @@ func TestARenewalThatFindsARestartReclaimsAtOnce(t *testing.T) {
 		l := f.holdOn(f.clientOfOne(), unwatched())
 		f.nodes[0].Restart()
 		require.NoError(f, l.Extend(f.Context()))
-		assert.Equal(f, 1, f.copies("a", l.Value()))
+		assert.Equal(f, 1, f.copies("a", l.ID()))
 	})
 }
 
@@ -72,7 +72,7 @@ func TestAReclaimNeverOverwrites(t *testing.T) {
 	}{
 		"another value": {func(f *fixture, _ *lease.Lease, _ int64) { f.plant("a", "rival", 0) }, errs.ErrLost},
 		"a tombstone": {func(f *fixture, l *lease.Lease, _ int64) {
-			require.NoError(f, f.clientOfOne().admin.Revoke(f.Context(), "a", l.Value(), ttl))
+			require.NoError(f, f.clientOfOne().admin.Revoke(f.Context(), "a", l.ID(), ttl))
 		}, errs.ErrForced},
 		"a higher mark": {func(f *fixture, _ *lease.Lease, token int64) {
 			f.plant(fenceKey, strconv.FormatInt(token+1, 10), 0)
@@ -90,7 +90,7 @@ func TestAReclaimNeverOverwrites(t *testing.T) {
 			awaitPoll()
 
 			assert.ErrorIs(f, l.Err(), c.want, name)
-			assert.Equal(f, c.want == nil, f.copies("a", l.Value()) == 1, name)
+			assert.Equal(f, c.want == nil, f.copies("a", l.ID()) == 1, name)
 		})
 	}
 }
@@ -101,7 +101,7 @@ func TestAReclaimStoresAFullTTL(t *testing.T) {
 			l, server := f.holdOn(f.clientOfOne(), unwatched()), f.nodes[0].Client()
 			f.nodes[0].Failover()
 			if replicated {
-				require.NoError(f, server.Set(f.Context(), "a", l.Value(), ttl/2).Err())
+				require.NoError(f, server.Set(f.Context(), "a", l.ID(), ttl/2).Err())
 			}
 			awaitPoll()
 			assert.Equal(f, ttl, server.PTTL(f.Context(), "a").Val(), name)
@@ -137,7 +137,7 @@ func TestAReclaimThatIsConfirmedAfterTheGraceDoesNotCount(t *testing.T) {
 			})), lengthy())
 			f.nodes[0].Restart()
 			time.Sleep(delay)
-			require.Equal(f, 1, f.copies("a", l.Value()))
+			require.Equal(f, 1, f.copies("a", l.ID()))
 
 			if err := l.Extend(f.Context()); counts {
 				assert.NoError(f, err)
@@ -165,7 +165,7 @@ func TestAReplacedPrimarysYesDoesNotCount(t *testing.T) {
 		promoted.Failover()
 		primary.Store(promoted)
 		require.NoError(f, l.Extend(f.Context()))
-		require.Equal(f, 2, f.copies("a", l.Value()))
+		require.Equal(f, 2, f.copies("a", l.ID()))
 
 		primary.Store(old)
 		assert.ErrorContains(f, l.Extend(f.Context()), "another primary has taken its place")

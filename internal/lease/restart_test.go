@@ -81,7 +81,7 @@ func TestARenewalDoesNotRestOnARestartedServer(t *testing.T) {
 		until := l.Until()
 		time.Sleep(ttl / 3)
 		f.nodes[0].Restart()
-		f.plant("a", l.Value(), 0) // as a heal would
+		f.plant("a", l.ID(), 0) // as a heal would
 		f.nodes[1].Stop()
 
 		err := l.Extend(f.Context())

@@ -193,7 +193,7 @@ func (w *world) checkNothingLeft() {
 	for n, s := range w.servers {
 		for _, key := range s.Miniredis().Keys() {
 			name, _, _ := strings.Cut(key, "{")
-			if key != sideKey(name, "fence") && key != sideKey(name, "tombstones") && !strings.Contains(key, ":spent-") {
+			if key != sideKey(name, "fence") && key != sideKey(name, "tombstones") && key != sideKey(name, "leader") && !strings.Contains(key, ":spent-") {
 				w.violate("n%d still has %q", n, key)
 			}
 		}
