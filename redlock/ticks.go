@@ -13,7 +13,7 @@ import (
 // Neither call takes the lock. To run a tick once, hold the name's exclusive lock
 // from TickDone until RecordTick has returned.
 //
-// The nodes remember a name's latest 1,000 ticks, until 7 days after the last call
+// The nodes remember a name's latest 1,000 ticks, until 8 days after the last call
 // of RecordTick for it. While the record is full, any tick older than those counts
 // as done. A tick is done while any node that answers remembers it, so "not done"
 // waits for every node, up to the node time-out. If all of them have lost the record,

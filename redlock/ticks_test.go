@@ -33,7 +33,7 @@ func TestARecordedTickIsDoneForEveryClientForAWeek(t *testing.T) {
 
 		require.NoError(t, a.Close())
 		require.NoError(t, b.Close())
-		time.Sleep(7*24*time.Hour - time.Minute)
+		time.Sleep(8*24*time.Hour - time.Minute)
 		c := client()
 		assert.True(t, tickDone(t, c, "report", noon))
 		time.Sleep(2 * time.Minute)

@@ -7,7 +7,7 @@
 local record, tick = KEYS[1], ARGV[1]
 
 local KEPT = 1000 -- ticks
-local LIFE = 7 * 24 * 3600 * 1000 -- ms after the last success
+local LIFE = 8 * 24 * 3600 * 1000 -- ms after the last success; a week can have 169 hours
 
 if ARGV[2] == '1' then
   redis.call('ZADD', record, tick, tick)

@@ -200,7 +200,7 @@ mutant 'a slot that never lapses' TestASlotThatWasNotUsedInTimeIsLost internal/p
 	'late > 0' 'false'
 mutant 'a slot used before its time' TestASlotIsUsedOnceAndOnlyWithinItsSpan internal/pacer/stock.go \
 	'(waits || !s.prompt)' 'false'
-mutant 'a failed claim left on the nodes' TestASplitVoteWastesNoSlot internal/pacer/plan.go \
+mutant 'a failed claim left on the nodes' TestASplitVoteWastesNoSlot internal/pacer/outcome.go \
 	'c.withdraw(nodes)' ''
 
 # Rules that do not bear on exclusion.

@@ -9,7 +9,7 @@ import (
 )
 
 // oldestUseful is how late a tick is still worth running. It must stay within what the
-// nodes remember, which is 7 days and 1,000 ticks.
+// nodes remember, which is 8 days and 1,000 ticks.
 const oldestUseful = 24 * time.Hour
 
 // catchUp runs the ticks since the last that succeeded, oldest first, up to present.

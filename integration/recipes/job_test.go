@@ -114,7 +114,7 @@ func TestTheRecordExpiresAndSurvivesOnlyAMinoritysLoss(t *testing.T) {
 	awaitFree(t, nodes)
 	for _, n := range nodes {
 		rig.Eventually(t, "the two records alone to be left", func() bool { return len(n.Keys()) == 2 && n.Get(name) == "" })
-		assert.InDelta(t, 7*24*time.Hour, n.TTL(name+"{"+name+"}:ticks~redlock"), float64(time.Minute))
+		assert.InDelta(t, 8*24*time.Hour, n.TTL(name+"{"+name+"}:ticks~redlock"), float64(time.Minute))
 		assert.InDelta(t, 40*24*time.Hour, n.TTL(name+"{"+name+"}:runs~redlock"), float64(time.Minute))
 	}
 	nodes[:1].Do("flushall")

@@ -2,7 +2,6 @@ package pacer
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"sync"
 	"sync/atomic"
@@ -75,7 +74,7 @@ func (c *Client) interruption(ctx context.Context, reason error) error {
 		return errs.ErrClosed
 	default:
 	}
-	if ctx.Err() == nil || reason == nil || errors.Is(reason, errUnanswered) {
+	if ctx.Err() == nil || reason == nil {
 		return ctx.Err()
 	}
 	return errs.WithContext(ctx, reason)

@@ -6,6 +6,8 @@ const (
 	// share is how much of the future a client takes at a time. Clients that all want more
 	// take turns, so each gets the same part of the rate.
 	share = 20 * time.Millisecond
+	// maxShare is what a share grows to on a slow link.
+	maxShare = 500 * time.Millisecond
 	// bookAhead is how far ahead callers that wait may book, beyond one interval.
 	bookAhead = time.Second
 	// clockRoom lets a node whose clock is behind the others' accept such a booking.

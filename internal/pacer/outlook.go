@@ -45,3 +45,13 @@ func (o *outlook) clockAt(now time.Time, estimate int64) int64 {
 	}
 	return o.clock + now.Sub(o.seen).Microseconds()
 }
+
+// wasBeyondAClock reports whether a node refused the claim only because its clock is far behind.
+func (c *claim) wasBeyondAClock(r *round.Round) bool {
+	for reply := range r.Replies(quorum.No) {
+		if c.call.Start > max(reply.Ahead, reply.Number+c.call.Reach.Microseconds()) {
+			return true
+		}
+	}
+	return false
+}

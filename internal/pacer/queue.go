@@ -3,7 +3,7 @@ package pacer
 import (
 	"container/list"
 	"context"
-	"errors"
+	"fmt"
 	"sync"
 	"time"
 
@@ -13,8 +13,8 @@ import (
 // keepIdle is how long a queue is kept without callers, and a refusal is believed.
 const keepIdle = time.Second
 
-// errUnanswered is the reason when a caller leaves before any round has ended.
-var errUnanswered = errors.New("the nodes have yet to answer")
+// errUnanswered is the reason when a caller leaves while the limit may have room.
+var errUnanswered = fmt.Errorf("%w: the nodes have yet to answer", errs.ErrNoQuorum)
 
 // caller is a call that has no verdict yet.
 type caller struct {
@@ -73,7 +73,8 @@ func (q *queue) arriveAndUnlock(ctx context.Context, waits bool) (*caller, verdi
 // leave returns why the caller has no slot, or nil if its verdict has come after all.
 func (q *queue) leave(c *caller) error {
 	q.mu.Lock()
-	defer q.stepAndUnlock(q.client.leases.Nodes.Now())
+	now := q.client.leases.Nodes.Now()
+	defer q.stepAndUnlock(now)
 	if c.in == nil {
 		return nil
 	}
@@ -81,7 +82,7 @@ func (q *queue) leave(c *caller) error {
 	switch {
 	case q.claimer.outage != nil:
 		return q.claimer.outage
-	case q.claimer.outlook.seen.IsZero():
+	case q.claimer.open && len(q.stock.stretches) == 0 && !q.claimer.outlook.free.After(now):
 		return errUnanswered
 	default:
 		return errs.ErrLimited
@@ -161,10 +162,10 @@ func (q *queue) arm(now, claimAt time.Time) {
 	switch {
 	case q.dropped:
 		return
-	case idle && now.Sub(q.lastCall) >= keepIdle && !q.stock.isBooked(now):
+	case idle && q.client.leases.Nodes.Closed(), idle && now.Sub(q.lastCall) >= keepIdle && (q.stock.next(now, now) == nil || !q.stock.isBooked(now)):
 		q.client.drop(q)
 		return
-	case q.waiting.Len() > 0 && len(q.stock.stretches) > 0:
+	case q.waiting.Len()+q.trying.Len() > 0 && len(q.stock.stretches) > 0:
 		at = q.stock.stretches[0].due
 	}
 	if !claimAt.IsZero() && claimAt.Before(at) {

@@ -183,3 +183,48 @@ func TestAWholeBurstIsAdmittedOverASlowLink(t *testing.T) {
 		})
 	}
 }
+
+func TestASlowLinkCostsNoneOfTheRate(t *testing.T) {
+	paced(t, setup{nodes: 1, clients: 1, roundTrip: 40 * ms}, pace.Limit{Events: 500, Per: time.Second, Burst: 50}, func(t *testing.T, a *admissions) {
+		a.during(4*time.Second, func(ctx context.Context, all *sync.WaitGroup) { a.saturate(ctx, all, 0, 4, true, 0) })
+		assert.GreaterOrEqual(t, len(a.times), 1900)
+	})
+}
+
+func TestATryIsAnsweredPromptlyAmongCallersThatWait(t *testing.T) {
+	try := func(t *testing.T, a *admissions) {
+		start := time.Now()
+		if _, err := pace.Try(t.Context(), a.lockers[0], name, a.limit); err != nil {
+			assert.ErrorIs(t, err, pace.ErrLimited)
+		}
+		assert.Less(t, time.Since(start), 200*ms)
+	}
+	paced(t, setup{nodes: 1, clients: 1, roundTrip: 40 * ms}, pace.Limit{Events: 100, Per: time.Second, Burst: 100}, func(t *testing.T, a *admissions) {
+		a.during(3*time.Second, func(ctx context.Context, all *sync.WaitGroup) {
+			a.saturate(ctx, all, 0, 3, true, 0)
+			time.Sleep(time.Second)
+			try(t, a)
+		})
+	})
+	paced(t, setup{nodes: 3, clients: 1, roundTrip: ms}, pace.Limit{Events: 500, Per: time.Second}, func(t *testing.T, a *admissions) {
+		for range 55 {
+			a.call(t.Context(), 0, true)
+		}
+		time.Sleep(1700 * time.Microsecond) // a moment before a slot that was booked for them
+		try(t, a)
+	})
+}
+
+func TestClocksFarApartStopALimitOnlyIfNoMajorityAgrees(t *testing.T) {
+	paced(t, setup{nodes: 3, clients: 1, roundTrip: ms, skew: time.Minute}, pace.Limit{Events: 10, Per: time.Second, Burst: 10}, func(t *testing.T, a *admissions) {
+		for range 20 {
+			assert.True(t, a.call(t.Context(), 0, false))
+			time.Sleep(200 * ms)
+		}
+		a.stop(2)
+		time.Sleep(time.Second)
+		_, err := pace.Try(t.Context(), a.lockers[0], name, a.limit)
+		assert.ErrorIs(t, err, redlock.ErrNoQuorum)
+		assert.ErrorContains(t, err, "clocks")
+	})
+}

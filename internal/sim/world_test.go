@@ -25,6 +25,8 @@ type setup struct {
 	rule           redlock.RestartRule
 	// roundTrip, if set, is about that of every link, and the nodes' clocks are then exact.
 	roundTrip time.Duration
+	// skew is then how far the first node's is ahead.
+	skew time.Duration
 }
 
 // world is the nodes, the clients and the network of one schedule, and its record.
@@ -63,6 +65,9 @@ func newWorld(t *testing.T, dice *rand.Rand, s setup) *world {
 		rate, offset := pick(dice, 1, 1.004, 1.01, 1.01), between(dice, -300*ms, 300*ms)
 		if s.roundTrip > 0 {
 			rate, offset = 1, 0
+		}
+		if n == 0 {
+			offset += s.skew
 		}
 		w.logf("n%d's clock is off by %v and runs at %v", n, offset.Round(ms), rate)
 		clock := func() time.Time { return w.start.Add(offset + time.Duration(rate*float64(time.Since(w.start)))) }

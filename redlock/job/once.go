@@ -44,7 +44,7 @@ const (
 // no error. With [Ran] the error is as for [redlock.Client.Do].
 //
 // A tick is recorded only when fn returns nil, so a retry after a failure or a crash
-// runs. The nodes remember a job's last 1,000 ticks, until 7 days after its last
+// runs. The nodes remember a job's last 1,000 ticks, until 8 days after its last
 // success. If all that answer have lost it, a late instance can repeat a tick.
 func Once(ctx context.Context, c *redlock.Client, name string, tick time.Time,
 	fn func(context.Context) error, opts ...Option,

@@ -65,9 +65,11 @@ func (c *call) outOfAttempts(ctx context.Context) bool {
 	if err != nil && ctx.Err() == nil {
 		c.client.Logger().Warn("redlock: attempts not counted", "job", c.name, "tick", c.tick, "error", err)
 	}
+	// While we have the lock no other run is under way, whatever a node that lags still shows.
+	_, held := redlock.FromContext(ctx, c.name)
 	attempts := 0
 	for _, r := range runs {
-		if r.Tick.Equal(c.tick) && (r.State == redlock.RunFailed || r.State == redlock.RunDied) {
+		if r.Tick.Equal(c.tick) && (r.State == redlock.RunFailed || r.State == redlock.RunDied || (held && r.State == redlock.RunRunning)) {
 			attempts++
 		}
 	}

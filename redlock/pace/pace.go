@@ -33,7 +33,7 @@ type Limit struct {
 // client go in the order in which they came, and clients that all want more share the rate.
 //
 // It waits through an outage too. If ctx ends first, the error matches the context's, and
-// also [ErrLimited] or [redlock.ErrNoQuorum] if the nodes had given a reason. A bad name or
+// also [ErrLimited] or [redlock.ErrNoQuorum]. A bad name or
 // limit is [redlock.ErrInvalid] at once. A name is as for a lock, but the two are apart.
 func Wait(ctx context.Context, c *redlock.Client, name string, limit Limit) error {
 	_, err := admit(ctx, c, name, limit, true)

@@ -138,8 +138,12 @@ func TestATryDoesNotWaitBehindCallersThatDo(t *testing.T) {
 
 func TestAnOutageIsNoQuorumAndWaitOutlastsIt(t *testing.T) {
 	onEachSet(t, func(t *testing.T, nodes *redlocktest.Nodes) {
-		c, end := nodes.Client(t), nodes.Outage()
-		_, err := pace.Try(t.Context(), c, "api", burstOf5)
+		c := nodes.Client(t)
+		require.Equal(t, 1, admitted(t, 1, burstOf5, c))
+		end := nodes.Outage()
+		_, err := pace.Try(within(t, 100*time.Millisecond), c, "api", burstOf5)
+		require.ErrorIs(t, err, redlock.ErrNoQuorum, "before the node time-out")
+		_, err = pace.Try(t.Context(), c, "api", burstOf5)
 		require.ErrorIs(t, err, redlock.ErrNoQuorum)
 		require.NotErrorIs(t, err, pace.ErrLimited)
 		require.ErrorIs(t, pace.Wait(within(t, 2*time.Second), c, "api", burstOf5), redlock.ErrNoQuorum)

@@ -1,0 +1,114 @@
+package pacer
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"time"
+
+	"github.com/goredlock/go-redlock/internal/errs"
+	"github.com/goredlock/go-redlock/internal/round"
+	"github.com/goredlock/go-redlock/quorum"
+)
+
+// What a queue makes of a claim that is won, refused or unanswered.
+
+const (
+	// maxLooks is how often marks that may yet be withdrawn are looked at again.
+	maxLooks = 4
+	// maxRefusals bounds the rounds that a caller who does not wait spends on beating rivals.
+	maxRefusals = 12
+	// outagePause is about how often callers that wait ask nodes that gave no verdict.
+	outagePause = 100 * time.Millisecond
+)
+
+var errClocks = fmt.Errorf("%w: the nodes' clocks are too far apart to agree on a slot", errs.ErrNoQuorum)
+
+func (q *queue) send(c *claim) {
+	nodes := q.client.leases.Nodes
+	c.send(q.client.leases, q.id.limit, func(r *round.Round) {
+		now, verdict := nodes.Now(), r.Worst().Verdict
+		if verdict != quorum.Yes {
+			c.withdraw(nodes)
+		}
+		if verdict != quorum.Unknown {
+			q.client.observe(now.Sub(r.Sent))
+		}
+		q.mu.Lock()
+		q.claimer.open, q.claimer.outage = false, nil
+		switch verdict {
+		case quorum.Yes:
+			q.gain(c, r, now)
+			q.refusePassedOver(r, now)
+		case quorum.No:
+			q.lose(c, r, now)
+		default:
+			q.fail(r.Worst().Explain(errs.ErrNoQuorum), now)
+		}
+		q.stepAndUnlock(nodes.Now())
+	})
+}
+
+// The methods below need q.mu.
+
+func (q *queue) gain(won *claim, r *round.Round, now time.Time) {
+	c, limit := &q.claimer, q.id.limit
+	s, mark := won.won(r, limit, now, q.client.leases.Nodes.Timeout)
+	q.stock.stretches = append(q.stock.stretches, s)
+	c.failures = 0
+	c.rank(0, limit)
+	c.outlook = outlook{seen: now, mark: mark, free: s.due.Add(limit.times(s.slots)), clock: c.outlook.clockAt(now, 0)}
+	// It has taken all that was due. Were it to come back at once for each new slot, the mark
+	// would never stand still for long enough that a rival could name it.
+	if rest := min(limit.span()/2, share); won.prompt && rest > limit.Interval && c.outlook.free.After(now) {
+		c.outlook.free = now.Add(rest/2 + rand.N(rest/2+1))
+	}
+}
+
+func (q *queue) lose(lost *claim, r *round.Round, now time.Time) {
+	c := &q.claimer
+	if c.failures >= maxRefusals-2 && lost.wasBeyondAClock(r) {
+		q.fail(r.Worst().Explain(errClocks), now)
+		return
+	}
+	outlook, settled := refused(r, now)
+	c.failures++
+	c.outlook = outlook
+	c.rank(c.passedOver+1, q.id.limit)
+	if !settled && c.failures < maxLooks && outlook.free.Sub(now) > share {
+		c.outlook.mark, c.outlook.free = 0, now
+	}
+	// The first refusal only brought news. After more, rivals must fall out of step.
+	if took := max(now.Sub(r.Sent), 100*time.Microsecond); c.failures > 1 || !settled {
+		c.pause = now.Add(rand.N(took << min(c.failures, 4)))
+	}
+	if c.failures >= maxRefusals {
+		q.refuseTries(verdict{retryAfter: max(c.pause.Sub(now), outlook.free.Sub(now), q.id.limit.Interval), err: errs.ErrLimited})
+	}
+	if settled && outlook.free.After(now.Add(share)) {
+		c.failures = 0
+	}
+}
+
+func (q *queue) fail(outage error, now time.Time) {
+	c := &q.claimer
+	c.failures, c.pause = 0, now.Add(outagePause/2+rand.N(outagePause))
+	c.outage = outage
+	q.refuseTries(verdict{err: c.outage})
+}
+
+// rank delays a booking by less the more often the client was passed over. Otherwise the
+// nearest client would win each slot as it came into reach.
+func (c *claimer) rank(passedOver int, limit Limit) {
+	window := (limit.Interval + bookAhead) / 2
+	from, to := window/time.Duration(passedOver+2), window/time.Duration(passedOver+1)
+	c.passedOver, c.holdBack = passedOver, from+rand.N(to-from+1)
+}
+
+// refusePassedOver answers the tries whose slots went to callers that wait. Otherwise a steady
+// stream of those would keep them waiting too. It needs q.mu.
+func (q *queue) refusePassedOver(r *round.Round, now time.Time) {
+	q.serve(&q.waiting, now)
+	for q.waiting.Len() > 0 && q.trying.Len() > 0 && !first(&q.trying).came.After(r.Sent) {
+		first(&q.trying).decide(verdict{retryAfter: max(now.Sub(r.Sent), q.id.limit.Interval), err: errs.ErrLimited})
+	}
+}
