@@ -81,8 +81,9 @@ func (g *group) close() {
 	if g == nil {
 		return
 	}
-	g.members.close()
+	g.members[1:].close() // first, or they would go on dialling through the link
 	if g.link != nil {
 		g.link.Close()
 	}
+	g.primary().close()
 }

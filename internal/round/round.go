@@ -8,6 +8,7 @@ package round
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/goredlock/go-redlock/internal/node"
@@ -60,6 +61,7 @@ type Round struct {
 	rules  Rules
 	keeper Gatekeeper // the judge, if it is one
 	done   chan struct{}
+	ended  atomic.Bool // done is closed, or about to be
 
 	mu       sync.Mutex
 	open     int // parts that have no verdict yet; zero once the round has ended
@@ -154,6 +156,9 @@ func (p *Part) Hear(i int, answer *node.Answer) {
 			answer = &node.Answer{Vote: quorum.Unknown, Err: err, Process: answer.Process}
 		}
 	}
+	if r.ended.Load() { // as it has for every answer after a majority's, so they are spared the mutex
+		return
+	}
 	r.change(func() {
 		if p.Verdict == quorum.Pending {
 			p.record(i, answer)
@@ -246,6 +251,7 @@ func (r *Round) change(update func()) {
 	}
 	r.mu.Unlock()
 	if ended {
+		r.ended.Store(true)
 		close(r.done)
 		if r.rules.Then != nil {
 			r.rules.Then(r)

@@ -120,6 +120,7 @@ func (c *conn) send(ctx context.Context, batch []Command, results []Result, form
 	}
 	messages := c.encoder.encode(ctx, batch, results, form, info)
 	defer clear(messages)
+	defer c.encoder.sets.reset()
 	if len(messages) > 0 || info == nil {
 		if info, err = c.wire.send(ctx, messages, needsAcks); err != nil {
 			return nil, isBrokenConnection(err), err

@@ -39,6 +39,7 @@ func Mergeable(call scripts.Call) bool {
 type encoder struct {
 	messages []message
 	seen     keySet
+	sets     recycler
 	single   []int // the commands that get a message each
 	releases merged[scripts.Release, scripts.Claim]
 	renewals merged[scripts.Renew, scripts.Hold]
@@ -73,7 +74,12 @@ func (e *encoder) encode(ctx context.Context, batch []Command, results []Result,
 			m.cmd = newScriptCmd(ctx, narrow, form != compact)
 		// The script in place of SET has a Cluster refuse at once what it would refuse later.
 		case compacts && c.Args != nil && (!to.Cluster || !splitsSlots(c.Key)):
-			m.cmd, m.plain = once{redis.NewCmd(ctx, c.Args...)}, IsPlain(c.Args)
+			m.plain = IsPlain(c.Args)
+			if m.plain {
+				m.cmd = once{e.sets.set(ctx, c.Args)}
+			} else {
+				m.cmd = once{redis.NewCmd(ctx, c.Args...)}
+			}
 		case form == compact:
 			m.cmd = newScriptCmd(ctx, c.Call, false)
 		case routed || to.Cluster: // any call may be the first that its server takes
