@@ -57,8 +57,8 @@ func (q *queue) gain(won *claim, r *round.Round, now time.Time) {
 	c.failures = 0
 	c.rank(0, limit)
 	c.outlook = outlook{seen: now, mark: mark, free: s.due.Add(limit.times(s.slots)), clock: c.outlook.clockAt(now, 0)}
-	// It has taken all that was due. Were it to come back at once for each new slot, the mark
-	// would never stand still for long enough that a rival could name it.
+	// A client that has taken all due slots rests before it claims again. Otherwise it would move
+	// the mark in every round, and each claim of a rival would start too early and be refused.
 	if rest := min(limit.span()/2, share); won.prompt && rest > limit.Interval && c.outlook.free.After(now) {
 		c.outlook.free = now.Add(rest/2 + rand.N(rest/2+1))
 	}

@@ -76,7 +76,9 @@ func (q *queue) newClaim(now time.Time, callers int64, turn, reach time.Duration
 	if expected > callers {
 		backlog -= limit.headStart()
 	}
-	if len(nodes.Nodes) == 1 { // it need agree with no other, so it can choose, and rivals cost no round
+	// A single node has no other to agree with, so it picks the start itself. A rival's claim
+	// then cannot make ours fail.
+	if len(nodes.Nodes) == 1 {
 		call.Backlog = backlog
 		return &claim{call: call, prompt: prompt}
 	}

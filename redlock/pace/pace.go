@@ -34,13 +34,14 @@ type Limit struct {
 //
 // It waits through an outage too. If ctx ends first, the error matches the context's, and
 // also [ErrLimited] or [redlock.ErrNoQuorum]. A bad name or
-// limit is [redlock.ErrInvalid] at once. A name is as for a lock, but the two are apart.
+// limit is [redlock.ErrInvalid] at once. Names follow the rules for lock names. A limit and
+// a lock with the same name do not affect each other.
 func Wait(ctx context.Context, c *redlock.Client, name string, limit Limit) error {
 	_, err := admit(ctx, c, name, limit, true)
 	return err
 }
 
-// Try is [Wait] that waits only for the nodes' answer. If the limit has no room, the error
+// Try is like [Wait], but does not wait for a turn. If the limit has no room, the error
 // matches [ErrLimited], and retryAfter is the time until it may have. In an outage the error
 // matches [redlock.ErrNoQuorum]. Only a nil error lets the caller go ahead.
 func Try(ctx context.Context, c *redlock.Client, name string, limit Limit) (retryAfter time.Duration, err error) {
