@@ -23,6 +23,18 @@ func TestEveryContenderDoesWork(t *testing.T) {
 	}
 }
 
+func TestEveryContenderDoesWorkOnOneNode(t *testing.T) {
+	node := ownServers(t)[:1]
+	for _, c := range singleContenders {
+		t.Run(c.name, func(t *testing.T) {
+			l := &load{workload: workload{callers: 4, name: freshName}}
+			t.Cleanup(func() { assert.NoError(t, l.firstErr) })
+			c.start(t, loopback(t, node), l)
+			waitFor(t, "a dozen operations", func() bool { return l.done.Load() >= 12 })
+		})
+	}
+}
+
 type unlockResult struct{ err error }
 
 func (u unlockResult) Unlock(context.Context) error { return u.err }

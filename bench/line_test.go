@@ -2,7 +2,6 @@ package bench
 
 import (
 	"math/rand/v2"
-	"strconv"
 	"testing"
 	"time"
 
@@ -65,13 +64,5 @@ func measureLine(b *testing.B, w waiter, c contest) {
 
 // meanCommands is how many commands a node has run so far, those inside scripts included.
 func meanCommands(tb testing.TB, nodes []redis.UniversalClient) float64 {
-	total := 0
-	for _, node := range nodes {
-		info := redis.NewInfoCmd(tb.Context(), "info", "stats")
-		require.NoError(tb, node.Process(tb.Context(), info))
-		n, err := strconv.Atoi(info.Item("Stats", "total_commands_processed"))
-		require.NoError(tb, err)
-		total += n
-	}
-	return float64(total) / float64(len(nodes))
+	return sumOfInfo(tb, nodes, "Stats", "total_commands_processed") / float64(len(nodes))
 }

@@ -29,6 +29,9 @@ func TestMain(m *testing.M) {
 	}
 	shared.close()
 	replicated.close()
+	for _, c := range clusters {
+		c.close()
+	}
 	if code != 0 {
 		os.Exit(code)
 	}

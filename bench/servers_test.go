@@ -4,6 +4,7 @@ import (
 	"context"
 	"runtime"
 	"slices"
+	"strconv"
 	"testing"
 	"time"
 
@@ -114,6 +115,20 @@ func hangUp(tb testing.TB, clients []redis.UniversalClient) {
 	for _, client := range clients {
 		require.NoError(tb, client.Close())
 	}
+}
+
+// sumOfInfo adds up some figures of one section of INFO, over all the nodes.
+func sumOfInfo(tb testing.TB, nodes []redis.UniversalClient, section string, fields ...string) (sum float64) {
+	for _, node := range nodes {
+		info := redis.NewInfoCmd(tb.Context(), "info", section)
+		require.NoError(tb, node.Process(tb.Context(), info))
+		for _, field := range fields {
+			figure, err := strconv.ParseFloat(info.Item(section, field), 64)
+			require.NoError(tb, err)
+			sum += figure
+		}
+	}
+	return sum
 }
 
 // waitFor polls on the caller's goroutine; require.Eventually would add to the goroutine count.

@@ -4,6 +4,8 @@ import (
 	"runtime"
 	"testing"
 	"time"
+
+	"github.com/redis/go-redis/v9"
 )
 
 // warmUp covers dialling, handshakes and script loading, also over the slowest link.
@@ -65,15 +67,33 @@ func unevenLinks(tb testing.TB, nodes servers) network {
 	}
 }
 
-// compare measures each contender in its steady state.
 func compare(b *testing.B, connect func(testing.TB, servers) network, w workload) {
 	eachContender(b, func(b *testing.B, c contender) {
-		d, l := benchtime(b), &load{workload: w}
-		c.start(b, connect(b, sharedServers(b)), l)
-		time.Sleep(warmUp)
-		l.watch(d).report(b)
-		l.reportFailures(b)
+		nodes := sharedServers(b)
+		measure(b, c, nodes, connect(b, nodes), w)
 	})
+}
+
+// measure reports on a contender in its steady state, and on what that costs the servers together.
+func measure(b *testing.B, c contender, nodes servers, links network, w workload) {
+	observers := dial(nodes.addrs())
+	defer hangUp(b, observers)
+	d, l := benchtime(b), &load{workload: w}
+	c.start(b, links, l)
+	time.Sleep(warmUp)
+
+	spent, done := cpuSeconds(b, observers), l.done.Load()
+	window := l.watch(d)
+	spent, done = cpuSeconds(b, observers)-spent, l.done.Load()-done
+
+	window.report(b)
+	b.ReportMetric(spent*1e6/float64(max(1, done)), "server-us/op")
+	l.reportFailures(b)
+}
+
+// cpuSeconds is the processor time that the servers have used so far, the kernel's included.
+func cpuSeconds(tb testing.TB, nodes []redis.UniversalClient) float64 {
+	return sumOfInfo(tb, nodes, "CPU", "used_cpu_user", "used_cpu_sys")
 }
 
 func eachContender(b *testing.B, run func(*testing.B, contender)) {
