@@ -3,6 +3,7 @@ package redlock
 import (
 	"context"
 	"slices"
+	"time"
 )
 
 // FromContext returns the lock on that name which ctx runs under, as it does inside
@@ -18,41 +19,60 @@ type lockKey string
 // looks for a cause. It lasts as long as the process.
 var cancelProbe, _ = context.WithCancelCause(context.Background())
 
-// heldContext is a context under a lock. The embedded context says when it ends,
-// and the lock has its values.
-type heldContext struct {
-	context.Context
-	lock *Lock
+// ends returns a context that ends with the lock, but has no values and does not look at the clock.
+// It is made at the first call, which many locks never see.
+func (l *Lock) ends() context.Context {
+	if l.nested != nil {
+		return l.nested.ends
+	}
+	return l.lease.Context()
 }
 
-// Value finds the lock by any of its names.
-func (c *heldContext) Value(key any) any {
+// value is Value for a context under the lock. That has the caller's values, and the lock by
+// each of its names.
+func (l *Lock) value(key any, under context.Context, ends func() context.Context) any {
 	switch key := key.(type) {
 	case innermostKey:
-		return c
+		return under
 	case lockKey:
-		if slices.Contains(c.lock.lease.Terms().Names, string(key)) {
-			return c.lock
+		if slices.Contains(l.lease.Terms().Names, string(key)) {
+			return l
 		}
 	}
 	// Asking one and then the other would double the work with each nested lock.
 	if cancelProbe.Value(key) != nil {
-		return c.Context.Value(key)
+		return ends().Value(key)
 	}
-	return c.lock.values.Value(key)
+	return l.values.Value(key)
+}
+
+// lockContext is a lock as its own context.
+type lockContext Lock
+
+func (c *lockContext) Deadline() (_ time.Time, ok bool) { return time.Time{}, false }
+
+func (c *lockContext) Value(key any) any {
+	l := (*Lock)(c)
+	return l.value(key, c, l.ends)
 }
 
 // Err looks at the clock first. A process that wakes from a pause can get here
 // before the timer that would have ended the context.
-func (c *heldContext) Err() error {
-	_ = c.lock.lease.Err()
-	return c.Context.Err()
+func (c *lockContext) Err() error {
+	switch {
+	case c.lease.Err() != nil:
+		return context.Canceled
+	case c.nested != nil:
+		return c.nested.ends.Err()
+	default:
+		return nil
+	}
 }
 
 // Done looks at the clock first, as Err does.
-func (c *heldContext) Done() <-chan struct{} {
-	_ = c.lock.lease.Err()
-	return c.Context.Done()
+func (c *lockContext) Done() <-chan struct{} {
+	_ = c.lease.Err()
+	return (*Lock)(c).ends().Done()
 }
 
 // innermostKey finds the nearest context above that runs under a lock.
@@ -61,7 +81,8 @@ type innermostKey struct{}
 // workContext is the context of Do's function. It ends with the caller's context or with
 // the lock, and has ended at the first look after either has.
 type workContext struct {
-	heldContext
+	context.Context
+	lock *Lock
 	// above runs under the next lock out, if there is one. The contexts between it and this
 	// one pass on its end, but do not make it look at its clock.
 	above context.Context
@@ -71,7 +92,7 @@ type workContext struct {
 
 // within returns a context that ends with ctx or with the lock.
 func (l *Lock) within(ctx context.Context) context.Context {
-	work := &workContext{heldContext: heldContext{lock: l}}
+	work := &workContext{lock: l}
 	work.above, _ = ctx.Value(innermostKey{}).(context.Context)
 	if l.nested == nil {
 		work.Context = l.lease.Bind(ctx)
@@ -79,7 +100,7 @@ func (l *Lock) within(ctx context.Context) context.Context {
 	}
 	// Not Bind, which would keep something of every re-entry until the hold ends.
 	work.Context, work.cancel = context.WithCancelCause(ctx)
-	context.AfterFunc(l.ctx.Context, work.catchUp)
+	context.AfterFunc(l.ends(), work.catchUp)
 	return work
 }
 
@@ -87,16 +108,13 @@ func (c *workContext) catchUp() {
 	if c.above != nil {
 		_ = c.above.Err()
 	}
-	if c.lock.ctx.Err() != nil && c.cancel != nil {
-		c.cancel(context.Cause(c.lock.ctx.Context))
+	if c.lock.Context().Err() != nil && c.cancel != nil {
+		c.cancel(context.Cause(c.lock.ends()))
 	}
 }
 
 func (c *workContext) Value(key any) any {
-	if key == (innermostKey{}) {
-		return c
-	}
-	return c.heldContext.Value(key)
+	return c.lock.value(key, c, func() context.Context { return c.Context })
 }
 
 func (c *workContext) Err() error {

@@ -35,14 +35,14 @@ func WithHooks(hooks Hooks) Option {
 
 // observe calls Hooks.Hold for a lock that nobody else has seen yet.
 func (l *Lock) observe(hold func(context.Context, []string) (context.Context, func(error))) {
-	values, done := hold(l.values, l.lease.Terms().Names)
+	values, done := hold(context.WithoutCancel(l.values), l.lease.Terms().Names)
 	if values != nil {
-		l.values = context.WithoutCancel(values)
+		l.values = values
 	}
 	if done != nil {
 		l.ended = sync.OnceFunc(func() { done(l.loss()) })
-		context.AfterFunc(l.ctx.Context, func() {
-			if errors.Is(context.Cause(l.ctx.Context), ErrLost) { // else Unlock or Detach reports
+		context.AfterFunc(l.ends(), func() {
+			if errors.Is(context.Cause(l.ends()), ErrLost) { // else Unlock or Detach reports
 				l.ended()
 			}
 		})

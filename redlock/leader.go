@@ -22,7 +22,7 @@ func (l *Lock) Lead(ctx context.Context, fn func(term int64) error) error {
 		return usageError(errors.New("the function is nil"))
 	case terms.Kind != format.Exclusive || len(terms.Names) != 1:
 		return usageError(errors.New("a leader's lock must be exclusive and have one name"))
-	case l.ctx.Err() != nil:
+	case l.Context().Err() != nil:
 		return l.notHeld()
 	}
 	term, err := l.Fence(ctx)

@@ -14,8 +14,7 @@ import (
 type Lock struct {
 	client *Client
 	lease  *lease.Lease
-	ctx    heldContext
-	values context.Context               // the caller's, without its end
+	values context.Context               // the caller's, whose end does not count
 	nested *nesting                      // nil unless it re-entered another
 	turn   atomic.Pointer[chan struct{}] // full while another has re-entered it
 	ended  func()                        // tells Hooks.Hold; nil without one
@@ -24,7 +23,7 @@ type Lock struct {
 // Context returns a context for the work under the lock. It ends at Unlock, or at
 // loss with a [context.Cause] that matches [ErrLost]: no later than [Lock.Until],
 // and before anyone else can hold the lock.
-func (l *Lock) Context() context.Context { return &l.ctx }
+func (l *Lock) Context() context.Context { return (*lockContext)(l) }
 
 // Until returns the time up to which the lock is ours without a further renewal.
 // It means nothing once the lock's context has ended.
@@ -34,7 +33,7 @@ func (l *Lock) Until() time.Time { return l.lease.Until() }
 // After [ErrLost] the lock is gone; after any other error it lasts until
 // [Lock.Until], and Extend can be called again.
 func (l *Lock) Extend(ctx context.Context) error {
-	if l.ctx.Err() != nil {
+	if l.Context().Err() != nil {
 		return l.notHeld()
 	}
 	return l.lease.Extend(ctx)
@@ -92,4 +91,4 @@ func (l *Lock) loss() error {
 	}
 }
 
-func (l *Lock) notHeld() error { return l.lease.NotHeld(context.Cause(l.ctx.Context)) }
+func (l *Lock) notHeld() error { return l.lease.NotHeld(context.Cause(l.ends())) }

@@ -14,6 +14,7 @@ import (
 // nesting is the state of a lock that re-entered another.
 type nesting struct {
 	outer  *Lock
+	ends   context.Context // when this lock or the outer one does
 	cancel context.CancelCauseFunc
 	leave  sync.Once
 	// cutShort is set by end if the outer lock had ended first.
@@ -23,9 +24,12 @@ type nesting struct {
 // enclosing returns the lock that a call re-enters, or nil if it is a call like
 // any other, or an error if it would wait for itself.
 func (c *Client) enclosing(ctx context.Context, spec wait.Request, reentry bool) (*Lock, error) {
+	if ctx.Value(innermostKey{}) == nil { // as it is for most calls, and a name's key costs an allocation
+		return nil, nil
+	}
 	for _, name := range spec.Names {
 		outer, ok := FromContext(ctx, name)
-		for ok && (outer.client != c || outer.ctx.Err() != nil) {
+		for ok && (outer.client != c || outer.Context().Err() != nil) {
 			outer, ok = FromContext(outer.values, name)
 		}
 		if !ok {
@@ -50,10 +54,9 @@ func (l *Lock) reenter(ctx context.Context, spec wait.Request) (*Lock, error) {
 	if err := l.takeTurn(ctx, spec.MaxWait); err != nil {
 		return nil, notAcquired(spec.Names, err)
 	}
-	ends, cancel := context.WithCancelCause(l.ctx.Context)
-	inner := &Lock{client: l.client, lease: l.lease, values: context.WithoutCancel(ctx), nested: &nesting{outer: l, cancel: cancel}}
-	inner.ctx = heldContext{ends, inner}
-	if inner.ctx.Err() != nil { // l ended while the turn came
+	ends, cancel := context.WithCancelCause(l.ends())
+	inner := &Lock{client: l.client, lease: l.lease, values: ctx, nested: &nesting{outer: l, ends: ends, cancel: cancel}}
+	if inner.Context().Err() != nil { // l ended while the turn came
 		inner.nested.end()
 		return nil, notAcquired(spec.Names, l.notHeld())
 	}
@@ -81,7 +84,7 @@ func (l *Lock) takeTurn(ctx context.Context, maxWait time.Duration) error {
 		return fmt.Errorf("%w: a sibling has re-entered it", ErrTaken)
 	case <-ctx.Done():
 		return fmt.Errorf("%w: %w: a sibling has re-entered it", ctx.Err(), ErrTaken)
-	case <-l.ctx.Done():
+	case <-l.Context().Done():
 		return l.notHeld()
 	}
 }
@@ -96,7 +99,7 @@ func (l *Lock) turnstile() chan struct{} {
 
 func (n *nesting) end() {
 	n.leave.Do(func() {
-		n.cutShort = n.outer.ctx.Err() != nil
+		n.cutShort = n.outer.Context().Err() != nil
 		n.cancel(context.Canceled)
 		<-n.outer.turnstile()
 	})

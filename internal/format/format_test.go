@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/google/uuid"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
@@ -27,6 +28,13 @@ func TestFormat1Values(t *testing.T) {
 		assert.True(t, ours)
 		assert.Equal(t, want.value, value)
 	}
+}
+
+func TestAValueHasARandomUUID(t *testing.T) {
+	id := newUUID()
+	assert.Equal(t, uuid.Version(4), id.Version())
+	assert.Equal(t, uuid.RFC4122, id.Variant())
+	assert.NotEqual(t, id, newUUID())
 }
 
 func TestFormat1Handle(t *testing.T) {

@@ -3,6 +3,7 @@
 package format
 
 import (
+	"crypto/rand"
 	"strconv"
 	"strings"
 
@@ -58,7 +59,14 @@ func NewValue(kind Kind, slot int, label string) string {
 	} else if kind.IsPermit() {
 		role = strconv.Itoa(min(max(slot, 0), int(kind)-1))
 	}
-	return valuePrefix + role + ":" + uuid.NewString() + ":" + label
+	return valuePrefix + role + ":" + newUUID().String() + ":" + label
+}
+
+// newUUID is [uuid.New], which would allocate.
+func newUUID() (id uuid.UUID) {
+	rand.Read(id[:])
+	id[6], id[8] = id[6]&0x0f|0x40, id[8]&0x3f|0x80 // the version and the variant
+	return id
 }
 
 // Value is what a hold's value says.

@@ -2,12 +2,13 @@ package lease
 
 import (
 	"context"
-	"sync/atomic"
+	"time"
 
 	"github.com/goredlock/go-redlock/clock"
 	"github.com/goredlock/go-redlock/internal/format"
 	"github.com/goredlock/go-redlock/internal/node"
 	"github.com/goredlock/go-redlock/internal/round"
+	"github.com/goredlock/go-redlock/internal/transport"
 	"github.com/goredlock/go-redlock/quorum"
 	"github.com/goredlock/go-redlock/scripts"
 )
@@ -39,7 +40,7 @@ func (c *Client) Acquire(request *Request) Attempt {
 		call.Hold = a.lease.hold(p.Key, life)
 		p.Call = call
 		if request.Plain && request.Kind == format.Exclusive {
-			p.Args = []any{"set", &p.Key, &a.lease.value, "nx", "px", life.Milliseconds()}
+			p.Args = transport.Plain(&p.Key, &a.lease.value, life)
 		}
 	}
 	return a.start(request.Impatient)
@@ -54,12 +55,8 @@ func (c *Client) newAttempt(request *Request) Attempt {
 	for _, name := range request.Names {
 		l.parts = append(l.parts, part{key: c.Prefix + name})
 	}
-	nodes, reigns := len(c.Nodes.Nodes), l.fiveReigns[:]
-	if len(l.parts)*nodes > len(reigns) {
-		reigns = make([]atomic.Uint64, len(l.parts)*nodes)
-	}
 	for i := range l.parts {
-		l.parts[i].reigns = reigns[i*nodes:][:nodes]
+		l.parts[i].reigns.makeRoom(len(c.Nodes.Nodes))
 		l.parts[i].backers.Store(&l.parts[i].firstBackers)
 	}
 	return Attempt{l.newRound(node.Acquire), l}
@@ -70,13 +67,23 @@ func (a Attempt) start(impatient bool) Attempt {
 	for i := range a.Round.Parts {
 		a.Round.Parts[i].Deadline = c.Drift.ValidUntil(a.Round.Sent, l.terms.TTL)
 	}
-	a.Round.Start(round.Rules{Judge: c.Admission(&l.terms), Impatient: impatient, Screen: func(part, from int, answer *node.Answer) error {
-		l.note(part, from, answer)
-		p := &l.parts[part]
-		_ = p.count(from, answer, l.trustedBy(a.Round.Sent), &p.firstBackers) // the judge decides the vote
-		return nil
-	}})
+	votes := &attemptVotes{c.Admission(&l.terms), l, l.trustedBy(a.Round.Sent)}
+	a.Round.Start(round.Rules{Judge: votes, Screener: votes, Impatient: impatient})
 	return a
+}
+
+// attemptVotes judges an attempt's answers, and notes what its lease needs to know of them.
+type attemptVotes struct {
+	Admission
+	lease  *Lease
+	trusts time.Time
+}
+
+func (v *attemptVotes) Screen(part, from int, answer *node.Answer) error {
+	v.lease.note(part, from, answer)
+	p := &v.lease.parts[part]
+	_ = p.count(from, answer, v.trusts, &p.firstBackers) // Admission decides the vote
+	return nil
 }
 
 // Wait returns the lease if a majority granted every name in time, or else nil. Nothing
@@ -94,7 +101,7 @@ func (a Attempt) Wait(ctx context.Context) *Lease {
 		return nil
 	}
 	l.become(held, nil)
-	l.began = now
+	l.begin(now)
 	l.trustNewSet(a.Round, now)
 	l.confirm(sent)
 	for i := range l.parts {

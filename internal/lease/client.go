@@ -2,13 +2,12 @@ package lease
 
 import (
 	"log/slog"
-	"maps"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/goredlock/go-redlock/clock"
+	"github.com/goredlock/go-redlock/internal/errands"
 	"github.com/goredlock/go-redlock/internal/errs"
 	"github.com/goredlock/go-redlock/internal/node"
 	"github.com/goredlock/go-redlock/internal/watchdog"
@@ -45,6 +44,7 @@ type Config struct {
 type Client struct {
 	Config
 	watchdog  *watchdog.Watchdog
+	hooks     errands.Queue // for those that a node's goroutine would otherwise call
 	lastToken atomic.Int64
 	stopping  chan struct{} // closed by Stop
 	idle      chan struct{} // closed once it has stopped and nothing is held
@@ -52,7 +52,7 @@ type Client struct {
 
 	mu       sync.Mutex
 	stopped  bool
-	held     map[*Lease]struct{}
+	held     *timetable
 	watchDue time.Time // when checkSuspension is to run; zero if it is not
 	polled   time.Time
 }
@@ -60,10 +60,11 @@ type Client struct {
 // NewClient returns a client whose watchdog runs until the nodes are closed.
 func NewClient(config Config) *Client {
 	c := &Client{
-		Config: config, watchdog: watchdog.New(), held: make(map[*Lease]struct{}),
+		Config: config, watchdog: watchdog.New(),
 		stopping: make(chan struct{}), idle: make(chan struct{}), polls: make(chan struct{}, 1),
 		polled: config.Nodes.Now(),
 	}
+	c.held = newTimetable(c.tickAllDue)
 	c.Nodes.Go(c.watchdog.Run)
 	c.Nodes.Go(c.watchServers)
 	return c
@@ -95,7 +96,7 @@ func (c *Client) register(l *Lease, now time.Time) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if !c.stopped {
-		c.held[l] = struct{}{}
+		c.held.add(l)
 		c.watchForSuspension(now)
 	}
 	return !c.stopped
@@ -104,29 +105,50 @@ func (c *Client) register(l *Lease, now time.Time) bool {
 func (c *Client) unregister(l *Lease) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if _, held := c.held[l]; held {
-		delete(c.held, l)
+	if c.held.has(l) {
+		c.held.remove(l)
 		c.signalIfIdle()
+	}
+}
+
+// tickAfter has a lease's tick called after a time. The lease must be registered.
+func (c *Client) tickAfter(l *Lease, after time.Duration) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.held.set(l, after)
+}
+
+// tickAllDue runs on the timetable's timer.
+func (c *Client) tickAllDue() {
+	for {
+		c.mu.Lock()
+		l := c.held.takeDue()
+		c.mu.Unlock()
+		if l == nil {
+			return
+		}
+		l.tick()
 	}
 }
 
 // signalIfIdle needs c.mu.
 func (c *Client) signalIfIdle() {
-	if c.stopped && len(c.held) == 0 {
+	if c.stopped && len(c.held.entries) == 0 {
+		c.held.timer.Stop()
 		close(c.idle)
 	}
 }
 
 // watchForSuspension needs c.mu.
 func (c *Client) watchForSuspension(now time.Time) {
-	if c.watchDue.IsZero() && len(c.held) > 0 {
+	if c.watchDue.IsZero() && len(c.held.entries) > 0 {
 		c.watchDue = now.Add(suspendCheck)
 		time.AfterFunc(suspendCheck, c.checkSuspension)
 	}
 }
 
-// checkSuspension sets every lease's timer again if the clock has run on without the
-// timers, as it does while the host is suspended.
+// checkSuspension sets every lease's time again if the clock has run on without the
+// timer, as it does while the host is suspended.
 func (c *Client) checkSuspension() {
 	now := c.Nodes.Now()
 	c.mu.Lock()
@@ -142,7 +164,7 @@ func (c *Client) checkSuspension() {
 
 // pollIfDue needs c.mu.
 func (c *Client) pollIfDue(now time.Time) {
-	if len(c.held) > 0 && now.Sub(c.polled) >= pollEvery {
+	if len(c.held.entries) > 0 && now.Sub(c.polled) >= pollEvery {
 		c.polled = now
 		select {
 		case c.polls <- struct{}{}:
@@ -155,7 +177,11 @@ func (c *Client) pollIfDue(now time.Time) {
 func (c *Client) leases() []*Lease {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return slices.Collect(maps.Keys(c.held))
+	leases := make([]*Lease, len(c.held.entries))
+	for i, e := range c.held.entries {
+		leases[i] = e.lease
+	}
+	return leases
 }
 
 // forEachLease calls do on each lease that is held, under that lease's mutex.

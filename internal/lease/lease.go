@@ -1,7 +1,6 @@
 package lease
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"sync"
@@ -49,25 +48,23 @@ func (s state) hasEnded() bool { return s > renewing }
 
 // Lease is one hold of a lock of any kind. Nothing is sent under its mutex.
 type Lease struct {
-	client     *Client
-	terms      Terms
-	value      string
-	place      string // in the nodes' lines, if its caller stood there
-	parts      []part // one for each name
-	onePart    [1]part
-	fiveReigns [5]atomic.Uint64 // room for the usual size, like onePart
-	token      atomic.Int64
+	client  *Client
+	terms   Terms
+	value   string
+	place   string // in the nodes' lines, if its caller stood there
+	parts   []part // one for each name
+	onePart [1]part
+	token   atomic.Int64
+	index   int32 // in the client's timetable, and guarded with it
 
 	mu                sync.Mutex
 	state             state
+	releases          releases
 	heals             uint8 // since the last that succeeded
 	hurried           bool  // a renewal has been asked for out of turn, and has not yet left
-	freed             bool  // a majority has answered a release
-	unlocks           int32 // calls of Release
 	cause             error // why it ended
-	cancels           []context.CancelCauseFunc
-	timer             *time.Timer   // calls tick
-	began             time.Time     // of the minimum and maximum hold
+	contexts          *contexts
+	began             *time.Time    // of the minimum and maximum hold, if it has either
 	until             time.Time     // the end of validity
 	trustsServersUpBy time.Time     // renewals count the servers that were up by then
 	renewWhenLeft     time.Duration // the next renewal is due when this much validity is left
@@ -79,12 +76,12 @@ type part struct {
 	trail   node.Trail
 	missing node.Mask // the nodes that said they lack the value, and are not yet healed
 
-	backers      atomic.Pointer[node.Mask] // see trust.go
 	firstBackers node.Mask                 // the attempt's
-	reigns       []atomic.Uint64           // for each node: see reign
-	reclaiming   node.Mask                 // the backers that have yet to answer a reclaim; one at a time
-	doubted      node.Mask                 // the backers that were sent a reclaim, and have not confirmed it
-	refused      node.Mask                 // those of them that said no
+	backers      atomic.Pointer[node.Mask] // see trust.go
+	reigns       reigns
+	reclaiming   node.Mask // the backers that have yet to answer a reclaim; one at a time
+	doubted      node.Mask // the backers that were sent a reclaim, and have not confirmed it
+	refused      node.Mask // those of them that said no
 }
 
 // Terms returns the lease's terms. The caller must not change the names.
@@ -103,19 +100,6 @@ func (l *Lease) Err() error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.check(l.now())
-}
-
-// Bind returns a context that also ends with the lease.
-func (l *Lease) Bind(parent context.Context) context.Context {
-	ctx, cancel := context.WithCancelCause(parent)
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.state.hasEnded() {
-		cancel(l.cause)
-	} else {
-		l.cancels = append(l.cancels, cancel)
-	}
-	return ctx
 }
 
 // NotHeld is the error for a call on a lease that has ended with cause.
@@ -158,12 +142,8 @@ func (l *Lease) become(next state, cause error) {
 	}
 	l.state, l.cause = next, cause
 	if next.hasEnded() {
-		l.timer.Stop()
 		l.dropUnsent()
-		for _, cancel := range l.cancels {
-			cancel(cause)
-		}
-		l.cancels = nil
+		l.endContexts()
 	}
 }
 
@@ -211,12 +191,9 @@ func (l *Lease) validLeft(now time.Time) time.Duration {
 	return clock.Left(now, l.until) - min(l.terms.TTL/50, 20*time.Millisecond)
 }
 
-// arm sets the lease's one timer: for the next renewal, and for the loss at the latest.
+// arm sets the time of the lease's next tick: for a renewal, and for the loss at the latest.
 func (l *Lease) arm(now time.Time) {
-	next := min(l.validLeft(now), l.holdLeft(now), l.renewalIn(now))
-	if l.timer == nil {
-		l.timer = time.AfterFunc(next, l.tick)
-	} else if l.state.isHeld() {
-		l.timer.Reset(next)
+	if l.state.isHeld() {
+		l.client.tickAfter(l, min(l.validLeft(now), l.holdLeft(now), l.renewalIn(now)))
 	}
 }

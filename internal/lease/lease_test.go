@@ -53,6 +53,32 @@ func TestLossIsSignalledWhileARenewalHangs(t *testing.T) {
 	}
 }
 
+// stuckContext is a caller's context that hangs when a child is taken off it.
+type stuckContext struct {
+	context.Context
+	freed chan struct{}
+}
+
+func (c stuckContext) Value(any) any { return nil } // so that package context turns to AfterFunc
+
+func (c stuckContext) AfterFunc(func()) (stop func() bool) {
+	return func() bool { <-c.freed; return true }
+}
+
+func TestOneLeaseHoldsUpNoOthersLoss(t *testing.T) {
+	bubble(t, func(f *fixture) {
+		c, stuck := f.client(), stuckContext{f.Context(), make(chan struct{})}
+		defer close(stuck.freed)
+		f.holdOn(c, unwatched()).Bind(stuck)
+		later := unwatched()
+		later.Names, later.TTL = []string{"b"}, 2*ttl
+		ctx := f.holdOn(c, later).Context()
+
+		time.Sleep(2 * validity)
+		assert.ErrorIs(f, context.Cause(ctx), errs.ErrLost)
+	})
+}
+
 func TestSuspendedTimeCountsAsPassed(t *testing.T) {
 	bubble(t, func(f *fixture) {
 		ctx, start := f.hold(request()).Bind(f.Context()), time.Now()

@@ -29,7 +29,14 @@ func (l *Lease) StartWork() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if now := l.now(); l.check(now) == nil {
-		l.began = now
+		l.begin(now)
+	}
+}
+
+// begin needs l.mu.
+func (l *Lease) begin(now time.Time) {
+	if l.terms.MinHold != 0 || l.terms.MaxHold != 0 {
+		l.began = new(now)
 	}
 }
 
@@ -38,7 +45,7 @@ func (l *Lease) restLeft(now time.Time) time.Duration {
 	if l.terms.MinHold == 0 {
 		return 0
 	}
-	return max(0, l.client.withDrift(l.terms.MinHold)-now.Sub(l.began))
+	return max(0, l.client.withDrift(l.terms.MinHold)-now.Sub(*l.began))
 }
 
 // holdLeft is what remains of the maximum hold. It needs l.mu.

@@ -38,7 +38,7 @@ func (l *Lease) inGrace(p *node.Process) bool {
 // mayReclaim allows it on a backer only. Any other node may have forgotten a yes to a rival.
 func (l *Lease) mayReclaim(part, from int, process *node.Process) bool {
 	p := &l.parts[part]
-	return p.isBacker(from) && !p.refused.Has(from) && l.inGrace(process) && !process.Reign.Precedes(p.reign(from))
+	return p.isBacker(from) && !p.refused.Has(from) && l.inGrace(process) && !process.Reign.Precedes(p.reigns.on(from))
 }
 
 // reclaimAll reclaims on each backer that has another process now, or has yet to confirm.
@@ -47,7 +47,7 @@ func (l *Lease) reclaimAll() {
 		p := &l.parts[i]
 		for j, n := range l.client.Nodes.Nodes {
 			process := n.For(p.key).Process()
-			if l.mayReclaim(i, j, process) && !process.Stray && (process.Reign != p.reign(j) || p.doubted.Has(j)) {
+			if l.mayReclaim(i, j, process) && !process.Stray && (process.Reign != p.reigns.on(j) || p.doubted.Has(j)) {
 				l.reclaim(i, j)
 			}
 		}
@@ -114,7 +114,7 @@ func (r reclaiming) Hear(from int, answer *node.Answer) {
 		}
 	// After the grace, a rival may have come and gone.
 	case answer.Vote == quorum.Yes && l.mayReclaim(r.part, from, answer.Process) && l.check(l.now()) == nil:
-		p.reigns[from].Store(uint64(answer.Process.Reign))
+		p.reigns.set(from, answer.Process.Reign)
 		p.doubted.Remove(from)
 		l.hurry()
 		if answer.Reply.Number == 1 {
@@ -126,7 +126,7 @@ func (r reclaiming) Hear(from int, answer *node.Answer) {
 func (c *Client) reportReclaim(names []string, node string) {
 	c.Log.Warn("redlock: lock reclaimed", "names", names, "node", node)
 	if c.Reclaimed != nil {
-		go c.Reclaimed(names, node) // not on this goroutine, which is a node's
+		c.hooks.Add(func() { c.Reclaimed(names, node) })
 	}
 }
 

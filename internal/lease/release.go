@@ -13,6 +13,15 @@ import (
 	"github.com/goredlock/go-redlock/scripts"
 )
 
+// releases is how far the calls of Release have come.
+type releases uint8
+
+const (
+	oneRelease releases = iota + 1
+	severalReleases
+	freed // a majority has answered one
+)
+
 // Release ends the lease, and only then frees its keys. The release is sent whatever has
 // become of ctx, and nodes that miss it get it when they are back.
 func (l *Lease) Release(ctx context.Context) error {
@@ -23,8 +32,10 @@ func (l *Lease) Release(ctx context.Context) error {
 		loss = nil
 	}
 	l.become(released, context.Canceled)
-	l.unlocks++
-	nothingToFree, rest := l.freed || l.state == detached, l.restLeft(now)
+	if l.releases < severalReleases {
+		l.releases++
+	}
+	nothingToFree, rest := l.releases == freed || l.state == detached, l.restLeft(now)
 	l.mu.Unlock()
 	if nothingToFree {
 		return loss
@@ -50,10 +61,11 @@ func (l *Lease) Release(ctx context.Context) error {
 
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.freed = true
+	sole := l.releases == oneRelease
+	l.releases = freed
 	// The lock had been lost unnoticed. Only a sole release can tell, as one of several may
 	// find the keys freed by another.
-	if verdict == quorum.No && l.unlocks == 1 && loss == nil {
+	if verdict == quorum.No && sole && loss == nil {
 		l.cause = errs.About(errs.ErrLost, l.terms.Names, r.Worst().Explain(errGone))
 		return l.cause
 	}

@@ -16,12 +16,26 @@ import (
 
 var errGone = errors.New("a majority no longer has it")
 
-// tick runs on the lease's timer. It sets the timer again and leaves all I/O to the
-// watchdog, so a renewal that hangs cannot delay the signal of loss.
+// tick runs on the timer that all leases share, so it waits for nothing. A lease that is busy
+// gets a goroutine of its own. So does one that is to end, as that runs its contexts' code.
 func (l *Lease) tick() {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	now := l.now()
+	if l.mu.TryLock() {
+		defer l.mu.Unlock()
+		if now := l.now(); min(l.validLeft(now), l.holdLeft(now)) > 0 {
+			l.attend(now)
+			return
+		}
+	}
+	go func() {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		l.attend(l.now())
+	}()
+}
+
+// attend ends the lease or has it renewed, if either is due. It leaves all I/O to the watchdog,
+// so a renewal that hangs cannot delay the signal of loss. It needs l.mu.
+func (l *Lease) attend(now time.Time) {
 	if l.check(now) == nil && l.renewalIn(now) <= 0 {
 		l.become(renewing, nil)
 		if l.failure == nil && l.majorityIsUp() {
@@ -80,8 +94,9 @@ func (l *Lease) Renew(done func(answered bool)) bool {
 		l.mu.Unlock()
 
 		done(worst.Verdict == quorum.No || quorum.Count(worst.Ballots).Answered())
-		if l.client.Renewed != nil { // not on this goroutine, which is a node's
-			go l.client.Renewed(l.terms.Names, l.renewalError(context.Background(), worst, cause))
+		if c := l.client; c.Renewed != nil {
+			err := l.renewalError(context.Background(), worst, cause)
+			c.hooks.Add(func() { c.Renewed(l.terms.Names, err) })
 		}
 	})
 	return true
@@ -124,15 +139,24 @@ func (l *Lease) startRenewal(kind node.Kind, backers []node.Mask, then func(*rou
 	for i := range r.Parts {
 		r.Parts[i].Call, r.Parts[i].Deadline = scripts.Renew{l.hold(r.Parts[i].Key, l.terms.TTL)}, until
 	}
-	return r.Start(round.Rules{Judge: round.Held{}, Then: then, Screen: func(part, from int, answer *node.Answer) error {
-		l.note(part, from, answer)
-		p := &l.parts[part]
-		if (answer.Vote == quorum.No || p.doubted.Has(from)) && l.mayReclaim(part, from, answer.Process) {
-			l.reclaim(part, from)
-			return errReclaiming
-		}
-		return p.count(from, answer, trusts, &backers[part])
-	}})
+	return r.Start(round.Rules{Judge: round.Held{}, Screener: &renewalVotes{l, trusts, backers}, Then: then})
+}
+
+// renewalVotes strikes out the answers to a renewal that must not count.
+type renewalVotes struct {
+	lease   *Lease
+	trusts  time.Time
+	backers []node.Mask
+}
+
+func (v *renewalVotes) Screen(part, from int, answer *node.Answer) error {
+	l, p := v.lease, &v.lease.parts[part]
+	l.note(part, from, answer)
+	if (answer.Vote == quorum.No || p.doubted.Has(from)) && l.mayReclaim(part, from, answer.Process) {
+		l.reclaim(part, from)
+		return errReclaiming
+	}
+	return p.count(from, answer, v.trusts, &v.backers[part])
 }
 
 // countRenewal acts on a renewal that has ended, and returns why the lease has, or nil.

@@ -26,7 +26,7 @@ var (
 // complete the rival's majority. A backer gave no such yes, as it had our value.
 func (p *part) distrust(from int, process *node.Process, trusts time.Time) error {
 	switch {
-	case process.Reign.Precedes(p.reign(from)): // we have moved on, and our key there would lapse
+	case process.Reign.Precedes(p.reigns.on(from)): // we have moved on, and our key there would lapse
 		return errReplaced
 	case p.doubted.Has(from):
 		return errDoubted
@@ -44,16 +44,13 @@ func (p *part) count(from int, answer *node.Answer, trusts time.Time, backers *n
 	}
 	err := p.distrust(from, answer.Process, trusts)
 	if err == nil {
-		p.reigns[from].Store(uint64(answer.Process.Reign))
+		p.reigns.set(from, answer.Process.Reign)
 		backers.Add(from)
 	}
 	return err
 }
 
 func (p *part) isBacker(from int) bool { return p.backers.Load().Has(from) }
-
-// reign returns that of the last process on a node whose yes counted.
-func (p *part) reign(from int) node.Reign { return node.Reign(p.reigns[from].Load()) }
 
 // back makes a granted round's backers the name's. Its late answers are still added to them.
 // A node that the round did without is from now on like any other that lacked the value.

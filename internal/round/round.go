@@ -32,6 +32,12 @@ type Gatekeeper interface {
 	Youth(quorum.Ballot) error
 }
 
+// Screener sees each answer first, even after the round has ended.
+type Screener interface {
+	// Screen returns an error to have the answer count as Unknown, from a node that has no veto.
+	Screen(part, node int, answer *node.Answer) error
+}
+
 // Held is the judge for a lock that we hold.
 type Held struct{}
 
@@ -40,10 +46,8 @@ func (Held) Verdict(ballots []quorum.Ballot) quorum.Vote { return quorum.Count(b
 
 // Rules say how a round is run. Only Judge must be set.
 type Rules struct {
-	Judge Judge
-	// Screen sees each answer first, even after the round has ended. If it returns an
-	// error, the answer counts as Unknown, from a node that has no veto.
-	Screen func(part, node int, answer *node.Answer) error
+	Judge    Judge
+	Screener Screener
 	// Impatient gives a split vote up as No when the nodes that would decide it are overdue.
 	// A waiter can ask again, and its share of the lock holds up the others meanwhile.
 	Impatient bool
@@ -151,8 +155,8 @@ func (p *Part) Bar(process *node.Process) error {
 // Hear implements [node.Listener].
 func (p *Part) Hear(i int, answer *node.Answer) {
 	r := p.round
-	if r.rules.Screen != nil {
-		if err := r.rules.Screen(p.index, i, answer); err != nil {
+	if r.rules.Screener != nil {
+		if err := r.rules.Screener.Screen(p.index, i, answer); err != nil {
 			answer = &node.Answer{Vote: quorum.Unknown, Err: err, Process: answer.Process}
 		}
 	}

@@ -92,13 +92,17 @@ func TestAnImpatientRoundWaitsWhileNobodyRefuses(t *testing.T) {
 	})
 }
 
+type screener func() error
+
+func (s screener) Screen(int, int, *node.Answer) error { return s() }
+
 func TestThenIsCalledOnceAndScreenSeesEveryAnswer(t *testing.T) {
 	bubble(t, func(f fixture) {
 		var ends, answers atomic.Int64
 		f.nodes[2].Freeze()
 		r := f.acquire("a", round.Rules{
-			Then:   func(*round.Round) { ends.Add(1) },
-			Screen: func(int, int, *node.Answer) error { answers.Add(1); return nil },
+			Then:     func(*round.Round) { ends.Add(1) },
+			Screener: screener(func() error { answers.Add(1); return nil }),
 		})
 		require.EqualValues(f, 1, ends.Load())
 
@@ -112,7 +116,7 @@ func TestThenIsCalledOnceAndScreenSeesEveryAnswer(t *testing.T) {
 func TestAnAnswerThatScreenRejectsIsUnknown(t *testing.T) {
 	bubble(t, func(f fixture) {
 		doubt := errors.New("in doubt")
-		r := f.acquire("a", round.Rules{Screen: func(int, int, *node.Answer) error { return doubt }})
+		r := f.acquire("a", round.Rules{Screener: screener(func() error { return doubt })})
 		assert.Equal(f, quorum.Unknown, r.Wait(f.Context(), nil))
 		assert.ErrorContains(f, r.Worst().Explain(errs.ErrNoQuorum), doubt.Error())
 	})
