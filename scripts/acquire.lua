@@ -6,12 +6,12 @@
 -- It calls take() in three cases only: the value is there already, nobody holds the key, or
 -- the caller's own group has it and the caller's slot is free.
 --
--- ARGV   value, group or '', TTL in ms, place or '', ticket, 1 if the ticket is only
---        a proposal, the most places that a proposal may make or 0
+-- ARGV   value, group or '', TTL in ms. One that has waited adds: place or '', ticket,
+--        1 if the ticket is only a proposal, the most places that a proposal may make or 0
 -- Reply  1, or {1, an offer of slots} to a permit from the line; 2 if the line is full; or
 --        {0, what is in the way, ticket, places ahead, microseconds until that changes}
-local value, group, ttl, place = ARGV[1], ARGV[2], ARGV[3], ARGV[4]
-local ticket, proposed, limit = tonumber(ARGV[5]), ARGV[6] == '1', tonumber(ARGV[7])
+local value, group, ttl, place = ARGV[1], ARGV[2], ARGV[3], ARGV[4] or ''
+local ticket, proposed, limit = tonumber(ARGV[5] or 0), ARGV[6] == '1', tonumber(ARGV[7])
 
 local current = read(key)
 local in_group = current == GROUP .. group

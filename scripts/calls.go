@@ -6,14 +6,14 @@ import (
 )
 
 var (
-	acquire  = load("common", "hold", "permit", "store", "line", "group", "turn", "acquire")
+	acquire  = load("acquire_first", "common", "hold", "permit", "store", "line", "group", "turn", "acquire")
 	swap     = load("spend", "common", "hold", "permit", "store", "swap")
 	renew    = load("common", "hold", "renew")
 	heal     = load("common", "hold", "permit", "store", "line", "room", "heal")
 	reclaim  = load("common", "hold", "permit", "store", "line", "room", "reclaim")
 	narrow   = load("common", "hold", "narrow")
 	release  = load("release_one", "common", "line", "release")
-	yield    = load("common", "hold", "permit", "store", "line", "group", "yield")
+	yield    = load("yield_last", "common", "hold", "permit", "store", "line", "group", "yield")
 	revoke   = load("common", "hold", "permit", "store", "line", "group", "revoke")
 	fence    = load("common", "hold", "fence")
 	inspect  = load("common", "hold", "line", "inspect")
@@ -57,6 +57,9 @@ type Acquire struct {
 
 // Command implements [Call].
 func (c Acquire) Command(source bool) []any {
+	if c.Place == (Place{}) {
+		return acquire.onLock(source, c.Key, holdKeys(), c.Value, c.Group, c.TTL.Milliseconds())
+	}
 	return acquire.onLock(source, c.Key, holdKeys(),
 		c.Value, c.Group, c.TTL.Milliseconds(), c.Place.ID, c.Place.Ticket, c.Proposed, c.Limit)
 }
@@ -146,6 +149,9 @@ type Yield struct {
 
 // Command implements [Call].
 func (c Yield) Command(source bool) []any {
+	if c.Place == (Place{}) && c.Rest == 0 {
+		return yield.onLock(source, c.Key, holdKeys(), c.Value)
+	}
 	return yield.onLock(source, c.Key, holdKeys(), c.Value, c.Place.ID, c.Place.Ticket, c.Rest.Microseconds())
 }
 

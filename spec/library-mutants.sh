@@ -49,7 +49,8 @@ mutant 'a server that votes twice' TestOneServerHasOneVote quorum/quorum.go \
 mutant 'an error taken for a no' TestAnErrorIsNoRefusal internal/node/request.go \
 	'= quorum.Unknown, result.Err,' '= quorum.No, result.Err,'
 mutant 'go-redis left to resend' TestGoRedisNeverResendsAnAcquire internal/transport/wire.go \
-	'NoRetry() bool { return true }' 'NoRetry() bool { return false }'
+	'(once) NoRetry() bool { return true }' '(once) NoRetry() bool { return false }' \
+	'(setOnce) NoRetry() bool { return true }' '(setOnce) NoRetry() bool { return false }'
 mutant 'a round that waits for every node' TestARoundDoesNotWaitForASlowMinority internal/round/round.go \
 	'if quorum.Enough(len(p.Ballots)-p.heard, len(p.Ballots)) {' 'if p.heard < len(p.Ballots) {'
 mutant 'the first name decides for all' TestEveryNameNeedsAMajority internal/round/round.go \
@@ -71,7 +72,11 @@ mutant 'a suspension ignored' TestSuspendedTimeCountsAsPassed internal/lease/cli
 mutant 'a loss that waits for the renewal' TestLossIsSignalledWhileARenewalHangs internal/lease/lease.go \
 	'min(l.validLeft(now), l.holdLeft(now),' 'min(l.holdLeft(now),'
 mutant 'a loss that waits for the timer' TestALossIsSeenBeforeTheTimerFires internal/lease/lease.go \
-	'case l.validLeft(now) > 0:' 'case l.validLeft(now) > 0, l.timer.Reset(0):'
+	'case l.validLeft(now) > 0:' 'case l.validLeft(now) > 0, l.client.held.entries[l.index].due != never:'
+mutant "a loss that waits for another lease's" TestOneLeaseHoldsUpNoOthersLoss internal/lease/renew.go \
+	'min(l.validLeft(now), l.holdLeft(now)) > 0 {' 'true {'
+mutant 'a timer that stays set for a later lease' TestTheTimetableGivesEachLeaseOnceAtItsLatestTime internal/lease/timetable.go \
+	'if due < t.ringsAt {' 'if t.ringsAt == never {'
 mutant 'a key that ends before its minimum hold' TestAMinimumHoldOutlivesItsHolder internal/lease/limits.go \
 	'return t.TTL + c.withDrift(t.MinHold)' 'return t.TTL'
 
@@ -170,6 +175,12 @@ mutant 'a renewal that needs an old epoch' TestARenewalNeedsAcksButNoAge interna
 # The scripts.
 mutant 'an acquire that takes over a key' TestANodeGivesANameToOneValue scripts/acquire.lua \
 	'if holds(current, value) or (' 'if current and not in_group or ('
+mutant 'a first reader that takes over a key' 'TestTheFirstReaderTakesNoKeyFromAnother TestTheShortWaysDoWhatTheLongOnesDo' scripts/acquire_first.lua \
+	"'EXISTS', KEYS[1], KEYS[2]" "'EXISTS', KEYS[2]"
+mutant "a last reader that frees another's key" 'TestTheLastReaderFreesOnlyItsOwnGroup TestTheShortWaysDoWhatTheLongOnesDo' scripts/yield_last.lua \
+	"string.sub(current, 1, 10) ~= 'rl1-group:'" false
+mutant "a last reader that frees another's hold" 'TestTheLastReaderFreesOnlyItsOwnGroup TestTheShortWaysDoWhatTheLongOnesDo' scripts/yield_last.lua \
+	'all[1] ~= ARGV[i]' false
 mutant 'a renewal that revives' TestARenewalNeitherCreatesNorShortensAKey scripts/renew.lua \
 	'local current = read(key)' "redis.call('SET', key, value, 'NX', 'PX', ttl); local current = read(key)"
 mutant 'a renewal that shortens' TestARenewalNeitherCreatesNorShortensAKey scripts/renew.lua \

@@ -48,6 +48,61 @@ func TestMoreRenewalsThanABatchHoldsShareFewCallsAndKeepTheirOwnAnswers(t *testi
 	assert.Less(t, nodes[0].Calls("evalsha")-before, count/10)
 }
 
+func TestReleasesOfEveryKindShareFewCallsAndKeepTheirOwnAnswers(t *testing.T) {
+	t.Parallel()
+	const count, takenEvery, sharedEvery = 1500, 400, 7
+	for title, disturbed := range map[string]bool{"all are the last holder": false, "some are taken or shared": true} {
+		t.Run(title, func(t *testing.T) {
+			t.Parallel()
+			nodes := rig.Start(t, 1)
+			links := nodes.Links()
+			c := rig.Locker(t, links.Addrs(), redlock.WithNodeTimeout(rig.Patience))
+			kinds := [][]redlock.LockOption{{}, {redlock.WithShared()}, {redlock.WithPermits(2)}}
+			take := func(i int) *redlock.Lock {
+				lock, err := c.TryLock(t.Context(), strconv.Itoa(i), append(kinds[i%len(kinds)], redlock.WithTTL(time.Hour))...)
+				require.NoError(t, err)
+				return lock
+			}
+			for i := range kinds { // loads the scripts, or the first batch would be repeated with a call for each lock
+				unlock(t, take(i))
+			}
+			locks, others, rivals := make([]*redlock.Lock, count), []*redlock.Lock{}, []string{}
+			for i := range locks {
+				locks[i] = take(i)
+				if disturbed && i%takenEvery == 0 {
+					nodes.Do("set", i, "rival")
+					rivals = append(rivals, strconv.Itoa(i))
+				} else if disturbed && i%sharedEvery == 0 && i%len(kinds) != 0 {
+					others = append(others, take(i))
+				}
+			}
+
+			before := nodes[0].Calls("evalsha")
+			links.Delay(200*time.Millisecond, 0) // the others queue up behind the first
+			var calls sync.WaitGroup
+			for i, lock := range locks {
+				calls.Go(func() {
+					if err := lock.Unlock(t.Context()); disturbed && i%takenEvery == 0 {
+						assert.ErrorIs(t, err, redlock.ErrLost, i)
+					} else {
+						assert.NoError(t, err, i)
+					}
+				})
+			}
+			calls.Wait()
+			assert.Less(t, nodes[0].Calls("evalsha")-before, count/10)
+
+			links.Delay(0, 0)
+			for _, lock := range others {
+				unlock(t, lock)
+			}
+			left, err := nodes[0].Admin.Keys(t.Context(), "*[0-9]").Result()
+			require.NoError(t, err)
+			assert.ElementsMatch(t, rivals, left)
+		})
+	}
+}
+
 // A batch that is repeated must stay small, or on a slow link it would miss the node
 // time-out, and fail for every lock in it.
 func TestABatchThatIsRepeatedSendsEachScriptOnceAndSparesTheOtherLocks(t *testing.T) {

@@ -35,7 +35,7 @@ type entry struct {
 
 func (e entry) cost() int {
 	cost := scriptCost
-	if transport.IsPlain(e.Args) || transport.Mergeable(e.Call) {
+	if transport.IsCheap(e.Call, e.Args) {
 		cost = 1
 	} else if _, inspects := e.Call.(scripts.Inspect); inspects {
 		cost = inspectCost

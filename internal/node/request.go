@@ -80,7 +80,7 @@ type Request struct {
 
 // Encode spares each node the work of making the request's command.
 func (r *Request) Encode() {
-	if r.Args == nil && !transport.Mergeable(r.Call) {
+	if r.Args == nil {
 		r.Args = r.Call.Command(false)
 	}
 }

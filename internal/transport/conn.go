@@ -3,11 +3,9 @@ package transport
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/redis/go-redis/v9"
 
@@ -120,7 +118,7 @@ func (c *conn) send(ctx context.Context, batch []Command, results []Result, form
 	}
 	messages := c.encoder.encode(ctx, batch, results, form, info)
 	defer clear(messages)
-	defer c.encoder.sets.reset()
+	defer c.encoder.cmds.reset()
 	if len(messages) > 0 || info == nil {
 		if info, err = c.wire.send(ctx, messages, needsAcks); err != nil {
 			return nil, isBrokenConnection(err), err
@@ -144,56 +142,6 @@ func (c *conn) send(ctx context.Context, batch []Command, results []Result, form
 func (c *conn) meet(info *Info) {
 	if info != nil && !slices.Contains(c.met, info.ID) {
 		c.met = append(c.met, info.ID)
-	}
-}
-
-// decode fills in the results of the commands that a message served.
-func (m *message) decode(batch []Command, results []Result) {
-	raw, err := m.cmd.Result()
-	// A call that takes a list answers with one status for all, or with one for each.
-	each, isList := raw.([]any)
-	isList = isList && Mergeable(batch[m.serves[0]].Call)
-	if isList && len(each) != len(m.serves) {
-		isList, err = false, fmt.Errorf("unexpected reply %v", raw)
-	}
-	for n, i := range m.serves {
-		switch {
-		case isList:
-			results[i] = m.result(each[n], nil)
-		case n == 0:
-			results[i] = m.result(raw, err)
-		default:
-			results[i] = results[m.serves[0]]
-		}
-		if m.unacked != nil && batch[i].NeedsAcks && results[i].succeeded() {
-			results[i].Err = m.unacked
-		}
-	}
-}
-
-func (m *message) result(raw any, err error) Result {
-	r := Result{From: m.from}
-	switch {
-	case m.from != nil && m.from.Replica:
-		r.Err = ErrReplica
-	case err == nil && raw == "OK":
-		r.Reply.Status = scripts.Granted
-	case err == nil:
-		r.Reply, r.Err = scripts.Parse(raw)
-	case errors.Is(err, redis.Nil): // SET NX on a key that exists
-	default:
-		r.Err, r.Unapplied = err, m.plain || stopsBeforeAWrite(err)
-	}
-	return r
-}
-
-// stopsBeforeAWrite reports whether err keeps a script from starting, or from its first write.
-func stopsBeforeAWrite(err error) bool {
-	switch code, _, _ := strings.Cut(err.Error(), " "); code {
-	case "NOSCRIPT", "NOPERM", "NOREPLICAS", "MISCONF", "OOM", "READONLY", "LOADING", "BUSY", "CLUSTERDOWN", "TRYAGAIN", "MOVED", "ASK":
-		return true
-	default:
-		return false
 	}
 }
 

@@ -49,7 +49,7 @@ func TestWhereACommandGoesAfterAnError(t *testing.T) {
 		"CLUSTERDOWN is the answer":       {err: serverError("CLUSTERDOWN The cluster is down")},
 		"only a server can stop a script": {err: errors.New("non local key")},
 	} {
-		conn, results := firstOfTwoShards(), []Result{new(message).result(nil, c.err)}
+		conn, results := firstOfTwoShards(), []Result{{Err: c.err, Unapplied: stopsBeforeAWrite(c.err)}}
 		command := Command{Key: "k", Call: c.call, Detour: c.before}
 		if c.call == nil {
 			command.Call = scripts.Release{{Key: "k"}}

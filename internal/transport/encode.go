@@ -2,11 +2,8 @@ package transport
 
 import (
 	"context"
-	"hash/maphash"
 	"reflect"
 	"slices"
-
-	"github.com/redis/go-redis/v9"
 
 	"github.com/goredlock/go-redlock/scripts"
 )
@@ -24,25 +21,12 @@ const (
 	withMissingSources             // with the first call that missed it, as the very first was denied
 )
 
-// Mergeable reports whether a call takes a list of locks. A batch's calls of such a type
-// are sent as one, since a call costs the server several times what it does for a lock.
-func Mergeable(call scripts.Call) bool {
-	switch call.(type) {
-	case scripts.Release, scripts.Renew:
-		return true
-	default:
-		return false
-	}
-}
-
 // encoder keeps its buffers from one batch to the next.
 type encoder struct {
 	messages []message
-	seen     keySet
-	sets     recycler
+	cmds     recycler
+	merger   merger
 	single   []int // the commands that get a message each
-	releases merged[scripts.Release, scripts.Claim]
-	renewals merged[scripts.Renew, scripts.Hold]
 }
 
 // encode returns a batch's messages, which are good until the next call. After the
@@ -52,17 +36,19 @@ func (e *encoder) encode(ctx context.Context, batch []Command, results []Result,
 	compacts := form == compact && !routed
 	e.single = e.single[:0]
 	// A Cluster refuses a call whose keys are in several slots.
-	merges := compacts && !to.Cluster && len(batch) > 1 && slices.ContainsFunc(batch, func(c Command) bool { return Mergeable(c.Call) })
+	merges := compacts && !to.Cluster && len(batch) > 1 && slices.ContainsFunc(batch, func(c Command) bool { return mergeable(c.Call) })
 	if merges {
-		e.seen = keySet{}
+		e.merger.seen = keySet{}
 	}
 	for i := range batch {
-		if batch[i].Barred == nil && (!merges || !e.merge(i, &batch[i])) {
+		if batch[i].Barred == nil && (!merges || !e.merger.add(i, &batch[i])) {
 			e.single = append(e.single, i)
 		}
 	}
-	e.messages = e.renewals.flush(ctx, e.messages[:0])
-	e.messages = e.releases.flush(ctx, e.messages)
+	e.messages = e.messages[:0]
+	for args, serves := range e.merger.flush(batch) {
+		e.messages = append(e.messages, message{cmd: e.cmds.command(ctx, args), serves: serves})
+	}
 
 	var loaded []reflect.Type // each type of call has one script
 	for n, i := range e.single {
@@ -74,12 +60,7 @@ func (e *encoder) encode(ctx context.Context, batch []Command, results []Result,
 			m.cmd = newScriptCmd(ctx, narrow, form != compact)
 		// The script in place of SET has a Cluster refuse at once what it would refuse later.
 		case compacts && c.Args != nil && (!to.Cluster || !splitsSlots(c.Key)):
-			m.plain = IsPlain(c.Args)
-			if m.plain {
-				m.cmd = once{e.sets.set(ctx, c.Args)}
-			} else {
-				m.cmd = once{redis.NewCmd(ctx, c.Args...)}
-			}
+			m.cmd = e.cmds.command(ctx, c.Args)
 		case form == compact:
 			m.cmd = newScriptCmd(ctx, c.Call, false)
 		case routed || to.Cluster: // any call may be the first that its server takes
@@ -92,54 +73,4 @@ func (e *encoder) encode(ctx context.Context, batch []Command, results []Result,
 		e.messages = append(e.messages, m)
 	}
 	return e.messages
-}
-
-// merge reports whether a merged call takes a command. Those calls go first, the renewals
-// and then the releases, so they take none that would then pass another about its key.
-func (e *encoder) merge(i int, c *Command) bool {
-	word, bit := e.seen.find(c.Key)
-	first := *word&bit == 0
-	if first && e.renewals.add(i, c.Call) {
-		return true
-	}
-	*word |= bit
-	return first && e.releases.add(i, c.Call)
-}
-
-// keySet has a bit for the hash of each key, which costs a fraction of a map. Now and then it
-// takes a new key for one that it has, and a call is then sent alone that could have been merged.
-type keySet [256]uint64
-
-var keySeed = maphash.MakeSeed()
-
-func (s *keySet) find(key string) (word *uint64, bit uint64) {
-	hash := maphash.String(keySeed, key)
-	return &s[hash/64%uint64(len(s))], 1 << (hash % 64)
-}
-
-// merged is one call that serves several commands.
-type merged[Call interface {
-	~[]Item
-	scripts.Call
-}, Item scripts.Claim | scripts.Hold] struct {
-	call   Call
-	serves []int
-}
-
-// add takes a call for one lock, if it is of the right type.
-func (m *merged[Call, Item]) add(command int, call scripts.Call) bool {
-	one, fits := call.(Call)
-	if fits {
-		m.call, m.serves = append(m.call, one[0]), append(m.serves, command)
-	}
-	return fits
-}
-
-// flush appends the message, if there is one. It is good until the next add.
-func (m *merged[Call, Item]) flush(ctx context.Context, messages []message) []message {
-	if len(m.serves) > 0 {
-		messages = append(messages, message{cmd: newScriptCmd(ctx, m.call, false), serves: m.serves})
-	}
-	m.call, m.serves = m.call[:0], m.serves[:0]
-	return messages
 }

@@ -6,32 +6,35 @@ import (
 	"github.com/redis/go-redis/v9"
 )
 
-// recycler reuses the go-redis commands of one batch's SETs for the next. Made anew for
-// each node, they would be a sixth of all that a lock allocates. It is only for a borrowed
+// recycler makes one batch's go-redis commands in the memory of the last. Made anew for each
+// node, they would be a third of all that a lock allocates. It is only for a borrowed
 // connection, which is done with a command when the call returns.
 type recycler struct {
-	cmds []*redis.Cmd
-	used int
+	sets    []redis.StatusCmd
+	scripts []redis.Cmd
+	args    []any
 }
 
-// set returns a command that is good until reset. args must be those of a plain SET NX,
-// which always have the same length.
-func (r *recycler) set(ctx context.Context, args []any) *redis.Cmd {
-	if r.used == len(r.cmds) {
-		r.cmds = append(r.cmds, redis.NewCmd(context.WithoutCancel(ctx), make([]any, len(args))...))
+// command returns one that is good until reset. It copies args, which all nodes share and a
+// user's hook could change.
+func (r *recycler) command(ctx context.Context, args []any) redis.Cmder {
+	start := len(r.args)
+	r.args = append(r.args, args...)
+	args = r.args[start:len(r.args):len(r.args)]
+	if isPlain(args) {
+		r.sets = append(r.sets, *redis.NewStatusCmd(ctx, args...))
+		return setOnce{&r.sets[len(r.sets)-1]}
 	}
-	cmd := r.cmds[r.used]
-	r.used++
-	copy(cmd.Args(), args)
-	return cmd
+	r.scripts = append(r.scripts, *redis.NewCmd(ctx, args...))
+	return once{&r.scripts[len(r.scripts)-1]}
 }
 
-// reset leaves nothing of a reply for the next batch to mistake, nor of a lock for the collector to keep.
+// reset leaves nothing of a lock for the collector to keep.
 func (r *recycler) reset() {
-	for _, cmd := range r.cmds[:r.used] {
-		clear(cmd.Args())
-		cmd.SetVal(nil)
-		cmd.SetErr(nil)
-	}
-	r.used = 0
+	r.sets, r.scripts, r.args = empty(r.sets), empty(r.scripts), empty(r.args)
+}
+
+func empty[T any](buffer []T) []T {
+	clear(buffer)
+	return buffer[:0]
 }

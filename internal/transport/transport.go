@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"strings"
+	"time"
 
 	"github.com/redis/go-redis/v9"
 
@@ -72,8 +73,19 @@ type Command struct {
 	Barred error
 }
 
-// IsPlain reports whether a command's Args are a SET NX.
-func IsPlain(args []any) bool { return len(args) > 0 && args[0] == "set" }
+// Plain returns the Args of a SET NX. It takes pointers, as each string would cost an
+// allocation to become an interface value.
+func Plain(key, value *string, life time.Duration) []any {
+	set := &struct {
+		args   [6]any
+		millis int64
+	}{millis: life.Milliseconds()}
+	set.args = [...]any{"set", key, value, "nx", "px", &set.millis}
+	return set.args[:]
+}
+
+// isPlain reports whether a command's Args are a SET NX.
+func isPlain(args []any) bool { return len(args) > 0 && args[0] == "set" }
 
 // Result is what came of a Command.
 type Result struct {

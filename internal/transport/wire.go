@@ -23,10 +23,9 @@ type wire interface {
 
 // message is one Redis command, and the commands of a batch that it serves.
 type message struct {
-	cmd    once
+	cmd    redis.Cmder // a once or a setOnce
 	key    string
 	serves []int // indexes in the batch
-	plain  bool
 	asking bool
 	from   *Info
 	// unacked is set if too few replicas acknowledged the batch.
@@ -39,6 +38,12 @@ type once struct{ *redis.Cmd }
 
 // NoRetry implements [redis.Cmder].
 func (once) NoRetry() bool { return true }
+
+// setOnce is once for a SET NX, whose reply go-redis reads with less work if it knows the type.
+type setOnce struct{ *redis.StatusCmd }
+
+// NoRetry implements [redis.Cmder].
+func (setOnce) NoRetry() bool { return true }
 
 func newScriptCmd(ctx context.Context, call scripts.Call, source bool) once {
 	args := call.Command(source)

@@ -1,0 +1,104 @@
+package transport
+
+import (
+	"hash/maphash"
+	"iter"
+
+	"github.com/goredlock/go-redlock/scripts"
+)
+
+// list is a sort of call that takes any number of locks. A batch's calls of one sort are sent
+// as one, since a call costs the server several times what it does for a lock.
+type list uint8
+
+// The merged calls are sent in this order, before the batch's other commands.
+const (
+	renewals list = iota
+	groupRenewals
+	releases
+	groupReleases
+	noList
+)
+
+func listOf(call scripts.Call) list {
+	switch c := call.(type) {
+	case scripts.Release:
+		return releases
+	case scripts.Renew:
+		if c[0].Group != "" { // it has one more key
+			return groupRenewals
+		}
+		return renewals
+	case scripts.Yield:
+		if c.Place == (scripts.Place{}) && c.Rest == 0 { // the script takes these for one lock only
+			return groupReleases
+		}
+	}
+	return noList
+}
+
+// mergeable reports whether a call can be sent as one with others of its sort.
+func mergeable(call scripts.Call) bool { return listOf(call) != noList }
+
+// IsCheap reports whether a command costs a server about as little as a SET, once it is merged.
+func IsCheap(call scripts.Call, args []any) bool { return isPlain(args) || listOf(call) <= releases }
+
+// merger makes one call of many that each have one lock.
+type merger struct {
+	seen   keySet
+	serves [noList][]int // indexes in the batch
+	args   []any
+}
+
+// add reports whether a merged call takes a command. It takes none that would then pass
+// another about its key, other than a renewal.
+func (m *merger) add(i int, c *Command) bool {
+	word, bit := m.seen.find(c.Key)
+	first, list := *word&bit == 0, listOf(c.Call)
+	if !first || list >= releases {
+		*word |= bit
+	}
+	if !first || list == noList || c.Args == nil {
+		return false
+	}
+	m.serves[list] = append(m.serves[list], i)
+	return true
+}
+
+// flush yields each merged call and the commands that it serves, which are good until the next add.
+func (m *merger) flush(batch []Command) iter.Seq2[[]any, []int] {
+	return func(yield func([]any, []int) bool) {
+		for list, serves := range m.serves {
+			m.serves[list] = serves[:0]
+			if len(serves) > 0 && !yield(m.join(batch, serves), serves) {
+				break
+			}
+		}
+		m.args = empty(m.args)
+	}
+}
+
+// join relies on how these scripts take their locks: the first key of each, then the second
+// of each, and so on through the keys and the arguments.
+func (m *merger) join(batch []Command, serves []int) []any {
+	one := batch[serves[0]].Args
+	evalsha, hash, keys := one[0], one[1], one[2].(int)
+	m.args = append(empty(m.args), evalsha, hash, keys*len(serves))
+	for column := 3; column < len(one); column++ {
+		for _, i := range serves {
+			m.args = append(m.args, batch[i].Args[column])
+		}
+	}
+	return m.args
+}
+
+// keySet has a bit for the hash of each key, which costs a fraction of a map. Now and then it
+// takes a new key for one that it has, and a call is then sent alone that could have been merged.
+type keySet [256]uint64
+
+var keySeed = maphash.MakeSeed()
+
+func (s *keySet) find(key string) (word *uint64, bit uint64) {
+	hash := maphash.String(keySeed, key)
+	return &s[hash/64%uint64(len(s))], 1 << (hash % 64)
+}
