@@ -58,12 +58,14 @@ if is_free(current) then
   if rest == 0 and turn_for == place then
     return take()
   end
+  call_roll()
   return {0, TURN .. turn_for, ticket, ahead, rest}
 end
 
 if in_group then
   local turn_for = blocked_by(group, in_group, place, ticket)
   if turn_for then
+    call_roll()
     return {0, TURN .. turn_for, ticket, ahead}
   end
   if not slot_is_taken(value) then

@@ -15,7 +15,9 @@ end
 
 local function stand(line, place, ticket)
   redis.call('ZADD', line, int(ticket), place, int(-(now_ms() + PLACE_LIFE)), '~' .. place)
-  redis.call('PEXPIRE', line, PLACE_LIFE)
+  if redis.call('PTTL', line) < PLACE_LIFE then -- an idle waiter's place can last longer
+    redis.call('PEXPIRE', line, PLACE_LIFE)
+  end
 end
 
 -- Drops the places that have lapsed: all at once, so that many dead waiters cost

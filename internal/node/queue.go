@@ -34,7 +34,7 @@ type entry struct {
 }
 
 func (e entry) cost() int {
-	cost := scriptCost
+	cost := max(scriptCost, len(e.Args)/4) // a waiters' look has a few arguments for each of many locks
 	if transport.IsCheap(e.Call, e.Args) {
 		cost = 1
 	} else if _, inspects := e.Call.(scripts.Inspect); inspects {

@@ -8,6 +8,9 @@ import (
 
 const slots = 16384
 
+// Slot is equal for the keys that a Cluster takes in one call.
+func Slot(key string) int { return slotOf(key) }
+
 // slotOf returns a key's slot in a Cluster.
 func slotOf(key string) int {
 	if _, rest, opened := strings.Cut(key, "{"); opened {

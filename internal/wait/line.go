@@ -2,6 +2,7 @@ package wait
 
 import (
 	"context"
+	"math"
 	"math/rand/v2"
 	"strconv"
 	"strings"
@@ -51,6 +52,8 @@ func (w *waiter) askInTurn(ctx context.Context, key queueKey) {
 	}
 	listener := w.wakeups.listen(channels, w.place.id)
 	defer listener.stop()
+	w.lookout.standing.Add(1)
+	defer w.lookout.standing.Add(-1)
 
 	var seen outlook
 	moved := time.Now() // when the line last did
@@ -74,10 +77,44 @@ func (w *waiter) askInTurn(ctx context.Context, key queueKey) {
 		if w.place.disputed || (seen.slotMayBeFree && !before.slotMayBeFree) {
 			continue // at once, to put the same ticket on every node, or to ask for that slot
 		}
-		if !w.sleep(ctx, listener, seen.pause(listener.isHeard(), time.Since(moved))) {
+		if !w.rest(ctx, listener, seen, time.Since(moved)) {
 			return
 		}
 	}
+}
+
+// rest sleeps until the next attempt. In a crowd, it leaves it to the lookout to say when that is.
+func (w *waiter) rest(ctx context.Context, listener *listener, seen outlook, still time.Duration) bool {
+	heard := listener.isHeard()
+	holder, idle := w.idlesBehind(seen)
+	if !idle {
+		return w.sleep(ctx, listener, seen.pause(heard, still))
+	}
+	every, key := heartbeat, w.leases.Prefix+w.Names[0]
+	if !heard || !seen.announced {
+		every = slowestPoll
+	}
+	line := strings.TrimSuffix(scripts.Channel(key, ""), ":") // a channel is named after its line
+	stop := w.lookout.watch(&idler{key: key, line: line, place: w.place.id, holder: holder, woken: listener.woken}, every)
+	defer stop()
+	return w.sleep(ctx, listener, math.MaxInt64)
+}
+
+// idlesBehind returns the holder, if the lookout is to watch it. That takes an exclusive hold
+// which is not about to expire: only then does the key's value tell all that a waiter needs.
+func (w *waiter) idlesBehind(seen outlook) (holder string, idle bool) {
+	if !w.lookout.isCrowded() || len(w.Names) > 1 || (seen.expiry > 0 && seen.expiry < heartbeat) {
+		return "", false
+	}
+	obstacles, isHolder := obstaclesOf(w.last.Worst())
+	if !isHolder || len(obstacles) > 1 {
+		return "", false
+	}
+	holder = obstacles[0]
+	if value, ours := format.ParseValue(holder); ours {
+		return holder, !value.Shared && value.Slot < 0
+	}
+	return holder, holder != "" && holder != format.OtherType && !strings.HasPrefix(holder, format.Prefix)
 }
 
 // roomForParty returns the slots for those who may follow a reader or a permit that has won.
@@ -124,12 +161,14 @@ func (o outlook) pause(listening bool, still time.Duration) time.Duration {
 	if !listening || !o.announced {
 		pause = min(pause, min(max(still/4, fastestPoll), slowestPoll)*time.Duration(1+o.ahead))
 	}
-	pause += rand.N(pause/4) - pause/8
+	pause = jitter(pause)
 	if o.expiry > 0 {
 		pause = min(pause, min(o.expiry, heartbeat)*time.Duration(1+o.ahead))
 	}
 	return pause
 }
+
+func jitter(d time.Duration) time.Duration { return d + rand.N(d/4) - d/8 }
 
 // sleep returns true when it is time for an attempt, and false when the wait is over.
 func (w *waiter) sleep(ctx context.Context, listener *listener, pause time.Duration) bool {

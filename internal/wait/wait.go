@@ -40,6 +40,7 @@ type Client struct {
 	queues    queues
 	contended contended
 	wakeups   wakeups
+	lookout   lookout
 	feeds     feeds
 
 	mu      sync.Mutex
@@ -52,7 +53,8 @@ func NewClient(leases *lease.Client) *Client {
 	return &Client{
 		leases: leases, id: rand.Text()[:16], asking: semaphore.NewWeighted(maxAsking),
 		queues: queues{byKey: make(map[queueKey]*queue)}, wakeups: wakeups{nodes: leases.Nodes},
-		feeds: feeds{byName: make(map[string]*feed)},
+		lookout: lookout{nodes: leases.Nodes, pages: make(map[pageKind][]*page)},
+		feeds:   feeds{byName: make(map[string]*feed)},
 	}
 }
 
