@@ -41,6 +41,19 @@ func requireWokenByReleases(t *testing.T, c *redlock.Client, nodes rig.Set) {
 	require.Less(t, took[len(took)/2], 200*ms, "the median of %v", took)
 }
 
+type connector func(testing.TB, []string, ...redlock.Option) *redlock.Client
+
+// openAndNew runs a test for both ways to make a client, as each subscribes in its own way.
+func openAndNew(t *testing.T, test func(*testing.T, connector)) {
+	t.Parallel()
+	for title, connect := range map[string]connector{"Open": rig.Open, "New": rig.Locker} {
+		t.Run(title, func(t *testing.T) {
+			t.Parallel()
+			test(t, connect)
+		})
+	}
+}
+
 func TestWaiterIsWokenByTheRelease(t *testing.T) {
 	t.Parallel()
 	nodes := rig.Start(t, 3)
@@ -170,39 +183,71 @@ func TestWaitersPollAndKeepTheirOrderWherePubSubIsDenied(t *testing.T) {
 }
 
 func TestKilledSubscriptionIsReplaced(t *testing.T) {
-	t.Parallel()
-	nodes := rig.Start(t, 3)
-	lock := holdEverywhere(t, rig.Locker(t, nodes.Addrs()), nodes, longTTL)
-	c, waiter := rig.Locker(t, nodes.Addrs()), newTurns(t)
-	waiter.ask("", c)
-	awaitChannels(t, nodes, 1)
+	openAndNew(t, func(t *testing.T, connect connector) {
+		nodes := rig.Start(t, 3)
+		lock := holdEverywhere(t, rig.Locker(t, nodes.Addrs()), nodes, longTTL)
+		c, waiter := connect(t, nodes.Addrs()), newTurns(t)
+		waiter.ask("", c)
+		awaitChannels(t, nodes, 1)
 
-	nodes.Do("client", "kill", "type", "pubsub")
+		nodes.Do("client", "kill", "type", "pubsub")
 
-	assert.Less(t, waiter.after(lock), time.Second)
-	requireWokenByReleases(t, c, nodes)
-	for _, n := range nodes {
-		assert.Equal(t, 1, n.Subscribers())
-	}
+		assert.Less(t, waiter.after(lock), time.Second)
+		requireWokenByReleases(t, c, nodes)
+		for _, n := range nodes {
+			assert.Equal(t, 1, n.Subscribers())
+		}
+	})
 }
 
 func TestSubscriptionThatGoesSilentIsReplaced(t *testing.T) {
+	openAndNew(t, func(t *testing.T, connect connector) {
+		nodes := rig.Start(t, 3)
+		lock := holdEverywhere(t, rig.Locker(t, nodes.Addrs()), nodes, longTTL)
+		links, waiter := nodes.Links(), newTurns(t)
+		c := connect(t, links.Addrs())
+		waiter.ask("", c)
+		awaitChannels(t, nodes, 1)
+		// The client has its confirmations by the time that it pings.
+		for _, trap := range links.Trap("ping", rig.DropReplies) {
+			trap.Await()
+		}
+
+		assert.Less(t, waiter.after(lock), 1500*ms)
+
+		for _, n := range nodes {
+			rig.Eventually(t, "a new subscription", func() bool { return n.Calls("subscribe") > 1 && n.Subscribers() == 1 })
+		}
+		requireWokenByReleases(t, c, nodes)
+	})
+}
+
+// A client from Open has subscriptions of its own making, which must log in as go-redis does.
+func TestAClientFromOpenSubscribesUnderItsUserAndName(t *testing.T) {
 	t.Parallel()
-	nodes := rig.Start(t, 3)
-	lock := holdEverywhere(t, rig.Locker(t, nodes.Addrs()), nodes, longTTL)
-	links, waiter := nodes.Links(), newTurns(t)
-	c := rig.Locker(t, links.Addrs())
-	waiter.ask("", c)
-	awaitChannels(t, nodes, 1)
-	// The client has its confirmations by the time that it pings.
-	for _, trap := range links.Trap("ping", rig.DropReplies) {
-		trap.Await()
-	}
+	nodes := rig.Start(t, 1)
+	nodes.Do("acl", "setuser", "app", "on", ">secret", "~*", "&*", "+@all")
+	c := rig.Open(t, []string{"redis://app:secret@" + nodes[0].Addr() + "?client_name=mine"})
 
-	assert.Less(t, waiter.after(lock), 1500*ms)
-
-	for _, n := range nodes {
-		rig.Eventually(t, "a new subscription", func() bool { return n.Calls("subscribe") > 1 && n.Subscribers() == 1 })
-	}
 	requireWokenByReleases(t, c, nodes)
+
+	subscribers, err := nodes[0].Admin.Do(t.Context(), "client", "list", "type", "pubsub").Text()
+	require.NoError(t, err)
+	assert.Contains(t, subscribers, " user=app ")
+	assert.Contains(t, subscribers, " name=mine ")
+}
+
+func TestADeniedChannelDoesNotBreakTheSubscriptionOfAClientFromOpen(t *testing.T) {
+	t.Parallel()
+	nodes := rig.Start(t, 1)
+	nodes.Do("acl", "setuser", "app", "on", ">secret", "~*", "resetchannels", "&"+name+"*", "+@all")
+	nodes.Do("set", "denied", "theirs")
+	c := rig.Open(t, []string{"redis://app:secret@" + nodes[0].Addr()})
+	_, err := c.Lock(within(t, 100*ms), "denied")
+	require.ErrorIs(t, err, redlock.ErrTaken)
+	nodes.Do("del", "denied")
+
+	requireWokenByReleases(t, c, nodes)
+
+	assert.Equal(t, 1, nodes[0].Calls("subscribe"))
 }

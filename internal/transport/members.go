@@ -17,6 +17,7 @@ func membersOfCluster(o *redis.ClusterOptions) func(addr string) *redis.Client {
 			CredentialsProvider: o.CredentialsProvider, CredentialsProviderContext: o.CredentialsProviderContext,
 			StreamingCredentialsProvider: o.StreamingCredentialsProvider,
 			DialTimeout:                  o.DialTimeout, TLSConfig: o.TLSConfig, ConnMaxLifetime: o.ConnMaxLifetime,
+			ReadBufferSize: o.ReadBufferSize, WriteBufferSize: o.WriteBufferSize,
 		}))
 	}
 }
@@ -28,7 +29,7 @@ func membersBehind(client singleServer) func(addr string) *redis.Client {
 	}
 }
 
-// memberOptions keeps how to dial and log in. The rest of a user's tuning is for other work.
+// memberOptions keeps how to dial and log in, and the sizes of the buffers. The rest of a user's tuning is for other work.
 func memberOptions(addr string, o *redis.Options) *redis.Options {
 	return &redis.Options{
 		Addr: addr, ClientName: o.ClientName, Dialer: o.Dialer, OnConnect: o.OnConnect, Protocol: o.Protocol,
@@ -36,6 +37,7 @@ func memberOptions(addr string, o *redis.Options) *redis.Options {
 		CredentialsProvider: o.CredentialsProvider, CredentialsProviderContext: o.CredentialsProviderContext,
 		StreamingCredentialsProvider: o.StreamingCredentialsProvider,
 		DialTimeout:                  o.DialTimeout, TLSConfig: o.TLSConfig, ConnMaxLifetime: o.ConnMaxLifetime,
+		ReadBufferSize: o.ReadBufferSize, WriteBufferSize: o.WriteBufferSize,
 
 		PoolSize: memberPoolSize, MaxRetries: -1, DialerRetries: 1, DisableIdentity: true,
 		MaintNotificationsConfig: &maintnotifications.Config{Mode: maintnotifications.ModeDisabled},

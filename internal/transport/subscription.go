@@ -37,12 +37,19 @@ func (e *endpoint) Subscribe(ctx context.Context, shard int) Subscription {
 	if owning := e.Shards(); s.empty && len(owning) > 0 { // a Cluster passes each message to all members
 		s = e.shards.look(owning[0])
 	}
+	client := e.client
 	if s.primary != "" && s.given == nil {
-		if client, err := e.shards.client(s); err == nil {
-			return subscription{ctx, client.WithTimeout(e.IOTimeout).Subscribe(ctx)}
+		if member, err := e.shards.client(s); err == nil {
+			client = member.WithTimeout(e.IOTimeout)
 		}
 	}
-	return subscription{ctx, e.client.Subscribe(ctx)}
+	if server, single := client.(singleServer); single && e.Owned {
+		// If this fails, go-redis may still get in: it can log in to a server that lacks HELLO.
+		if bare, err := subscribeBare(ctx, server.WithTimeout(e.IOTimeout).Options(), e.IOTimeout); err == nil {
+			return bare
+		}
+	}
+	return subscription{ctx, client.Subscribe(ctx)}
 }
 
 func (s subscription) Add(channel string) error { return s.pubsub.Subscribe(s.ctx, channel) }

@@ -29,6 +29,9 @@ const (
 	dialTimeout = 2 * time.Second
 	// poolSize is over twice the connections that a node keeps.
 	poolSize = 32
+	// go-redis's 32 KB each way would be most of a client's heap. Replies are a few bytes each.
+	readBuffer  = 2 << 10
+	writeBuffer = 16 << 10
 )
 
 func noMaintenanceNotices() *maintnotifications.Config {

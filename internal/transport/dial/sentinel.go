@@ -63,6 +63,7 @@ func (g group) NewClient(config Config) redis.UniversalClient {
 	o := g.options
 	o.TLSConfig = config.tlsFor(o.TLSConfig)
 	o.Protocol, o.DialTimeout, o.PoolSize = cmp.Or(o.Protocol, protocol), cmp.Or(o.DialTimeout, dialTimeout), cmp.Or(o.PoolSize, poolSize)
+	o.ReadBufferSize, o.WriteBufferSize = cmp.Or(o.ReadBufferSize, readBuffer), cmp.Or(o.WriteBufferSize, writeBuffer)
 	o.MaxRetries, o.DialerRetries, o.DisableIdentity = -1, 1, true
 	o.Dialer = g.hosts.dialer(o.TLSConfig, o.DialTimeout)
 

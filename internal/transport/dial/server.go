@@ -28,6 +28,7 @@ func (s server) NewClient(config Config) redis.UniversalClient {
 		o.TLSConfig = config.tlsFor(o.TLSConfig)
 	}
 	o.Protocol, o.DialTimeout, o.PoolSize = cmp.Or(o.Protocol, protocol), cmp.Or(o.DialTimeout, dialTimeout), cmp.Or(o.PoolSize, poolSize)
+	o.ReadBufferSize, o.WriteBufferSize = cmp.Or(o.ReadBufferSize, readBuffer), cmp.Or(o.WriteBufferSize, writeBuffer)
 	o.MaxRetries, o.DialerRetries, o.DisableIdentity = -1, 1, true
 	o.MaintNotificationsConfig = noMaintenanceNotices()
 	o.Dialer = s.hosts.dialer(o.TLSConfig, o.DialTimeout)
