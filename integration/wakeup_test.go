@@ -237,6 +237,19 @@ func TestAClientFromOpenSubscribesUnderItsUserAndName(t *testing.T) {
 	assert.Contains(t, subscribers, " name=mine ")
 }
 
+func TestAClientFromOpenSubscribesWithAPasswordAlone(t *testing.T) {
+	t.Parallel()
+	for title, rule := range map[string]string{"needed": ">secret", "not needed": "nopass"} {
+		t.Run(title, func(t *testing.T) {
+			t.Parallel()
+			nodes := rig.Start(t, 1)
+			nodes.Do("acl", "setuser", "default", rule)
+
+			requireWokenByReleases(t, rig.Open(t, []string{"redis://:secret@" + nodes[0].Addr()}), nodes)
+		})
+	}
+}
+
 func TestADeniedChannelDoesNotBreakTheSubscriptionOfAClientFromOpen(t *testing.T) {
 	t.Parallel()
 	nodes := rig.Start(t, 1)

@@ -2,7 +2,6 @@ package transport
 
 import (
 	"bufio"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -38,31 +37,32 @@ type bareSubscription struct {
 }
 
 // subscribeBare dials and logs in. It selects no database, as all have the same channels.
-func subscribeBare(ctx context.Context, o *redis.Options, timeout time.Duration) (*bareSubscription, error) {
+func subscribeBare(ctx context.Context, o *redis.Options, timeout time.Duration) Subscription {
 	dialing, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	conn, err := o.Dialer(dialing, o.Network, o.Addr)
 	if err != nil {
-		return nil, err
+		return failedSubscription{err}
 	}
 	s := &bareSubscription{conn: conn, reader: bufio.NewReaderSize(conn, bareBuffer), timeout: timeout}
 	s.detach = context.AfterFunc(ctx, func() { _ = conn.Close() })
-
-	hello := []string{"hello", "2"}
-	if o.Password != "" || o.AuthEmptyPassword {
-		hello = append(hello, "auth", cmp.Or(o.Username, "default"), o.Password)
+	if o.Username != "" {
+		s.introduce("auth", o.Username, o.Password)
+	} else if o.Password != "" || o.AuthEmptyPassword {
+		s.introduce("auth", o.Password)
 	}
 	if o.ClientName != "" {
-		hello = append(hello, "setname", o.ClientName)
+		s.introduce("client", "setname", o.ClientName)
 	}
-	if err = s.send(hello...); err == nil {
-		_, err = s.read()
+	return s
+}
+
+// introduce ignores the reply. A server that wants no password refuses one, and any failure
+// that matters comes again at the first SUBSCRIBE.
+func (s *bareSubscription) introduce(words ...string) {
+	if s.send(words...) == nil {
+		_, _ = s.read()
 	}
-	if err != nil {
-		s.Close()
-		return nil, err
-	}
-	return s, nil
 }
 
 func (s *bareSubscription) Add(channel string) error { return s.send("subscribe", channel) }
@@ -152,3 +152,11 @@ func readWords(r *bufio.Reader) (words []string, err error) {
 	}
 	return words, nil
 }
+
+// failedSubscription is one that could not connect.
+type failedSubscription struct{ err error }
+
+func (s failedSubscription) Add(string) error        { return s.err }
+func (s failedSubscription) Remove(string) error     { return s.err }
+func (s failedSubscription) Receive() (Event, error) { return Event{}, s.err }
+func (s failedSubscription) Close()                  {}

@@ -44,10 +44,7 @@ func (e *endpoint) Subscribe(ctx context.Context, shard int) Subscription {
 		}
 	}
 	if server, single := client.(singleServer); single && e.Owned {
-		// If this fails, go-redis may still get in: it can log in to a server that lacks HELLO.
-		if bare, err := subscribeBare(ctx, server.WithTimeout(e.IOTimeout).Options(), e.IOTimeout); err == nil {
-			return bare
-		}
+		return subscribeBare(ctx, server.WithTimeout(e.IOTimeout).Options(), e.IOTimeout)
 	}
 	return subscription{ctx, client.Subscribe(ctx)}
 }
