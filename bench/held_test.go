@@ -39,6 +39,12 @@ func Benchmark100000Held(b *testing.B) {
 			}
 		})
 		heaps, goroutines := sampleFor(3 * ttl)
+		for _, lock := range locks {
+			if lock != nil {
+				lock.Context().Done() // makes the channel, as a select on it would
+			}
+		}
+		watched := liveHeap()
 
 		lost := 0
 		for i, copies := range countCopies(b, addrs, names) {
@@ -57,6 +63,7 @@ func Benchmark100000Held(b *testing.B) {
 		b.ReportMetric(float64(lost), "lost")
 		b.ReportMetric(float64(percentile(heaps, 50)-emptyHeap)/count, "heap-B/lock")
 		b.ReportMetric(float64(slices.Max(heaps)-emptyHeap)/count, "peak-heap-B/lock")
+		b.ReportMetric(float64(watched-emptyHeap)/count, "watched-heap-B/lock")
 		b.ReportMetric(float64(percentile(goroutines, 50)), "goroutines")
 		b.ReportMetric(float64(slices.Max(goroutines)), "peak-goroutines")
 	})

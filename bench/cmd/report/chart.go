@@ -12,6 +12,8 @@ import (
 var panels = []row{
 	{work: "1 caller: locks a second", benchmark: "1Caller", unit: "ops/s"},
 	{work: "256 callers: locks a second", benchmark: "256Callers", unit: "ops/s"},
+	{work: "One node, 1 caller: locks a second", benchmark: "OneNode1Caller", unit: "ops/s"},
+	{work: "One node, 256 callers: locks a second", benchmark: "OneNode256Callers", unit: "ops/s"},
 	{work: "64 callers, 2 of 5 nodes frozen: locks a second", benchmark: "64CallersFrozen", unit: "ops/s"},
 	{work: "64 callers, 5 and 40 ms links: locks a second", benchmark: "Links64Callers", unit: "ops/s"},
 	{work: "16 clients on one name: holds a second", benchmark: "Line16Clients", unit: "holds/s"},
@@ -32,7 +34,7 @@ func chart(res results) (string, error) {
 		2*panelWidth, (len(panels)+1)/2*panelHeight)
 	svg.WriteString(`<rect width="100%" height="100%" fill="white"/>` + "\n")
 	for i, panel := range panels {
-		contenders := slices.DeleteFunc([]string{ours, redsync, failFast, polling, rueidis, floor}, func(c string) bool {
+		contenders := slices.DeleteFunc([]string{ours, redsync, failFast, polling, bsm, rueidis, floor}, func(c string) bool {
 			return panel.runs([]string{c}, res) == 0
 		})
 		if len(contenders) == 0 {

@@ -40,12 +40,12 @@ Benchmark64CallersFrozen/redlock-2 1 950 ops/s`, []string{
 Benchmark256Callers/redlock-2 1 9000 ops/s 61 allocs/op
 Benchmark256Callers/redsync-2 1 1000 ops/s 170 allocs/op`, []string{
 			"|  | at least 10x | not measured |",
-			"| 61 | 170 |  |  |  | at most 60 | **missed** |",
+			"| 61 | 170 |  |  |  | at most 25 | **missed** |",
 		}},
 		"our failures miss the target": {`
 Benchmark256Callers/redlock-2 1 10 allocs/op 3 failed
 Benchmark256Callers/redsync-2 1 170 allocs/op 8 failed`, []string{
-			"| at most 60 | **missed**: operations failed |",
+			"| at most 25 | **missed**: operations failed |",
 			": 256Callers/redlock 3, 256Callers/redsync 8.",
 		}},
 		"the line has its own rivals": {`
@@ -55,7 +55,7 @@ BenchmarkLine16Clients/redsync-poll-2 1 400 holds/s
 BenchmarkLine16Clients/rueidislock-2 1 750 holds/s
 BenchmarkLine160Clients/redlock-2 1 15 commands/hold`, []string{
 			"| 600 | 300 | 400 |  | 750 | 1.50x the faster redsync | at least 1.2x | met |",
-			"| 0.80x rueidislock | at least 1x | **missed** |",
+			"| 0.80x rueidislock | at least 1.05x | **missed** |",
 			"| 1.50x ours with 16 | at most 1.2x | **missed** |",
 		}},
 		"permits are against readers of as many clients": {`
@@ -70,12 +70,21 @@ BenchmarkBusyReadersAndWriter/redlock-2 1 4500 holds/s 2 writes/s`, []string{
 			"| 4500 | 0.90x no writer |",
 			"| writes/s | 1 | 2 |",
 		}},
+		"a Cluster is against one plain server": {`
+BenchmarkOneNode256Callers/redlock-2 1 1000 ops/s
+BenchmarkOneNode256Callers/redislock-2 1 500 ops/s
+BenchmarkOneNode256Callers/rueidislock-2 1 1250 ops/s
+BenchmarkCluster3Shards/redlock-2 1 790 ops/s`, []string{
+			"| 2.00x redislock | at least 1x | met |",
+			"| 0.80x rueidislock | at least 1x | **missed** |",
+			"| 790 | 0.79x one plain server | at least 0.8x | **missed** |",
+		}},
 		"a median does not hide a loss": {`
-Benchmark100000Held/redlock-2 1 0 lost 1024 heap-B/lock
-Benchmark100000Held/redlock-2 1 2 lost 1024 heap-B/lock
-Benchmark100000Held/redlock-2 1 0 lost 1024 heap-B/lock`, []string{
+Benchmark100000Held/redlock-2 1 0 lost 600 heap-B/lock
+Benchmark100000Held/redlock-2 1 2 lost 600 heap-B/lock
+Benchmark100000Held/redlock-2 1 0 lost 600 heap-B/lock`, []string{
 			"| lost | 3 | 2 |  |  |  |  | at most 0 | **missed** |",
-			"| under 1024 | **missed** |",
+			"| under 600 | **missed** |",
 		}},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -8,13 +8,15 @@ const (
 	floor    = "floor"
 	polling  = "redsync-poll"
 	rueidis  = "rueidislock"
+	bsm      = "redislock"
 	rate     = "redis_rate"
 )
 
 // The tables' columns.
 var (
-	speedContenders = []string{ours, redsync, failFast, floor}
-	lineContenders  = []string{ours, redsync, polling, failFast, rueidis}
+	speedContenders  = []string{ours, redsync, failFast, floor}
+	lineContenders   = []string{ours, redsync, polling, failFast, rueidis}
+	singleContenders = []string{ours, bsm, rueidis, floor}
 )
 
 // A row is one line of the table.
@@ -29,10 +31,13 @@ type row struct {
 
 var speedRows = []row{
 	{work: "1 caller", benchmark: "1Caller", unit: "ops/s", against: fasterRate, target: atLeast(1.2)},
+	{work: "1 caller", benchmark: "1Caller", unit: "ops/s", against: rival(floor), target: atLeast(0.92)},
+	{work: "1 caller", benchmark: "1Caller", unit: "allocs/op", target: atMost(60)},
 
 	{work: "256 callers", benchmark: "256Callers", unit: "ops/s", against: fasterRate, target: atLeast(10)},
-	{work: "256 callers", benchmark: "256Callers", unit: "ops/s", against: rival(floor), target: atLeast(0.9)},
-	{work: "256 callers", benchmark: "256Callers", unit: "allocs/op", target: atMost(60)},
+	{work: "256 callers", benchmark: "256Callers", unit: "ops/s", against: rival(floor), target: atLeast(0.8)},
+	{work: "256 callers", benchmark: "256Callers", unit: "allocs/op", target: atMost(25)},
+	{work: "256 callers", benchmark: "256Callers", unit: "server-us/op", against: rival(floor)},
 
 	{work: "64 callers", benchmark: "64Callers", unit: "ops/s", against: fasterRate},
 	{work: "64 callers, 2 frozen", benchmark: "64CallersFrozen", unit: "ops/s", against: ourOwn("64Callers", "our healthy rate"), target: atLeast(0.9)},
@@ -45,16 +50,46 @@ var speedRows = []row{
 	{work: "5 and 40 ms links, 64 callers", benchmark: "Links64Callers", unit: "ops/s", against: fasterRate, target: atLeast(1.5)},
 
 	{work: "100,000 locks held", benchmark: "100000Held", unit: "lost", worst: true, target: atMost(0)},
-	{work: "100,000 locks held", benchmark: "100000Held", unit: "heap-B/lock", target: under(1024)},
+	{work: "100,000 locks held", benchmark: "100000Held", unit: "heap-B/lock", target: under(600)},
 	{work: "100,000 locks held", benchmark: "100000Held", unit: "peak-heap-B/lock", worst: true},
-	// No goroutine each: fewer than one for every hundred locks.
-	{work: "100,000 locks held", benchmark: "100000Held", unit: "goroutines", target: under(1000)},
-	{work: "100,000 locks held", benchmark: "100000Held", unit: "peak-goroutines", worst: true},
+	{work: "100,000 locks held", benchmark: "100000Held", unit: "watched-heap-B/lock"},
+	{work: "100,000 locks held", benchmark: "100000Held", unit: "goroutines"},
+	{work: "100,000 locks held", benchmark: "100000Held", unit: "peak-goroutines", worst: true, target: atMost(200)},
+}
+
+var singleRows = []row{
+	{work: "one node, 1 caller", benchmark: "OneNode1Caller", unit: "ops/s", against: rival(bsm), target: atLeast(1)},
+	{work: "one node, 1 caller", benchmark: "OneNode1Caller", unit: "ops/s", against: rival(rueidis), target: atLeast(1)},
+	{work: "one node, 256 callers", benchmark: "OneNode256Callers", unit: "ops/s", against: rival(bsm), target: atLeast(1)},
+	{work: "one node, 256 callers", benchmark: "OneNode256Callers", unit: "ops/s", against: rival(rueidis), target: atLeast(1)},
+	{work: "one node, 256 callers", benchmark: "OneNode256Callers", unit: "server-us/op"},
+}
+
+// clusterRows all have 256 callers.
+var clusterRows = []row{
+	{work: "Cluster of 1 shard", benchmark: "Cluster1Shard", unit: "ops/s", against: plainServer},
+	{work: "Cluster of 1 shard", benchmark: "Cluster1Shard", unit: "server-us/op"},
+	{work: "Cluster of 3 shards", benchmark: "Cluster3Shards", unit: "ops/s", against: plainServer, target: atLeast(0.8)},
+	{work: "Cluster of 3 shards", benchmark: "Cluster3Shards", unit: "server-us/op"},
+	{work: "Cluster of 6 shards", benchmark: "Cluster6Shards", unit: "ops/s", against: plainServer},
+	{work: "Cluster of 6 shards", benchmark: "Cluster6Shards", unit: "server-us/op"},
+}
+
+var idleRows = []row{
+	{work: "10,000 names waited for", benchmark: "10000Waited", unit: "free/usual-median", target: atMost(2)},
+	{work: "10,000 names waited for", benchmark: "10000Waited", unit: "free/usual-mean", target: atMost(2)},
+	{work: "10,000 names waited for", benchmark: "10000Waited", unit: "free/usual-p99"},
+	{work: "10,000 names waited for", benchmark: "10000Waited", unit: "waiting-commands/s", target: under(2000)},
+	{work: "10,000 names waited for", benchmark: "10000Waited", unit: "all-served-ms"},
+	{work: "the same, of a holder that renews", benchmark: "10000WaitedRenewed", unit: "free/usual-median", target: atMost(2)},
+	{work: "the same, of a holder that renews", benchmark: "10000WaitedRenewed", unit: "waiting-commands/s", target: under(2000)},
+	{work: "a waiting client from Open", benchmark: "WaitingClientOpen", unit: "heap-KB/client", target: under(200)},
+	{work: "a waiting client from New", benchmark: "WaitingClientNew", unit: "heap-KB/client"},
 }
 
 var lineRows = []row{
 	{work: "16 clients", benchmark: "Line16Clients", unit: "holds/s", against: fasterOf(redsync, polling), target: atLeast(1.2)},
-	{work: "16 clients", benchmark: "Line16Clients", unit: "holds/s", against: rival(rueidis), target: atLeast(1)},
+	{work: "16 clients", benchmark: "Line16Clients", unit: "holds/s", against: rival(rueidis), target: atLeast(1.05)},
 	{work: "16 clients", benchmark: "Line16Clients", unit: "p99-wait-ms", against: rival(redsync), target: atMost(0.1)},
 	{work: "16 clients", benchmark: "Line16Clients", unit: "p99-wait-ms", against: rival(polling), target: atMost(0.1)},
 	// A library that starves most of its clients has too few long waits for a p99 to show.
@@ -72,8 +107,8 @@ var lineRows = []row{
 
 var kindRows = []row{
 	{work: "exclusive, 16 callers", benchmark: "KindExclusive", unit: "ops/s"},
-	{work: "shared", benchmark: "KindShared", unit: "ops/s", against: exclusiveRate},
-	{work: "one of 8 permits", benchmark: "KindPermits", unit: "ops/s", against: exclusiveRate},
+	{work: "shared", benchmark: "KindShared", unit: "ops/s", against: exclusiveRate, target: atLeast(0.65)},
+	{work: "one of 8 permits", benchmark: "KindPermits", unit: "ops/s", against: exclusiveRate, target: atLeast(0.65)},
 	{work: "LockAll of 4 names", benchmark: "KindLockAll", unit: "ops/s", against: exclusiveRate},
 	{work: "lock, hand over, unlock", benchmark: "KindHandOver", unit: "ops/s", against: exclusiveRate},
 	{work: "Inspect", benchmark: "KindInspect", unit: "ops/s", against: exclusiveRate},
@@ -116,45 +151,7 @@ var limitRows = []row{
 	{work: "100,000 limits, 256 callers", benchmark: "LimitPerUser", unit: "commands/op", against: rival(rate), target: under(1)},
 }
 
-var exclusiveRate = ourOwn("KindExclusive", "exclusive")
-
-// A baseline is a figure that ours is divided by.
-type baseline struct {
-	name  string
-	value func(results, row) float64
-}
-
 var (
-	fasterRate  = fasterOf(redsync, failFast)
-	shorterWait = baseline{"the faster redsync", func(res results, r row) float64 { return min(r.figure(res, redsync), r.figure(res, failFast)) }}
+	exclusiveRate = ourOwn("KindExclusive", "exclusive")
+	plainServer   = ourOwn("OneNode256Callers", "one plain server")
 )
-
-func fasterOf(mode, otherMode string) baseline {
-	return baseline{"the faster redsync", func(res results, r row) float64 { return max(r.figure(res, mode), r.figure(res, otherMode)) }}
-}
-
-func rival(name string) baseline {
-	return baseline{name, func(res results, r row) float64 { return r.figure(res, name) }}
-}
-
-func ourOwn(benchmark, name string) baseline {
-	return baseline{name, func(res results, r row) float64 { return res.median(series{benchmark, ours, r.unit}) }}
-}
-
-type target struct {
-	relation string
-	limit    float64
-	met      func(float64) bool
-}
-
-func atLeast(limit float64) target {
-	return target{"at least", limit, func(v float64) bool { return v >= limit }}
-}
-
-func atMost(limit float64) target {
-	return target{"at most", limit, func(v float64) bool { return v <= limit }}
-}
-
-func under(limit float64) target {
-	return target{"under", limit, func(v float64) bool { return v < limit }}
-}

@@ -9,7 +9,8 @@ import (
 
 // tables ends with any failed operations.
 func tables(res results) string {
-	return table(speedContenders, speedRows, res) + table(lineContenders, lineRows, res) +
+	return table(speedContenders, speedRows, res) + table(singleContenders, singleRows, res) +
+		table(lineContenders, lineRows, res) + table([]string{ours}, slices.Concat(clusterRows, idleRows), res) +
 		table([]string{ours}, kindRows, res) + table([]string{ours}, slices.Concat(togetherRows, groupRows), res) +
 		table([]string{ours, rate}, limitRows, res) + failures(res)
 }
