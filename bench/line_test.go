@@ -33,6 +33,13 @@ func BenchmarkLine16Clients(b *testing.B) {
 	}
 }
 
+// BenchmarkLine16ClientsOneNode gives us the one server that rueidislock has.
+func BenchmarkLine16ClientsOneNode(b *testing.B) {
+	w := ourWaiter
+	w.nodes = 1
+	b.Run(w.name, func(b *testing.B) { measureLine(b, w, briefTurns(16, warmUp)) })
+}
+
 // BenchmarkLine160Clients shows whether a hold costs the nodes more in a longer line.
 // Its warm-up is longer, so that the clients have connected and subscribed before the count.
 func BenchmarkLine160Clients(b *testing.B) {

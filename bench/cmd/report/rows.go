@@ -96,6 +96,8 @@ var lineRows = []row{
 	{work: "16 clients", benchmark: "Line16Clients", unit: "longest-wait-ms", worst: true},
 	{work: "16 clients", benchmark: "Line16Clients", unit: "fewest/most-turns", target: atLeast(0.9)},
 	{work: "16 clients", benchmark: "Line16Clients", unit: "commands/hold"},
+	{work: "16 clients, one node", benchmark: "Line16ClientsOneNode", unit: "holds/s", against: figureOf("Line16Clients", rueidis, rueidis)},
+	{work: "16 clients, one node", benchmark: "Line16ClientsOneNode", unit: "fewest/most-turns"},
 	{work: "160 clients", benchmark: "Line160Clients", unit: "holds/s"},
 	// Flat: ten times the clients cost at most a fifth more.
 	{work: "160 clients", benchmark: "Line160Clients", unit: "commands/hold", against: ourOwn("Line16Clients", "ours with 16"), target: atMost(1.2)},

@@ -19,8 +19,11 @@ func rival(name string) baseline {
 	return baseline{name, func(res results, r row) float64 { return r.figure(res, name) }}
 }
 
-func ourOwn(benchmark, name string) baseline {
-	return baseline{name, func(res results, r row) float64 { return res.median(series{benchmark, ours, r.unit}) }}
+func ourOwn(benchmark, name string) baseline { return figureOf(benchmark, ours, name) }
+
+// figureOf is a contender's figure in another benchmark than the row's.
+func figureOf(benchmark, contender, name string) baseline {
+	return baseline{name, func(res results, r row) float64 { return res.median(series{benchmark, contender, r.unit}) }}
 }
 
 type target struct {
