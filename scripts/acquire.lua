@@ -41,6 +41,9 @@ if place ~= '' then
     ticket = issue_ticket(place, ticket, limit)
   end
   if not ticket then
+    if is_free(current) or in_group then -- the line may be full of dead waiters
+      call_roll()
+    end
     return 2
   end
   stand(line, place, ticket)
