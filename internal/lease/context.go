@@ -42,10 +42,15 @@ func (l *Lease) bind(cancel context.CancelCauseFunc) {
 
 // endContexts needs l.mu.
 func (l *Lease) endContexts() {
-	if l.contexts != nil {
-		for _, cancel := range l.contexts.cancels {
-			cancel(l.cause)
-		}
-		l.contexts.cancels = nil
+	if l.contexts == nil {
+		return
 	}
+	cause := l.cause
+	if l.state == released { // Release can find a loss later, but the release came first
+		cause = context.Canceled
+	}
+	for _, cancel := range l.contexts.cancels {
+		cancel(cause)
+	}
+	l.contexts.cancels = nil
 }

@@ -79,6 +79,22 @@ func TestOneLeaseHoldsUpNoOthersLoss(t *testing.T) {
 	})
 }
 
+func TestAContextHasTheSameCauseWheneverItIsMade(t *testing.T) {
+	bubble(t, func(f *fixture) {
+		l := f.hold(request())
+		early := l.Bind(f.Context())
+		time.Sleep(time.Millisecond) // for the last node's yes
+		for _, n := range f.nodes {
+			n.Miniredis().FlushAll()
+		}
+
+		require.ErrorIs(f, l.Release(f.Context()), errs.ErrLost)
+
+		assert.Equal(f, context.Canceled, context.Cause(early))
+		assert.Equal(f, context.Canceled, context.Cause(l.Context()))
+	})
+}
+
 func TestSuspendedTimeCountsAsPassed(t *testing.T) {
 	bubble(t, func(f *fixture) {
 		ctx, start := f.hold(request()).Bind(f.Context()), time.Now()
