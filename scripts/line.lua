@@ -68,6 +68,7 @@ local function pass_on(key, line, current, caller, rests_until)
   elseif current ~= turn or place == caller then
     redis.call('SET', key, turn, 'PX', int(rest_ms + (place and 2 * TURN_LIFE or 1)))
     if place and place ~= caller then
+      -- The scores are negative, so GT can only make the place lapse sooner.
       redis.call('ZADD', line, 'XX', 'GT', int(-(now_ms() + rest_ms + TURN_LIFE)), '~' .. place)
       wake(line, place)
     end

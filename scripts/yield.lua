@@ -28,7 +28,7 @@ local function yield(value, place, ticket, rest)
 end
 
 local votes, all = {}, true
-for i = 1, n do
+for i = 1, n do -- n, the number of locks, is from yield_last.lua
   key, line, holders = KEYS[i], KEYS[n + i], KEYS[2 * n + i] -- what the shared parts work on
   votes[i] = yield(ARGV[i], ARGV[n + 1] or '', tonumber(ARGV[n + 2] or 0), tonumber(ARGV[n + 3] or 0))
   all = all and votes[i] == 1

@@ -1,4 +1,4 @@
--- Tells idle waiters whether their locks still have the same holders, in three commands
+-- Tells idle waiters whether their locks still have the same holders, in two commands
 -- however many they are, and makes some of their places last longer. It writes to no
 -- lock's key and adds no place, so it does no harm if it comes late.
 --
