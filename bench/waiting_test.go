@@ -29,7 +29,8 @@ func measureWaiting(b *testing.B, ttl time.Duration) {
 			count = 10_000
 			// window is a whole number of the holder's periods of renewal.
 			window = 10 * time.Second
-			settle = 5 * time.Second
+			// settle is for all to join their lines, which is work of another kind than waiting.
+			settle = 10 * time.Second
 		)
 		addrs := sharedServers(b).addrs()
 		observers := dial(addrs)

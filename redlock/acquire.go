@@ -102,7 +102,7 @@ func (c *Client) hold(ctx context.Context, names []string, acquire func() (*leas
 	if err != nil {
 		return nil, err
 	}
-	lock := &Lock{client: c, lease: lease, values: ctx}
+	lock := &Lock{lease: lease, values: ctx}
 	if hooks.Hold != nil {
 		lock.observe(hooks.Hold)
 	}

@@ -76,7 +76,7 @@ func newClient(clients []redis.UniversalClient, o clientOptions, owned bool) (*C
 		Renewed:       o.hooks.Renewal,
 		Reclaimed:     o.hooks.Reclaim,
 	})
-	c.waiters, c.admin = wait.NewClient(c.leases), admin.Client{Nodes: c.nodes, Prefix: o.prefix}
+	c.waiters, c.admin = wait.NewClient(c.leases), adminOf(c.leases)
 	c.pacer = pacer.NewClient(c.leases)
 	return c, nil
 }
@@ -123,4 +123,8 @@ func (c *Client) close() {
 		c.nodes.Close(closeWithin - time.Since(start))
 	})
 	c.log.Flush()
+}
+
+func adminOf(leases *lease.Client) admin.Client {
+	return admin.Client{Nodes: leases.Nodes, Prefix: leases.Prefix}
 }

@@ -29,7 +29,7 @@ func (l *Lock) Lead(ctx context.Context, fn func(term int64) error) error {
 	if err != nil {
 		return err
 	}
-	resign := l.client.admin.Proclaim(l.Context(), l.lease.Claim(), term)
+	resign := adminOf(l.lease.Client()).Proclaim(l.Context(), l.lease.Claim(), term)
 	defer resign()
 	return fn(term)
 }

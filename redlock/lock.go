@@ -12,7 +12,6 @@ import (
 // Lock is one hold of a lock. It is safe for concurrent use, and cannot be used
 // again once it has ended.
 type Lock struct {
-	client *Client
 	lease  *lease.Lease
 	values context.Context               // the caller's, whose end does not count
 	nested *nesting                      // nil unless it re-entered another

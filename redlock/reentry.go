@@ -29,7 +29,7 @@ func (c *Client) enclosing(ctx context.Context, spec wait.Request, reentry bool)
 	}
 	for _, name := range spec.Names {
 		outer, ok := FromContext(ctx, name)
-		for ok && (outer.client != c || outer.Context().Err() != nil) {
+		for ok && (outer.lease.Client() != c.leases || outer.Context().Err() != nil) {
 			outer, ok = FromContext(outer.values, name)
 		}
 		if !ok {
@@ -55,7 +55,7 @@ func (l *Lock) reenter(ctx context.Context, spec wait.Request) (*Lock, error) {
 		return nil, notAcquired(spec.Names, err)
 	}
 	ends, cancel := context.WithCancelCause(l.ends())
-	inner := &Lock{client: l.client, lease: l.lease, values: ctx, nested: &nesting{outer: l, ends: ends, cancel: cancel}}
+	inner := &Lock{lease: l.lease, values: ctx, nested: &nesting{outer: l, ends: ends, cancel: cancel}}
 	if inner.Context().Err() != nil { // l ended while the turn came
 		inner.nested.end()
 		return nil, notAcquired(spec.Names, l.notHeld())

@@ -42,7 +42,7 @@ if place ~= '' then
   end
   if not ticket then
     if is_free(current) or in_group then -- the line may be full of dead waiters
-      call_roll()
+      call_roll(line)
     end
     return 2
   end
@@ -61,14 +61,13 @@ if is_free(current) then
   if rest == 0 and turn_for == place then
     return take()
   end
-  call_roll()
   return {0, TURN .. turn_for, ticket, ahead, rest}
 end
 
 if in_group then
   local turn_for = blocked_by(group, in_group, place, ticket)
   if turn_for then
-    call_roll()
+    call_roll(line)
     return {0, TURN .. turn_for, ticket, ahead}
   end
   if not slot_is_taken(value) then

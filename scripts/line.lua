@@ -28,6 +28,16 @@ local function prune(line)
   end
 end
 
+-- A client that waits for many locks makes its places last long, while each lock has one
+-- holder. If it has died, they would hold the line up one after another once that holder has
+-- gone. So they get only a little longer. A live waiter sees the change in time, and asks again.
+local function call_roll(line)
+  local soon = int(-(now_ms() + 2 * TURN_LIFE))
+  for _, mark in ipairs(redis.call('ZRANGEBYSCORE', line, '-inf', '(' .. int(-(now_ms() + PLACE_LIFE)))) do
+    redis.call('ZADD', line, soon, mark)
+  end
+end
+
 local function first(line)
   return redis.call('ZRANGEBYSCORE', line, 0, '+inf', 'LIMIT', 0, 1)[1]
 end
@@ -60,6 +70,9 @@ local function pass_on(key, line, current, caller, rests_until)
   local rest_ms = math.ceil(rest_left(rests_until) / 1000)
   prune(line)
   local place = first(line)
+  if place then
+    call_roll(line)
+  end
   local turn = TURN .. int(rests_until) .. ':' .. (place or '')
   if not place and rest_ms == 0 then
     if current then

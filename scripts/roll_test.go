@@ -31,3 +31,19 @@ func TestLongPlacesKeepALineFullOnlyWhileTheirHolderStays(t *testing.T) {
 		require.True(s, s.grants(ask))
 	})
 }
+
+// The first release's waiters do not call the roll, so the holder does it for them.
+func TestAReleaseCutsLongPlacesShort(t *testing.T) {
+	bubble(t, func(s server) {
+		const line = "a{a}:line~redlock"
+		s.take(exclusive("a", "holder"))
+		lapses := time.Now().Add(time.Minute).UnixMilli()
+		require.NoError(s, s.client.Do(s.Context(), "zadd", line, 1, "a:1:", -lapses, "~a:1:", 2, "b:1:", -lapses, "~b:1:").Err())
+
+		s.raw(scripts.Release{{Key: "a", Value: "holder"}})
+
+		score, err := s.client.ZScore(s.Context(), line, "~b:1:").Result()
+		require.NoError(s, err)
+		require.Equal(s, 1500*time.Millisecond, time.Until(time.UnixMilli(-int64(score))))
+	})
+}

@@ -17,16 +17,6 @@ local function issue_ticket(place, proposal, limit)
   return math.max(proposal, tonumber(last or 0) + 1)
 end
 
--- A client that waits for many locks makes its places last long, while each lock has one
--- holder. If it has died, they would now hold the caller up one after another. So they get
--- only a little longer. A live waiter sees in time that the holder has gone, and asks again.
-local function call_roll()
-  local soon = int(-(now_ms() + 2 * TURN_LIFE))
-  for _, mark in ipairs(redis.call('ZRANGEBYSCORE', line, '-inf', '(' .. int(-(now_ms() + PLACE_LIFE)))) do
-    redis.call('ZADD', line, soon, mark)
-  end
-end
-
 -- A caller may join a group ahead of its turn only if all before it wait for the same group,
 -- and there is room for them too. Otherwise a stream of readers would starve a writer.
 -- Returns the place that it has to wait for, if any.

@@ -3,6 +3,9 @@
 package load
 
 import (
+	"context"
+	"slices"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -42,4 +45,28 @@ func TestAHundredThousandLocksOutlastAnOutageThatCostsLessThanNormalWork(t *test
 	t.Logf("cores used: %.2f in normal work, %.2f in the outage", normal, frozen)
 	assert.Less(t, frozen, normal)
 	held.AssertKept(t)
+}
+
+// All leases share one timer, so each loss waits for those that are due before it.
+func TestEachOfAHundredThousandHoldersHearsOfItsLossBeforeItsKeyExpires(t *testing.T) {
+	const drift = 100 * ms // the default for a TTL of 10 s
+	nodes := rig.Start(t, 3)
+	held := rig.Hold(t, client(t, nodes), 100_000, name, redlock.WithTTL(10*time.Second))
+	var heard sync.WaitGroup
+	late := make([]time.Duration, len(held))
+	for i, lock := range held {
+		heard.Add(1)
+		context.AfterFunc(lock.Context(), func() {
+			late[i] = time.Since(lock.Until())
+			heard.Done()
+		})
+	}
+	time.Sleep(5 * time.Second) // renewals, which go in batches, bring the ends closer together
+
+	nodes[:2].Freeze()
+	defer nodes[:2].Thaw()
+	heard.Wait()
+
+	t.Logf("the losses came from %v to %v after the end of validity", slices.Min(late), slices.Max(late))
+	assert.Less(t, slices.Max(late), drift)
 }

@@ -9,7 +9,8 @@
 //  4. Any two majorities share a node. By 1, that node refuses a rival while we are valid.
 //  5. A renewal repeats 2 and 3, and never creates a key: countRenewal.
 //  6. The holder's context ends before its validity does, by a timer that needs no I/O
-//     (check), and before its release is sent ([Lease.Release]). An end is final: become.
+//     (timetable, then check), and before its release is sent ([Lease.Release]). An end is
+//     final: become.
 //  7. Every attempt has a new value, and a release removes only its own. So a late release
 //     cannot take away a vote that somebody counts: newAttempt.
 //

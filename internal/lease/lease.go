@@ -84,6 +84,9 @@ type part struct {
 	refused      node.Mask // those of them that said no
 }
 
+// Client returns the client that made the lease.
+func (l *Lease) Client() *Client { return l.client }
+
 // Terms returns the lease's terms. The caller must not change the names.
 func (l *Lease) Terms() *Terms { return &l.terms }
 

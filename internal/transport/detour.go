@@ -70,7 +70,7 @@ func (c *conn) passOn(ctx context.Context, batch []Command, results []Result) er
 	}
 	for i := range batch {
 		results[i] = Result{
-			Err:   fmt.Errorf("no shard serves slot %d", slotOf(batch[i].Key)),
+			Err:   fmt.Errorf("no shard serves slot %d", Slot(batch[i].Key)),
 			Shard: c.Route(batch[i].Key), Detour: &Detour{Narrow: batch[i].Narrow},
 		}
 		if results[i].Shard == c.shard {

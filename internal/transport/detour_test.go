@@ -22,8 +22,8 @@ func firstOfTwoShards() *conn {
 	e := new(endpoint)
 	e.shards.shardMap = newShardMap(&shard{primary: "host:1", members: []string{"host:1"}}, nil)
 	e.shards.install([]redis.ClusterSlot{
-		{Start: 0, End: slotOf("k"), Nodes: []redis.ClusterNode{{Addr: "host:1"}}},
-		{Start: slotOf("k") + 1, End: slots - 1, Nodes: []redis.ClusterNode{{Addr: "host:2"}}},
+		{Start: 0, End: Slot("k"), Nodes: []redis.ClusterNode{{Addr: "host:1"}}},
+		{Start: Slot("k") + 1, End: slots - 1, Nodes: []redis.ClusterNode{{Addr: "host:2"}}},
 	})
 	return &conn{endpoint: e}
 }

@@ -11,7 +11,8 @@ import (
 // as one, since a call costs the server several times what it does for a lock.
 type list uint8
 
-// The merged calls are sent in this order, before the batch's other commands.
+// The merged calls are sent in this order, before the batch's other commands. IsCheap and
+// merger.add rely on the order too.
 const (
 	renewals list = iota
 	groupRenewals
@@ -79,7 +80,8 @@ func (m *merger) flush(batch []Command) iter.Seq2[[]any, []int] {
 }
 
 // join relies on how these scripts take their locks: the first key of each, then the second
-// of each, and so on through the keys and the arguments.
+// of each, and so on through the keys and the arguments. The calls of one list are all for one
+// lock each, and have equally many arguments.
 func (m *merger) join(batch []Command, serves []int) []any {
 	one := batch[serves[0]].Args
 	evalsha, hash, keys := one[0], one[1], one[2].(int)

@@ -54,7 +54,7 @@ func newShardMap(first *shard, newClient func(string) *redis.Client) *shardMap {
 
 func (m *shardMap) route(key string) int {
 	if owners := m.owners.Load(); owners != nil {
-		return int(owners[slotOf(key)].Load())
+		return int(owners[Slot(key)].Load())
 	}
 	return 0
 }
@@ -145,7 +145,7 @@ func (m *shardMap) follow(key, addr string, forGood bool) int {
 	if forGood {
 		m.shards[number].empty = false
 		m.owners.CompareAndSwap(nil, new([slots]atomic.Int32))
-		m.owners.Load()[slotOf(key)].Store(int32(number))
+		m.owners.Load()[Slot(key)].Store(int32(number))
 	}
 	return number
 }

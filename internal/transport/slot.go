@@ -8,11 +8,8 @@ import (
 
 const slots = 16384
 
-// Slot is equal for the keys that a Cluster takes in one call.
-func Slot(key string) int { return slotOf(key) }
-
-// slotOf returns a key's slot in a Cluster.
-func slotOf(key string) int {
+// Slot returns a key's slot in a Cluster.
+func Slot(key string) int {
 	if _, rest, opened := strings.Cut(key, "{"); opened {
 		if end := strings.IndexByte(rest, '}'); end > 0 {
 			key = rest[:end]
@@ -39,5 +36,5 @@ var crcTable = func() (table [256]uint16) {
 
 // splitsSlots reports whether a stray brace puts a lock's side keys in another slot.
 func splitsSlots(key string) bool {
-	return strings.ContainsAny(key, "{}") && slotOf(key) != slotOf(scripts.Channel(key, ""))
+	return strings.ContainsAny(key, "{}") && Slot(key) != Slot(scripts.Channel(key, ""))
 }

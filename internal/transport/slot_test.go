@@ -26,7 +26,7 @@ func slowSlot(text string) int {
 }
 
 func TestASlotIsTheKeysChecksum(t *testing.T) {
-	assert.Equal(t, 0x31C3, slotOf("123456789"), "the check value of CRC-16/XMODEM")
+	assert.Equal(t, 0x31C3, Slot("123456789"), "the check value of CRC-16/XMODEM")
 	r := rand.New(rand.NewPCG(1, 1))
 	for range 2000 {
 		raw := make([]byte, r.IntN(20))
@@ -34,7 +34,7 @@ func TestASlotIsTheKeysChecksum(t *testing.T) {
 			raw[i] = byte(r.Uint32())
 		}
 		key := strings.ReplaceAll(string(raw), "{", "")
-		require.Equal(t, slowSlot(key), slotOf(key), "%q", key)
+		require.Equal(t, slowSlot(key), Slot(key), "%q", key)
 	}
 }
 
@@ -48,7 +48,7 @@ func TestOnlyTheFirstHashTagIsHashed(t *testing.T) {
 		"a{b":     "a{b",
 		"a}b{":    "a}b{",
 	} {
-		assert.Equal(t, slowSlot(hashed), slotOf(key), key)
+		assert.Equal(t, slowSlot(hashed), Slot(key), key)
 	}
 }
 
@@ -66,6 +66,6 @@ func TestEveryNameThatSplitsItsKeysIsKnownTo(t *testing.T) {
 			raw[i] = "ab{}"[r.IntN(4)]
 		}
 		key := string(raw)
-		require.Equal(t, slotOf(key) != slotOf(scripts.Channel(key, "client")), splitsSlots(key), key)
+		require.Equal(t, Slot(key) != Slot(scripts.Channel(key, "client")), splitsSlots(key), key)
 	}
 }

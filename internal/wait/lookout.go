@@ -29,7 +29,7 @@ const (
 // as often as they would have asked, and rouses those that should ask again.
 //
 // Places cannot be kept in one command, so the more there are, the longer each is made to
-// last. call_roll in turn.lua sees to it that this holds nobody up if the client dies.
+// last. call_roll in line.lua sees to it that this holds nobody up if the client dies.
 type lookout struct {
 	nodes    *node.Set
 	standing atomic.Int64 // the client's waiters that are in a line, idle or not
