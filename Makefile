@@ -1,125 +1,163 @@
+# Run `make help` to list the targets. It prints the groups (##@) and descriptions (##) in this file.
+
+# With pipefail, a pipeline fails if any of its commands does, and not only the last.
+SHELL       := bash
+.SHELLFLAGS := -o pipefail -c
+
+# Goes before a command to turn the race detector on. The targets that build, lint, list the API and
+# test all use these same flags, so that Go compiles each package once for all of them.
+# To compile faster, the flags also leave out debug information and turn inlining off in go-redis.
+# With it on, every package that imports go-redis takes three times as long to compile.
+WITH_RACE := GOFLAGS="$$(go env GOFLAGS) -race -gcflags=all=-dwarf=false '-gcflags=github.com/redis/...=-dwarf=false -l'"
+
+# Goes before a command to run it, with the flags above, on every package of every module in go.work.
+# The pattern ./... would cover the main module only.
+ON_ALL_MODULES := go list -m -f '"{{.Dir}}/..."' | $(WITH_RACE) xargs
+
+# Runs tests afresh, and never from Go's cache of results. Most tests spend their time waiting, so
+# eight run at once even on two cores. go vet is off because `make lint` runs it.
+GO_TEST := go test -vet=off -count=1 -parallel 8 -timeout 8m
+
+# Turns the optimiser off, for programs that take longer to compile than to run.
+COMPILE_FAST := -gcflags='all=-N -l -dwarf=false'
+
+# The packages that users import: those of the main module, and of each adapter in contrib.
+PUBLIC_PACKAGES := ./... $(patsubst %/go.mod,./%/...,$(wildcard contrib/*/go.mod))
+
+# The packages that `make servers` tests. Set it on the command line to test fewer.
+SUITES := ./integration/...
+
+# The linter's version is pinned, so that a new release of it cannot fail an unchanged commit.
 LINT_VERSION := v2.15.0
 LINT_DIR     := .tools/golangci-lint-$(LINT_VERSION)
 LINT         := $(LINT_DIR)/golangci-lint
 
-# vet is left to make lint.
-TEST := go test -vet=off -count=1 -parallel 8 -timeout 8m
-
-# The modules that users import.
-PUBLIC := ./... $(patsubst %/go.mod,./%/...,$(wildcard contrib/*/go.mod))
-
-# build, lint, api and test share these flags, so that each package is compiled once for all four.
-# With inlining on in go-redis, every package that imports it takes three times as long to compile.
-WITH_RACE := GOFLAGS="$$(go env GOFLAGS) -race -gcflags=all=-dwarf=false '-gcflags=github.com/redis/...=-dwarf=false -l'"
-
-# Runs a command on the packages of every module in go.work.
-ON_ALL_MODULES := go list -m -f '"{{.Dir}}/..."' | $(WITH_RACE) xargs
-
-# What make servers runs.
-SUITES := ./integration/...
-
-# For a program that takes longer to compile than to run.
-UNOPTIMISED := -gcflags='all=-N -l -dwarf=false'
-
-SHELL       := bash
-.SHELLFLAGS := -o pipefail -c
-
-.PHONY: help demo test test-real-time test-virtual-time servers sim load failovers model mutants chaos bench chart build api api-check install-check outside-check cross-build lint fmt-check linter redis-server promtool
+##@ Try it
+.PHONY: help demo
 
 help: ## List these targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-13s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^##@ / { printf "%s%s\n", gap, substr($$0, 5); gap = "\n" } \
+		/^[a-z-]+:.*## / { printf "  make %-14s %s\n", $$1, $$2 }' Makefile
 
-demo: ## Take locks on five nodes while killing three of them
-	@go run $(UNOPTIMISED) ./examples/demo
+demo: ## Take locks on five nodes while three of them are killed (needs only Go)
+	@go run $(COMPILE_FAST) ./examples/demo
 
-test: redis-server promtool ## Run all tests, with the race detector and real servers
+##@ Test
+.PHONY: quick test test-real-time test-virtual-time
+
+# Tests start Redis through internal/redisproc, so this picks each package whose tests do not import
+# that, directly or indirectly. The simulation runs 20 schedules here, and 200 in `make test`.
+quick: ## Run the tests that need no Redis and no Docker (under a minute, once compiled)
+	@$(ON_ALL_MODULES) go list -test -f '{{.ImportPath}} {{.Deps}}' \
+		| sed -n '/internal\/redisproc/d; s/\.test \[.*//p' \
+		| SIM_RUNS=20 $(WITH_RACE) xargs $(GO_TEST) -p 4
+
+test: redis-server promtool ## Run the full test suite, with the race detector and real Redis servers
 	@$(MAKE) --no-print-directory --jobs 2 test-real-time test-virtual-time
 
-# The simulation needs no real time, so it makes do with what the others leave.
+# One half of `make test`: the simulation. Its clock is virtual, so a busy machine cannot fail it,
+# and it runs at the lowest priority to leave the processor to the other half.
 test-virtual-time:
-	$(WITH_RACE) nice -n 19 $(TEST) ./internal/sim
+	$(WITH_RACE) nice -n 19 $(GO_TEST) ./internal/sim
 
+# The other half: the unit tests, the integration tests, and a short run of chaos.
 test-real-time:
-	$(ON_ALL_MODULES) go list | grep -Ev '/(internal/sim$$|integration)' | $(WITH_RACE) xargs $(TEST)
-	@# One package at a time: on two cores, two of them starve each other past the node time-out.
-	$(WITH_RACE) $(TEST) -p 1 -skip '^TestChaos$$' ./integration/...
-	@# From its own folder, go test shows the output, which says what the run was on.
-	cd integration/chaos && $(WITH_RACE) $(TEST) -run '^TestChaos$$'
+	$(ON_ALL_MODULES) go list | grep -Ev '/(internal/sim$$|integration)' | $(WITH_RACE) xargs $(GO_TEST)
+	@# One package at a time: on two cores, two of them slow each other until their nodes time out.
+	$(WITH_RACE) $(GO_TEST) -p 1 -skip '^TestChaos$$' ./integration/...
+	@# Run from its own folder, go test prints the output, which says whether containers were used.
+	cd integration/chaos && $(WITH_RACE) $(GO_TEST) -run '^TestChaos$$'
 
-# A server that fails does not keep the next from being tried.
-servers: ## Run the tests that need servers on each of SERVERS (Debian 13's Redis 8 and Valkey)
-	@servers=$${SERVERS:-$$(.ci/get-servers .tools/servers)} || exit; \
-	for server in $$servers; do \
-		path=$$(command -v "$$server") || { echo "$$server is not a program." >&2; exit 1; }; \
-		[[ $$path = /* ]] || path=$$PWD/$$path; \
-		"$$path" --version && REDIS_SERVER=$$path CHAOS_BACKEND=processes $(WITH_RACE) $(TEST) -p 1 $(SUITES) || failed+=" $$server"; \
-	done; \
-	[ -z "$$failed" ] || { echo "Failed on:$$failed" >&2; exit 1; }
+##@ Deeper checks
+.PHONY: sim chaos mutants load failovers servers
 
-sim: ## Simulate SIM_RUNS (5000) schedules of faults, from SIM_SEED (random) on
+sim: ## Simulate SIM_RUNS schedules of faults (default 5000), starting at SIM_SEED (default random)
 	SIM_RUNS=$${SIM_RUNS:-5000} SIM_SEED=$${SIM_SEED:-$$((RANDOM << 15 | RANDOM | 1))} go test -count=1 -timeout 0 ./internal/sim
 
-# No race detector: it would slow the client tenfold, and the tests would measure that.
-load: redis-server ## Run the tests that are too heavy or too long for make test
-	go test -vet=off -count=1 -parallel 1 -timeout 15m -tags load -v ./integration/load
-	go test -vet=off -count=1 -tags load -v -run 'HoldsOfTenMinutes$$' ./redlock
+chaos: ## Inject faults into Redis containers, for CHAOS_TIME (default 20s) on each CHAOS_SEED (needs Docker)
+	cd integration/chaos && CHAOS_BACKEND=containers CHAOS_TIME="$${CHAOS_TIME:-20s}" go test -race -count=1 -timeout 24h -run '^TestChaos$$'
 
-failovers: redis-server ## Fail a Sentinel group and a Cluster over under load, FAILOVERS (20) times in each way
-	go test -vet=off -count=1 -p 1 -timeout 3h -tags failovers -v -run '^TestManyFailovers' ./integration/failover ./integration/cluster
-
-model: ## Check the protocol's model exhaustively with Spin
-	@.ci/need-spin
-	spec/check.sh
-
-mutants: ## Break copies of the library and the model, and require a check to fail for each
+mutants: ## Plant bugs in copies of the library and the model, and require that a check catches each
 	@.ci/need-spin
 	spec/library-mutants.sh
 	spec/model-mutants.sh
 
-chaos: ## Inject faults into Redis containers, for CHAOS_TIME (20s) on each CHAOS_SEED
-	cd integration/chaos && CHAOS_BACKEND=containers CHAOS_TIME="$${CHAOS_TIME:-20s}" go test -race -count=1 -timeout 24h -run '^TestChaos$$'
+# The race detector is off. It would slow the client tenfold, and the tests would measure that.
+load: redis-server ## Run the tests that are too heavy or too long for make test
+	go test -vet=off -count=1 -parallel 1 -timeout 15m -tags load -v ./integration/load
+	go test -vet=off -count=1 -tags load -v -run 'HoldsOfTenMinutes$$' ./redlock
 
-bench: redis-server ## Measure speed and memory beside redsync
+failovers: redis-server ## Fail a Sentinel group and a Cluster over under load, FAILOVERS times (default 20) in each way
+	go test -vet=off -count=1 -p 1 -timeout 3h -tags failovers -v -run '^TestManyFailovers' ./integration/failover ./integration/cluster
+
+# If the tests fail on one server, the others are still tried, and the last line names those that failed.
+servers: ## Run the integration tests on each program in SERVERS (default: download Redis 8 and Valkey)
+	@servers=$${SERVERS:-$$(.ci/get-servers .tools/servers)} || exit; \
+	for server in $$servers; do \
+		path=$$(command -v "$$server") || { echo "$$server is not a program." >&2; exit 1; }; \
+		[[ $$path = /* ]] || path=$$PWD/$$path; \
+		"$$path" --version && REDIS_SERVER=$$path CHAOS_BACKEND=processes $(WITH_RACE) $(GO_TEST) -p 1 $(SUITES) || failed+=" $$server"; \
+	done; \
+	[ -z "$$failed" ] || { echo "Failed on:$$failed" >&2; exit 1; }
+
+##@ Measure
+.PHONY: bench chart
+
+bench: redis-server ## Measure speed and memory, beside redsync and other libraries
 	bench/run.sh
 
-chart: ## Draw docs/benchmarks.svg from the last make bench
+# The output is kept in a variable first, so that a failure leaves the old chart in place.
+chart: ## Draw docs/benchmarks.svg from the results of the last make bench
 	svg=$$(go run ./bench/cmd/report -svg <bench/results.txt) && echo "$$svg" >docs/benchmarks.svg
+
+##@ What CI runs, besides make test (.ci/run runs all of it but cross-build)
+.PHONY: fmt-check build lint model api-check outside-check cross-build
+
+fmt-check: ## Fail if gofmt would change a file
+	@files=$$(gofmt -s -l .) && [ -z "$$files" ] || { printf 'Run gofmt -s -w on:\n%s\n' "$$files" >&2; exit 1; }
 
 build: ## Compile every module
 	$(ON_ALL_MODULES) go build
 
-api: ## List the public API in api/; an incompatible change needs BREAKING=1
-	$(WITH_RACE) go run ./tools/api -write $(if $(BREAKING),-breaking) $(PUBLIC)
+lint: $(LINT) ## Run golangci-lint on all code and tests
+	$(ON_ALL_MODULES) $(LINT) run
 
-api-check: ## Fail if the public API is incompatible with api/, or is not all listed there
-	$(WITH_RACE) go run ./tools/api $(PUBLIC)
+model: ## Search every state of the protocol's models with the Spin model checker
+	@.ci/need-spin
+	spec/check.sh
 
-install-check: outside-check cross-build ## Both of the next two
+api-check: ## Fail if the public API breaks its listing in api/, or has names that are not listed
+	$(WITH_RACE) go run ./tools/api $(PUBLIC_PACKAGES)
 
-outside-check: redis-server ## Use the library and install the command from outside the checkout
+outside-check: redis-server ## Install and use the library, adapters and command from outside the checkout
 	$(WITH_RACE) .ci/install-check
 
 cross-build: ## Compile the library and the command for macOS, Windows and 32-bit ARM
 	for platform in darwin/arm64 windows/amd64 linux/arm; do \
 		GOOS=$${platform%/*} GOARCH=$${platform#*/} CGO_ENABLED=0 GOWORK=off \
-			go build $(UNOPTIMISED) ./redlock/... ./cmd/... || exit; \
+			go build $(COMPILE_FAST) ./redlock/... ./cmd/... || exit; \
 	done
 
-lint: $(LINT) ## Run golangci-lint on all code and tests
-	$(ON_ALL_MODULES) $(LINT) run
+##@ Before a release, or after changing the public API
+.PHONY: api install-check
 
-fmt-check: ## Fail if gofmt would change a file
-	@files=$$(gofmt -s -l .) && [ -z "$$files" ] || { printf 'Run gofmt -s -w on:\n%s\n' "$$files" >&2; exit 1; }
+api: ## Rewrite the listing of the public API in api/ (an incompatible change needs BREAKING=1)
+	$(WITH_RACE) go run ./tools/api -write $(if $(BREAKING),-breaking) $(PUBLIC_PACKAGES)
 
-linter: $(LINT) ## Build the pinned golangci-lint into .tools
+install-check: outside-check cross-build ## Run outside-check and cross-build
 
-# The standard library keeps its usual flags, so that other builds can share it.
+##@ Tools (the targets that need one get it themselves)
+.PHONY: linter redis-server promtool
+
+linter: $(LINT) ## Build the pinned version of golangci-lint into .tools
+
+# The standard library is compiled with its usual flags, so that other builds can reuse it.
 $(LINT):
-	GOBIN="$(CURDIR)/$(LINT_DIR)" go install $(UNOPTIMISED) -gcflags=std= -ldflags=-w \
+	GOBIN="$(CURDIR)/$(LINT_DIR)" go install $(COMPILE_FAST) -gcflags=std= -ldflags=-w \
 		github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
 
-redis-server: ## Install redis-server, unless it is on PATH or REDIS_SERVER names one
+redis-server: ## Check that redis-server is on PATH or in REDIS_SERVER; as root with apt, install it
 	@.ci/need-redis
 
-promtool: ## Install promtool, unless it is on PATH or PROMTOOL names one
+promtool: ## Check that promtool is on PATH or in PROMTOOL; as root with apt, install it
 	@.ci/need-promtool
