@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"log"
+	"net"
 	"net/netip"
 	"os"
 	"time"
@@ -23,7 +24,8 @@ import (
 var ErrNoDocker = errors.New("no Docker engine answers")
 
 const (
-	redisPort      = "6379/tcp"
+	innerPort      = "6379"
+	redisPort      = innerPort + "/tcp"
 	removalTimeout = time.Minute
 	// emptySnapshot is an RDB file with no keys and no checksum.
 	emptySnapshot = "REDIS0006\xff\x00\x00\x00\x00\x00\x00\x00\x00"
@@ -33,7 +35,7 @@ const (
 type Containers struct {
 	docker *testcontainers.DockerClient
 	image  string
-	owner  string // labels this backend's containers
+	owner  string // labels this backend's containers and networks
 	reaper *reaper
 }
 
@@ -74,27 +76,39 @@ func connect(ctx context.Context) (docker *testcontainers.DockerClient, err erro
 
 func (c *Containers) String() string { return "containers of " + c.image }
 
-// Close removes any container that is left.
+// Close removes any container or network that is left.
 func (c *Containers) Close() error { return errors.Join(c.reaper.finish(), c.docker.Close()) }
 
 // NewNode implements [Backend].
 func (c *Containers) NewNode(ctx context.Context) (Node, error) {
+	args := []string{"redis-server", "--dir", "/data", "--save", "", "--protected-mode", "no"}
+	n, err := c.run(ctx, testcontainers.WithCmd(append(args, replicateInMemory...)...))
+	if err != nil {
+		return nil, err
+	}
+	return n, nil
+}
+
+// run makes a container whose port is published on loopback.
+func (c *Containers) run(ctx context.Context, options ...testcontainers.ContainerCustomizer) (*boxed, error) {
 	// A port that Docker chose would change with each start.
 	port, err := redisproc.ReservePort()
 	if err != nil {
 		return nil, err
 	}
 	n := &boxed{docker: c.docker, port: port}
-	n.box, err = testcontainers.Run(ctx, c.image,
-		testcontainers.WithCmd("redis-server", "--dir", "/data", "--save", "", "--protected-mode", "no"),
+	n.box, err = testcontainers.Run(ctx, c.image, append(options,
 		testcontainers.WithLabels(map[string]string{ownerLabel: c.owner}),
 		testcontainers.WithLogger(log.New(io.Discard, "", 0)),
 		testcontainers.WithExposedPorts(redisPort),
 		testcontainers.WithHostConfigModifier(func(host *container.HostConfig) {
+			// A connection that an isolated server began has its address on the default
+			// bridge. If it were accepted later, the next isolation would not cut it.
+			host.Sysctls = map[string]string{"net.ipv4.conf.all.rp_filter": "1", "net.ipv4.conf.default.rp_filter": "1"}
 			host.PortBindings = network.PortMap{
 				network.MustParsePort(redisPort): {{HostIP: netip.MustParseAddr("127.0.0.1"), HostPort: port.String()}},
 			}
-		}))
+		}))...)
 	if err != nil {
 		return nil, errors.Join(err, n.Close())
 	}
@@ -108,6 +122,12 @@ type boxed struct {
 }
 
 func (n *boxed) Addr() string { return n.port.Addr() }
+
+// bridgeAddr returns where other containers reach it, until its next start.
+func (n *boxed) bridgeAddr(ctx context.Context) (string, error) {
+	ip, err := n.box.ContainerIP(ctx)
+	return net.JoinHostPort(ip, innerPort), err
+}
 
 func (n *boxed) Kill(ctx context.Context) error {
 	if _, err := n.docker.ContainerKill(ctx, n.box.ID, client.ContainerKillOptions{}); err != nil {

@@ -30,3 +30,7 @@ type Backend interface {
 }
 
 const snapshotFile = "dump.rdb"
+
+// replicateInMemory makes a full sync begin at once, and leave no snapshot for the
+// next start to load.
+var replicateInMemory = []string{"--repl-diskless-sync", "yes", "--repl-diskless-sync-delay", "0", "--repl-diskless-load", "swapdb"}

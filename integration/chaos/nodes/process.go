@@ -23,7 +23,7 @@ func (Processes) NewNode(context.Context) (Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	server, err := redisproc.Start("--dir", dir)
+	server, err := redisproc.Start(append([]string{"--dir", dir}, replicateInMemory...)...)
 	if err != nil {
 		return nil, errors.Join(err, os.RemoveAll(dir))
 	}

@@ -21,8 +21,8 @@ const ReaperRole = "reaper"
 
 const ownerLabel = "go-redlock.chaos"
 
-// reaper is a process that removes a run's containers when its input closes,
-// which it does however the run ends.
+// reaper is a process that removes a run's containers and networks when its input
+// closes, which it does however the run ends.
 type reaper struct {
 	cmd    *exec.Cmd
 	input  io.Closer
@@ -45,7 +45,8 @@ func (r *reaper) finish() error {
 	return nil
 }
 
-// Reap waits for the end of standard input, and removes the owner's containers.
+// Reap waits for the end of standard input, and removes the owner's containers
+// and networks.
 func Reap(owner string) error {
 	signal.Ignore(syscall.SIGPIPE)       // or a line of log would end it once its parent has died
 	_, _ = io.Copy(io.Discard, os.Stdin) // an error ends the wait just as well
@@ -55,11 +56,14 @@ func Reap(owner string) error {
 	if err != nil {
 		return err
 	}
-	left, err := docker.ContainerList(ctx, client.ContainerListOptions{
-		All: true, Filters: client.Filters{}.Add("label", ownerLabel+"="+owner),
-	})
+	owned := client.Filters{}.Add("label", ownerLabel+"="+owner)
+	left, err := docker.ContainerList(ctx, client.ContainerListOptions{All: true, Filters: owned})
 	for _, c := range left.Items {
 		err = errors.Join(err, remove(docker, c.ID))
 	}
-	return err
+	networks, listErr := docker.NetworkList(ctx, client.NetworkListOptions{Filters: owned})
+	for _, n := range networks.Items {
+		err = errors.Join(err, removeNetwork(docker, n.ID))
+	}
+	return errors.Join(err, listErr)
 }

@@ -7,8 +7,6 @@ import (
 	"time"
 
 	"github.com/redis/go-redis/v9"
-
-	"github.com/goredlock/go-redlock/integration/chaos/history"
 )
 
 const answerTimeout = 30 * time.Second
@@ -27,8 +25,13 @@ func NewServer(ctx context.Context, backend Backend) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
+	return serve(ctx, node)
+}
+
+func serve(ctx context.Context, node Node) (*Server, error) {
 	s := &Server{Node: node, admin: redis.NewClient(&redis.Options{
 		Addr: node.Addr(), ReadTimeout: answerTimeout, DialerRetries: 1, MaxRetries: -1, PoolSize: 1000,
+		ContextTimeoutEnabled: true,
 	})}
 	if err := s.await(ctx); err != nil {
 		return nil, errors.Join(err, s.Close())
@@ -57,44 +60,14 @@ func (s *Server) await(ctx context.Context) error {
 	}
 }
 
+// Admin returns the harness's own client, which obeys a context's deadline.
+func (s *Server) Admin() *redis.Client { return s.admin }
+
 // Save takes a snapshot, which the next start loads.
 func (s *Server) Save(ctx context.Context) error { return s.admin.Save(ctx).Err() }
 
 // FlushScripts empties the script cache.
 func (s *Server) FlushScripts(ctx context.Context) error { return s.admin.ScriptFlush(ctx).Err() }
-
-const ageKeys = `
-for _, key in ipairs(redis.call('KEYS', '*')) do
-  local life = redis.call('PTTL', key)
-  if life >= 0 then
-    redis.call('PEXPIRE', key, life - ARGV[1])
-  end
-end
-return 0`
-
-// AgeKeys takes d from the life of every key, as a jump of the clock would.
-func (s *Server) AgeKeys(ctx context.Context, d time.Duration) error {
-	return s.admin.Eval(ctx, ageKeys, nil, d.Milliseconds()).Err()
-}
-
-// Keys returns the name and life of every key.
-func (s *Server) Keys(ctx context.Context) (keys []history.Key, err error) {
-	const gone = -2
-	names, err := s.admin.Keys(ctx, "*").Result()
-	if err != nil {
-		return nil, err
-	}
-	for _, name := range names {
-		life, err := s.admin.PTTL(ctx, name).Result()
-		if err != nil {
-			return nil, err
-		}
-		if life != gone {
-			keys = append(keys, history.Key{Name: name, Life: life})
-		}
-	}
-	return keys, nil
-}
 
 // Close removes the node.
 func (s *Server) Close() error { return errors.Join(s.admin.Close(), s.Node.Close()) }

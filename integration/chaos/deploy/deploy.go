@@ -1,0 +1,130 @@
+// Package deploy arranges the servers of a chaos run as independent masters, a
+// Sentinel group or a Cluster. The last two need containers, and Redis 7.0 or later.
+package deploy
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/goredlock/go-redlock/integration/chaos/nodes"
+)
+
+// Kind is a way to arrange servers.
+type Kind string
+
+// The kinds.
+const (
+	Masters  Kind = "masters"  // five independent servers
+	Sentinel Kind = "sentinel" // a primary, two replicas and three Sentinels
+	Cluster  Kind = "cluster"  // three shards with one replica each
+)
+
+// Deployment is a set of running servers.
+type Deployment struct {
+	Kind      Kind
+	Servers   []*nodes.Server // those with data
+	Sentinels []*nodes.Server
+
+	network *nodes.Network
+	layout  layout
+}
+
+// Shard is a primary and its replicas, as indexes in [Deployment.Servers].
+type Shard struct {
+	Primary  int
+	Replicas []int
+	Slots    []SlotRange // only in a Cluster
+}
+
+// SlotRange is the slots from From to To, both included.
+type SlotRange struct{ From, To int }
+
+// layout is what differs between the kinds.
+type layout interface {
+	shards(context.Context) ([]Shard, error)
+	settle(context.Context) error
+	// askForFailover begins a planned failover, which may yet be given up.
+	askForFailover(context.Context, Shard) error
+}
+
+// Start returns once the deployment serves and all replicas are in sync. It leaves
+// nothing behind if it fails.
+func Start(ctx context.Context, backend nodes.Backend, kind Kind) (*Deployment, error) {
+	d := &Deployment{Kind: kind}
+	var err error
+	switch kind {
+	case Masters:
+		err = d.startMasters(ctx, backend)
+	case Sentinel:
+		err = d.startGroup(ctx, backend)
+	case Cluster:
+		err = d.startCluster(ctx, backend)
+	default:
+		err = fmt.Errorf("the kinds are %s, %s and %s", Masters, Sentinel, Cluster)
+	}
+	if err == nil {
+		err = d.Settle(ctx)
+	}
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("starting the deployment %q: %w", kind, err), d.Close())
+	}
+	return d, nil
+}
+
+func (d *Deployment) openNetwork(ctx context.Context, backend nodes.Backend) (err error) {
+	containers, ok := backend.(*nodes.Containers)
+	if !ok {
+		return fmt.Errorf("it needs containers, and cannot run on %s", backend)
+	}
+	d.network, err = containers.NewNetwork(ctx)
+	return err
+}
+
+// startServers returns n servers, of which some are nil if it fails.
+func startServers(n int, start func() (*nodes.Server, error)) ([]*nodes.Server, error) {
+	servers := make([]*nodes.Server, n)
+	return servers, together(n, func(i int) (err error) {
+		servers[i], err = start()
+		return err
+	})
+}
+
+// Close removes the servers, whatever their state, and their network.
+func (d *Deployment) Close() error {
+	all := slices.Concat(d.Servers, d.Sentinels)
+	err := together(len(all), func(i int) error {
+		if all[i] == nil {
+			return nil
+		}
+		return all[i].Close()
+	})
+	if d.network != nil {
+		err = errors.Join(err, d.network.Close())
+	}
+	return err
+}
+
+// Shards describes a settled deployment. A shard keeps its place in the list through
+// failovers. Each independent master is a shard without replicas.
+func (d *Deployment) Shards(ctx context.Context) (shards []Shard, err error) {
+	err = await(ctx, "a list of the shards", func(ctx context.Context) (err error) {
+		shards, err = d.layout.shards(ctx)
+		return err
+	})
+	return shards, err
+}
+
+// Settle waits until each shard has one primary, every replica is in sync with it,
+// and all Sentinels or members agree and could fail over again. Heal all faults first.
+func (d *Deployment) Settle(ctx context.Context) error { return d.layout.settle(ctx) }
+
+// indexOf returns the index of the server that has an announced address.
+func indexOf(servers []*nodes.Server, announced string) (int, error) {
+	i := slices.IndexFunc(servers, func(s *nodes.Server) bool { return s.Announced() == announced })
+	if i < 0 {
+		return 0, fmt.Errorf("no server has the address %q", announced)
+	}
+	return i, nil
+}
