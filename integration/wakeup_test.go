@@ -27,7 +27,11 @@ func awaitChannels(t *testing.T, nodes rig.Set, channels int) {
 // is half a second away while it is subscribed.
 func requireWokenByReleases(t *testing.T, c *redlock.Client, nodes rig.Set) {
 	t.Helper()
-	holder := rig.Locker(t, nodes.Addrs())
+	requireWokenBy(t, rig.Locker(t, nodes.Addrs()), c, nodes)
+}
+
+func requireWokenBy(t *testing.T, holder, c *redlock.Client, nodes rig.Set) {
+	t.Helper()
 	var took []time.Duration
 	for range 9 {
 		nodes.AwaitEmpty()
@@ -244,8 +248,9 @@ func TestAClientFromOpenSubscribesWithAPasswordAlone(t *testing.T) {
 			t.Parallel()
 			nodes := rig.Start(t, 1)
 			nodes.Do("acl", "setuser", "default", rule)
+			url := []string{"redis://:secret@" + nodes[0].Addr()}
 
-			requireWokenByReleases(t, rig.Open(t, []string{"redis://:secret@" + nodes[0].Addr()}), nodes)
+			requireWokenBy(t, rig.Open(t, url), rig.Open(t, url), nodes)
 		})
 	}
 }

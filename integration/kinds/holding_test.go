@@ -74,8 +74,10 @@ func TestAMinimumHoldSurvivesASlowVoteAndARestart(t *testing.T) {
 			for _, key := range k.names {
 				nodes[:2].AwaitHeld(key)
 			}
-			time.Sleep(200 * ms) // for node 0's reply
-			links[0].Refuse()    // or the holder would put its key back
+			for range 40 { // for node 0's reply; one long sleep could pass while the whole process is starved
+				time.Sleep(5 * ms)
+			}
+			links[0].Refuse() // or the holder would put its key back
 			nodes[0].Restart()
 			require.NoError(t, rig.Receive(t, "the first holder", first))
 
