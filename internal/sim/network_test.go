@@ -4,7 +4,10 @@ import (
 	"bytes"
 	"math/rand/v2"
 	"net"
+	"regexp"
+	"runtime/debug"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -43,20 +46,40 @@ type message struct {
 	due  time.Time
 }
 
+// connection is one of a link's. The weather spares a subscription's handshake, during which
+// go-redis holds a mutex. While another goroutine waits for that mutex the bubble's clock stands
+// still, so a handshake that needed time to pass would never end.
+type connection struct {
+	*link
+	spared atomic.Bool
+}
+
+// handshake matches the requests with which go-redis opens a connection.
+var handshake = regexp.MustCompile(`(?i)^\*\d+\r\n\$\d+\r\n(hello|client)\r\n`)
+
 func (l *link) relay(client, server net.Conn) {
-	l.carry(client, server, true)
-	l.carry(server, client, false)
+	c := &connection{link: l}
+	// Only the caller tells a subscription's connection from others, as they all open alike.
+	c.spared.Store(bytes.Contains(debug.Stack(), []byte("(*PubSub)")))
+	c.carry(client, server, true)
+	c.carry(server, client, false)
 }
 
 // carry moves one direction of a connection, in order.
-func (l *link) carry(from, to net.Conn, requests bool) {
+func (c *connection) carry(from, to net.Conn, requests bool) {
 	inFlight := make(chan message, 64)
-	l.world.carriers.Go(func() {
+	c.world.carriers.Go(func() {
 		defer close(inFlight)
 		buffer := make([]byte, 16<<10)
 		for {
 			n, _ := from.Read(buffer) // an error comes without data
-			m, breaks := l.admit(bytes.Clone(buffer[:n]), requests)
+			m, breaks := message{data: bytes.Clone(buffer[:n])}, false
+			if requests && !handshake.Match(m.data) {
+				c.spared.Store(false)
+			}
+			if !c.spared.Load() {
+				m, breaks = c.admit(m.data, requests)
+			}
 			inFlight <- m
 			if n == 0 || breaks {
 				_ = from.Close()
@@ -64,7 +87,7 @@ func (l *link) carry(from, to net.Conn, requests bool) {
 			}
 		}
 	})
-	l.world.carriers.Go(func() {
+	c.world.carriers.Go(func() {
 		for m := range inFlight {
 			time.Sleep(time.Until(m.due))
 			_, _ = to.Write(m.data) // the receiver may have hung up

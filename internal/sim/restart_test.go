@@ -2,6 +2,7 @@ package sim
 
 import (
 	"context"
+	"fmt"
 	"math/rand/v2"
 	"testing"
 	"testing/synctest"
@@ -11,6 +12,50 @@ import (
 
 	"github.com/goredlock/go-redlock/redlock"
 )
+
+// TestRestartedMajoritySchedules restarts a majority under a holder, which TestSchedules does
+// only under the strict rule. A rival that saw the nodes before must be kept out by their grace.
+// One that starts afterwards takes them for a new set, and only an older node's veto stops it.
+func TestRestartedMajoritySchedules(t *testing.T) {
+	forEachSeed(t, (setting(t, "SIM_RUNS", "200")+9)/10, func(t *testing.T, seed uint64) {
+		dice := rand.New(rand.NewPCG(seed, 2))
+		w := newWorld(t, dice, setup{nodes: pick(dice, 3, 3, 4, 5), clients: 1, ttl: pick(dice, 600*ms, 1200*ms)})
+		defer w.finish(t, fmt.Sprintf("Run it again with: make sim SIM_SEED=%d SIM_RUNS=1", seed))
+		newActor := func(c int) *actor {
+			// It is excepted, as the holder's reclaim and the rival's last turn rest on young nodes.
+			return &actor{world: w, kind: workloads[0], who: fmt.Sprint("c", c), client: w.lockers[c], dice: dice, excepted: true}
+		}
+
+		sawThePast, survivors := seed%2 == 0, 1+dice.IntN(w.nodes-w.majority())
+		if sawThePast {
+			survivors = dice.IntN(survivors + 1)
+			w.addClient(t, dice)
+			require.NoError(t, w.lockers[1].Do(t.Context(), "another", func(context.Context) error { return nil }))
+		}
+		holder := newActor(0)
+		h := holder.lock()
+		require.NotNil(t, h)
+		time.Sleep(between(dice, 100*ms, w.ttl)) // every node has the key by then
+
+		order := dice.Perm(w.nodes)
+		for _, n := range order[survivors:] {
+			w.restart(n)
+		}
+		if !sawThePast {
+			w.addClient(t, dice)
+		}
+		for _, n := range order[:survivors] { // slower than the young nodes, but within the node time-out
+			delay := between(dice, ms, 40*ms)
+			w.logf("%s delays messages by up to %v", w.links[1][n].name, delay.Round(ms))
+			w.links[1][n].set(weather{requestDelay: delay, replyDelay: delay})
+		}
+		rival := newActor(1)
+		rival.wait = pick(dice, 0, w.ttl/2)
+		rival.use(rival.lock())
+		holder.unlock(h)
+		rival.run(time.Now())
+	})
+}
 
 // The model found this schedule, which is too narrow for dice. n1 votes for c1 and
 // restarts, and c0 heals it. If c0's renewals could rest on the new n1, its key on n2

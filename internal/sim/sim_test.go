@@ -40,12 +40,22 @@ func forEachSeed(t *testing.T, runs uint64, simulate func(*testing.T, uint64)) {
 		workers.Go(func() {
 			for seed := first + offset; seed < first+runs && !t.Failed(); seed += stride {
 				t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+					defer time.AfterFunc(hangsAfter, func() { reportHang(t.Name()) }).Stop()
 					synctest.Test(t, func(t *testing.T) { simulate(t, seed) })
 				})
 			}
 		})
 	}
 	workers.Wait()
+}
+
+// hangsAfter is real time, of which a schedule needs a fraction of a second.
+const hangsAfter = 2 * time.Minute
+
+// reportHang ends the process, as nothing else can end a bubble whose clock has stopped.
+func reportHang(schedule string) {
+	debug.SetTraceback("all")
+	panic(fmt.Sprintf("%s has not ended after %v", schedule, hangsAfter))
 }
 
 func setting(t *testing.T, variable, fallback string) uint64 {

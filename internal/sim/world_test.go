@@ -73,23 +73,29 @@ func newWorld(t *testing.T, dice *rand.Rand, s setup) *world {
 		clock := func() time.Time { return w.start.Add(offset + time.Duration(rate*float64(time.Since(w.start)))) }
 		w.servers = append(w.servers, &server{Node: memnode.NewOnClock(clock), clock: clock, rate: rate})
 	}
-	for c := range s.clients {
-		var links []*link
-		var nodes []redis.UniversalClient
-		for n, server := range w.servers {
-			delay := pick(dice, ms/5, ms/5, ms, 5*ms)
-			if s.roundTrip > 0 {
-				delay = s.roundTrip / 2
-			}
-			calm := weather{requestDelay: delay, replyDelay: delay}
-			l := &link{world: w, name: fmt.Sprintf("c%d-n%d", c, n), salt: dice.Uint64(), calm: calm, weather: calm}
-			links, nodes = append(links, l), append(nodes, server.ClientVia(l.relay))
-		}
-		client, err := redlock.New(nodes, redlock.WithRestartRule(s.rule), redlock.WithDefaults(redlock.WithTTL(s.ttl)))
-		require.NoError(t, err)
-		w.links, w.lockers = append(w.links, links), append(w.lockers, client)
+	for range s.clients {
+		w.addClient(t, dice)
 	}
 	return w
+}
+
+// addClient starts a client that knows nothing of the nodes' past.
+func (w *world) addClient(t *testing.T, dice *rand.Rand) {
+	var links []*link
+	var nodes []redis.UniversalClient
+	for n, server := range w.servers {
+		delay := pick(dice, ms/5, ms/5, ms, 5*ms)
+		if w.roundTrip > 0 {
+			delay = w.roundTrip / 2
+		}
+		calm := weather{requestDelay: delay, replyDelay: delay}
+		l := &link{world: w, name: fmt.Sprintf("c%d-n%d", len(w.lockers), n), salt: dice.Uint64(), calm: calm, weather: calm}
+		links, nodes = append(links, l), append(nodes, server.ClientVia(l.relay))
+	}
+	client, err := redlock.New(nodes, redlock.WithRestartRule(w.rule), redlock.WithDefaults(redlock.WithTTL(w.ttl)))
+	require.NoError(t, err)
+	w.links, w.lockers = append(w.links, links), append(w.lockers, client)
+	w.clients = len(w.lockers)
 }
 
 func (w *world) majority() int { return w.nodes/2 + 1 }
