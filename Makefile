@@ -77,10 +77,9 @@ sim: ## Simulate SIM_RUNS schedules of faults (default 5000), starting at SIM_SE
 chaos: ## Inject faults into Redis containers, for CHAOS_TIME (default 20s) on each CHAOS_SEED (needs Docker)
 	cd integration/chaos && CHAOS_BACKEND=containers CHAOS_TIME="$${CHAOS_TIME:-20s}" go test -race -count=1 -timeout 24h -run '^TestChaos$$'
 
-mutants: ## Plant bugs in copies of the library and the model, and require that a check catches each
+mutants: redis-server ## Plant each bug of spec/bugs.yaml, and see which of tests, simulation, model and chaos catch it
 	@.ci/need-spin
-	spec/library-mutants.sh
-	spec/model-mutants.sh
+	go run ./tools/mutants
 
 # The race detector is off. It would slow the client tenfold, and the tests would measure that.
 load: redis-server ## Run the tests that are too heavy or too long for make test
@@ -111,7 +110,7 @@ chart: ## Draw docs/benchmarks.svg from the results of the last make bench
 	svg=$$(go run ./bench/cmd/report -svg <bench/results.txt) && echo "$$svg" >docs/benchmarks.svg
 
 ##@ What CI runs, besides make test (.ci/run runs all of it but cross-build)
-.PHONY: fmt-check build lint model api-check outside-check cross-build
+.PHONY: fmt-check build lint model mutants-quick api-check outside-check cross-build
 
 fmt-check: ## Fail if gofmt would change a file
 	@files=$$(gofmt -s -l .) && [ -z "$$files" ] || { printf 'Run gofmt -s -w on:\n%s\n' "$$files" >&2; exit 1; }
@@ -125,6 +124,10 @@ lint: $(LINT) ## Run golangci-lint on all code and tests
 model: ## Search every state of the protocol's models with the Spin model checker
 	@.ci/need-spin
 	spec/check.sh
+
+# The race detector is on only because CI has already compiled the dependencies that way.
+mutants-quick: redis-server ## Plant the bugs that are marked quick, and require that their tests catch them
+	$(WITH_RACE) go run ./tools/mutants -checks tests -quick
 
 api-check: ## Fail if the public API breaks its listing in api/, or has names that are not listed
 	$(WITH_RACE) go run ./tools/api $(PUBLIC_PACKAGES)

@@ -1,24 +1,24 @@
 package docs
 
 import (
-	"regexp"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"go.yaml.in/yaml/v3"
 )
 
-const mutants = "spec/library-mutants.sh"
+const plantedBugs = "spec/bugs.yaml"
 
-// mutantCall matches a mutant's fault, and captures the tests that must catch it.
-var mutantCall = regexp.MustCompile(`(?m)^mutant (?:'[^']*'|"[^"]*") ('[^']*'|\w+) `)
-
-func TestEveryRuleHasAMutantThatItsTestMustCatch(t *testing.T) {
+func TestEveryRuleHasAPlantedBugThatItsTestMustCatch(t *testing.T) {
+	var topics []struct{ Bugs []struct{ Tests []string } }
+	require.NoError(t, yaml.Unmarshal([]byte(read(t, plantedBugs)), &topics))
 	catches := make(map[string]bool)
-	for _, call := range mutantCall.FindAllStringSubmatch(read(t, mutants), -1) {
-		for test := range strings.FieldsSeq(strings.Trim(call[1], "'")) {
-			catches[test] = true
+	for _, topic := range topics {
+		for _, bug := range topic.Bugs {
+			for _, test := range bug.Tests {
+				catches[test] = true
+			}
 		}
 	}
 	for _, row := range rows(t, section(t, protocol, "The rules")) {
@@ -27,7 +27,7 @@ func TestEveryRuleHasAMutantThatItsTestMustCatch(t *testing.T) {
 		assert.Len(t, places, 1, "%q must be decided in one place", rule)
 		assert.NotEmpty(t, tests, "%q has no test", rule)
 		for _, test := range tests {
-			assert.True(t, catches[test], "no mutant in %s names %s, the test of %q", mutants, test, rule)
+			assert.True(t, catches[test], "no bug in %s names %s, the test of %q", plantedBugs, test, rule)
 		}
 	}
 }
