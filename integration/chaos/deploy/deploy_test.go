@@ -29,12 +29,10 @@ func TestProcessesRunOnlyMasters(t *testing.T) {
 }
 
 func TestSentinelGroupFailsOver(t *testing.T) {
-	t.Parallel()
 	failOverInEveryWay(t, start(t, Sentinel))
 }
 
 func TestClusterFailsOverAndReshards(t *testing.T) {
-	t.Parallel()
 	ctx, d := t.Context(), start(t, Cluster)
 	failOverInEveryWay(t, d)
 

@@ -10,11 +10,11 @@ import (
 	"github.com/goredlock/go-redlock/integration/chaos/nodes"
 )
 
-// replicationSettings make a replica give up a silent link, which TCP would be slow
-// to revive after a long isolation.
+// replicationSettings make a replica give up a silent link, or an attempt to connect
+// that it began while isolated, and soon try again.
 const replicationSettings = `
 repl-ping-replica-period 1
-repl-timeout 4
+repl-timeout 2
 `
 
 // replication is the fields of a server's INFO replication.

@@ -31,6 +31,17 @@ const (
 	emptySnapshot = "REDIS0006\xff\x00\x00\x00\x00\x00\x00\x00\x00"
 )
 
+// kernelSettings hold inside each container. They are there for [Server.Isolate].
+var kernelSettings = map[string]string{
+	// A connection that an isolated server began has its address on the default
+	// bridge. If it were accepted later, the next isolation would not cut it.
+	"net.ipv4.conf.all.rp_filter":     "1",
+	"net.ipv4.conf.default.rp_filter": "1",
+	// Give up a cut connection after 3 s. TCP's waits double, so one that was kept
+	// could stay silent after Rejoin for as long again as it was cut.
+	"net.ipv4.tcp_retries2": "3",
+}
+
 // Containers is the backend that runs each node in a container.
 type Containers struct {
 	docker *testcontainers.DockerClient
@@ -102,9 +113,7 @@ func (c *Containers) run(ctx context.Context, options ...testcontainers.Containe
 		testcontainers.WithLogger(log.New(io.Discard, "", 0)),
 		testcontainers.WithExposedPorts(redisPort),
 		testcontainers.WithHostConfigModifier(func(host *container.HostConfig) {
-			// A connection that an isolated server began has its address on the default
-			// bridge. If it were accepted later, the next isolation would not cut it.
-			host.Sysctls = map[string]string{"net.ipv4.conf.all.rp_filter": "1", "net.ipv4.conf.default.rp_filter": "1"}
+			host.Sysctls = kernelSettings
 			host.PortBindings = network.PortMap{
 				network.MustParsePort(redisPort): {{HostIP: netip.MustParseAddr("127.0.0.1"), HostPort: port.String()}},
 			}
