@@ -46,11 +46,12 @@ demo: ## Take locks on five nodes while three of them are killed (needs only Go)
 .PHONY: quick test test-real-time test-virtual-time
 
 # Tests start Redis through internal/redisproc, so this picks each package whose tests do not import
-# that, directly or indirectly. The simulation runs 20 schedules here, and 200 in `make test`.
-quick: ## Run the tests that need no Redis and no Docker (under a minute, once compiled)
-	@$(ON_ALL_MODULES) go list -test -f '{{.ImportPath}} {{.Deps}}' \
+# that, directly or indirectly. To save time the race detector is off, and the simulation runs
+# 20 schedules where `make test` runs 200.
+quick: ## Run the tests that need no Redis and no Docker, without the race detector
+	@go list -test -f '{{.ImportPath}} {{.Deps}}' work \
 		| sed -n '/internal\/redisproc/d; s/\.test \[.*//p' \
-		| SIM_RUNS=20 $(WITH_RACE) xargs $(GO_TEST) -p 4
+		| SIM_RUNS=20 xargs $(GO_TEST) -p 4
 
 test: redis-server promtool ## Run the full test suite, with the race detector and real Redis servers
 	@$(MAKE) --no-print-directory --jobs 2 test-real-time test-virtual-time
