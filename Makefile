@@ -18,6 +18,9 @@ ON_ALL_MODULES := go list -m -f '"{{.Dir}}/..."' | $(WITH_RACE) xargs
 # eight run at once even on two cores. go vet is off because `make lint` runs it.
 GO_TEST := go test -vet=off -count=1 -parallel 8 -timeout 8m
 
+# Runs chaos on containers, from the folder integration/chaos. docs/chaos.md lists its variables.
+RUN_CHAOS := CHAOS_BACKEND=containers go test -vet=off -count=1 -timeout 24h -run '^TestChaos$$'
+
 # Turns the optimiser off, for programs that take longer to compile than to run.
 COMPILE_FAST := -gcflags='all=-N -l -dwarf=false'
 
@@ -70,13 +73,20 @@ test-real-time:
 	cd integration/chaos && $(WITH_RACE) $(GO_TEST) -run '^TestChaos$$'
 
 ##@ Deeper checks
-.PHONY: sim chaos mutants load failovers servers
+.PHONY: sim chaos million control mutants load failovers servers
 
 sim: ## Simulate SIM_RUNS schedules of faults (default 5000), starting at SIM_SEED (default random)
 	SIM_RUNS=$${SIM_RUNS:-5000} SIM_SEED=$${SIM_SEED:-$$((RANDOM << 15 | RANDOM | 1))} go test -count=1 -timeout 0 ./internal/sim
 
-chaos: ## Inject faults into Redis containers, for CHAOS_TIME (default 20s) on each CHAOS_SEED (needs Docker)
-	cd integration/chaos && CHAOS_BACKEND=containers CHAOS_TIME="$${CHAOS_TIME:-20s}" go test -race -count=1 -timeout 24h -run '^TestChaos$$'
+chaos: ## Play every kind of fault once on each deployment, in containers, with the race detector (needs Docker)
+	cd integration/chaos && CHAOS_TIME="$${CHAOS_TIME:-0s}" $(WITH_RACE) $(RUN_CHAOS)
+
+# The race detector is off, as with it the clients would make a fraction of the holds.
+million: ## Run chaos until it has checked a million holds, a quarter on each deployment (needs Docker)
+	cd integration/chaos && CHAOS_HOLDS=250000 CHAOS_WIDTH="$${CHAOS_WIDTH:-6}" $(RUN_CHAOS)
+
+control: ## Put redsync through the same chaos, and report what the checker finds (needs Docker)
+	cd integration/chaos && CHAOS_CLIENT=redsync CHAOS_DEPLOYMENT=masters,sentinel CHAOS_TIME="$${CHAOS_TIME:-0s}" $(RUN_CHAOS)
 
 mutants: redis-server ## Plant each bug of spec/bugs.yaml, and see which of tests, simulation, model and chaos catch it
 	@.ci/need-spin

@@ -37,7 +37,7 @@ func WithTTL(d time.Duration) LockOption {
 	return func(o *lockOptions) { o.ttl = d }
 }
 
-// WithoutRenewal turns the watchdog's renewals off. The lock is lost at
+// WithoutRenewal turns the watchdog's renewals off. The lock is lost just before
 // [Lock.Until], unless [Lock.Extend] moves that.
 func WithoutRenewal() LockOption {
 	return func(o *lockOptions) { o.renew = false }

@@ -58,7 +58,7 @@ const (
 	// RestartDefault does not count a young node toward a new lock, unless a majority
 	// is young and no older node objects. So a set that has just started works at once.
 	// A node that is known to have restarted or failed over first has a grace of up to
-	// 12 s, in which it grants nothing new and holders put their locks back.
+	// 11.5 s, in which it grants nothing new and holders put their locks back.
 	RestartDefault RestartRule = iota
 	// RestartStrict never counts a young node toward a new lock.
 	RestartStrict

@@ -27,7 +27,7 @@ const (
 
 // Run is one run of a job. Its times are in UTC.
 //
-// A tick can be on record without its run, as when the first release of this library
+// A tick can be on record without its run, as when the first version of this library
 // ran it. Such a Run has only Tick, and the state [RunSucceeded].
 type Run struct {
 	Tick    time.Time

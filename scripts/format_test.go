@@ -49,7 +49,7 @@ func TestFormat1(t *testing.T) {
 				require.NoError(t, err)
 			}
 		}
-		// Side keys that the first release did not write, and ignores.
+		// Side keys that the first version did not write, and ignores.
 		const spent = "c{c}:spent-a6dfdeaa3a44a4c5~redlock"
 		assert.Equal(t, "1", strings[spent])
 		delete(strings, spent)

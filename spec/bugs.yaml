@@ -33,6 +33,7 @@
     tests: [TestAMajorityIsOfTheConfiguredNodes]
     model:
     - {search: renewal, file: redlock.pml, macro: MAJORITY, body: '(COUNT(s) >= 1)'}
+    chaos: [masters partition]
 
   - name: a server that votes twice
     rule: One server has one vote
@@ -42,6 +43,7 @@
     - old: 'if outranks && other.Server == b.Server {'
       new: 'if outranks && false {'
     tests: [TestOneServerHasOneVote]
+    chaos: [masters alias]
 
   - name: an error taken for a no
     rule: An error is unknown, and never a no
@@ -80,6 +82,7 @@
     - old: 'if r.Parts[i].Verdict != quorum.Yes && worst.Verdict != quorum.No {'
       new: 'if false {'
     tests: [TestEveryNameNeedsAMajority]
+    chaos: [masters calm]
 
   - name: a token accepted by a minority
     rule: A token needs a majority
@@ -91,6 +94,7 @@
     tests: [TestATokenNeedsAMajority]
     model:
     - {search: fencing, file: redlock.pml, macro: TOKEN_ACCEPTED, body: '(COUNT(me.yes & ~me.young) >= 1)'}
+    chaos: [masters expire-under-holder]
 
   - name: Fence asks no node
     rule: A token needs a majority
@@ -104,6 +108,7 @@
     simulation: true
     model:
     - {search: fencing, file: redlock.pml, macro: TOKEN_ACCEPTED, body: 'true'}
+    chaos: [masters expire-under-holder]
 
 - topic: Time
   bugs:
@@ -115,6 +120,7 @@
     - old: 'if !inTime ||'
       new: 'if !inTime && false ||'
     tests: [TestAMajorityAfterTheEndOfValidityIsNotCounted]
+    chaos: [masters late-majority]
 
   - name: validity counted from the reply
     rule: Validity counts from the sending
@@ -126,6 +132,7 @@
     tests: [TestValidityCountsFromTheSending]
     model:
     - {search: renewal, file: redlock.pml, macro: VALIDITY_LEFT, body: 'VALIDITY'}
+    chaos: [masters slow-replies]
 
   - name: validity counted from the reply, in every round
     rule: Validity counts from the sending
@@ -137,6 +144,7 @@
     tests: [TestValidityCountsFromTheSending]
     model:
     - {search: renewal, file: redlock.pml, macro: VALIDITY_LEFT, body: 'VALIDITY'}
+    chaos: [masters slow-replies]
 
   - name: drift ignored
     rule: Validity leaves out drift
@@ -148,6 +156,7 @@
     tests: [TestValidityLeavesOutDrift]
     model:
     - {search: renewal, file: redlock.pml, macro: VALIDITY, body: 'TTL'}
+    chaos: [masters calm]
 
   - name: a suspension ignored
     rule: Time spent suspended has passed
@@ -166,6 +175,7 @@
     - old: 'min(l.validLeft(now), l.holdLeft(now),'
       new: 'min(l.holdLeft(now),'
     tests: [TestLossIsSignalledWhileARenewalHangs]
+    chaos: [masters slow-replies]
 
   - name: a loss that waits for the timer
     rule: A holder that wakes from a pause sees its loss at the first look
@@ -175,6 +185,7 @@
     - old: 'case l.validLeft(now) > 0:'
       new: 'case l.validLeft(now) > 0, l.client.held.entries[l.index].due != never:'
     tests: [TestALossIsSeenBeforeTheTimerFires]
+    chaos: [masters stop-holder]
 
   - name: a loss that waits for another lease's
     rule: Loss is signalled by a timer that needs no I/O
@@ -193,6 +204,7 @@
     - old: 'if due < t.ringsAt {'
       new: 'if t.ringsAt == never {'
     tests: [TestTheTimetableGivesEachLeaseOnceAtItsLatestTime]
+    chaos: [masters calm]
 
   - name: a key that ends before its minimum hold
     rule: A key outlives its minimum hold
@@ -251,6 +263,7 @@
     - old: 'l.become(released, context.Canceled)'
       new: 'defer func() { l.mu.Lock(); l.become(released, context.Canceled); l.mu.Unlock() }()'
     tests: [TestContextsEndBeforeTheReleaseIsSent]
+    chaos: [masters slow-replies]
 
   - name: a value reused after release
     rule: Each attempt has a new value
@@ -264,6 +277,7 @@
     tests: [TestEachAttemptHasANewValue]
     model:
     - {search: renewal, file: redlock.pml, macro: FORMER, body: 'VALUE(c)'}
+    chaos: [masters calm]
 
 - topic: Restarts
   bugs:
@@ -279,6 +293,7 @@
     simulation: true
     model:
     - {search: renewal, file: redlock.pml, macro: YOUNG, body: '0'}
+    chaos: [masters restart-after-win]
 
   - name: youth that ignores the life of a key
     rule: A server is young for as long as a key lives
@@ -288,6 +303,7 @@
     - old: 'max(c.keyLife(t), c.LongestTTL)'
       new: 'c.LongestTTL'
     tests: [TestAServerIsYoungForTheLifeOfAKey]
+    chaos: [masters restart-after-win]
 
   - name: youth is the larger of TTL and minimum hold, not their sum
     rule: A server is young for as long as a key lives
@@ -308,6 +324,7 @@
     tests: [TestAYoungYesDoesNotMakeAHolder]
     model:
     - {search: renewal, file: redlock.pml, macro: MATURE_MAJORITY, body: 'MAJORITY(me.yes)'}
+    chaos: [masters restart-after-win]
 
   - name: no veto for an older node
     rule: An older node can veto a majority of young ones
@@ -321,6 +338,7 @@
     simulation: true
     model:
     - {search: exception, file: redlock.pml, macro: NO_VETO, body: 'true'}
+    chaos: [masters restart-majority]
 
   - name: a renewal that counts a new process
     rule: A renewal does not count a restarted server at once
@@ -333,6 +351,7 @@
     model:
     - {search: renewal, file: redlock.pml, macro: RENEWED, body: 'MAJORITY(me.yes)'}
     - {search: grace, file: reclaim.pml, macro: TRUSTED, body: 'true'}
+    chaos: [masters heal-over-vote]
 
   - name: trust that forgets a rival's longer TTL
     rule: A renewal does not count a restarted server at once
@@ -344,6 +363,7 @@
     tests: [TestARenewalDoesNotRestOnANodeThatForgotALongerTTLsVote]
     model:
     - {search: grace, file: reclaim.pml, macro: LONGER, body: '0'}
+    chaos: [masters heal-over-vote]
 
 - topic: Grace
   bugs:
@@ -358,6 +378,7 @@
     model:
     - {search: grace, file: reclaim.pml, macro: IN_GRACE, body: 'false'}
     - {search: pair, file: failover.pml, macro: IN_GRACE, body: 'false'}
+    chaos: [masters restart-majority]
 
   - name: no grace after a restart that the client saw
     rule: A server with a past grants no lock in its grace
@@ -369,6 +390,7 @@
     tests: [TestAServerWithAPastGrantsNoLockInItsGrace]
     model:
     - {search: grace, file: reclaim.pml, macro: IN_GRACE, body: 'false'}
+    chaos: [masters restart-majority]
 
   - name: a token given in a grace
     rule: It gives no token in its grace
@@ -418,6 +440,7 @@
     tests: [TestAPromotedServerIsYoung]
     model:
     - {search: pair, file: failover.pml, macro: GRACE_OF_PROMOTED, body: '0'}
+    chaos: [sentinel promote-after-win]
 
   - name: a promotion that is no past
     rule: A promoted server has a past, even for a client that never saw its forerunner
@@ -429,6 +452,7 @@
     tests: [TestAPromotedServerHasAGraceEvenForAFreshClient, TestAPromotedServerHasAGraceEvenWithTheRestartRuleOff]
     model:
     - {search: pair, file: failover.pml, macro: IN_GRACE, body: 'false'}
+    chaos: [sentinel promote-after-win]
 
   - name: a rolling restart taken for a new set
     rule: A rolling restart does not open the exception for a new set
@@ -440,6 +464,7 @@
     tests: [TestARollingRestartIsNoNewSet]
     model:
     - {search: rolling, file: reclaim.pml, macro: SPARED, body: 'IN(NO_KNOWN_PAST, n)'}
+    chaos: [masters restart-unseen]
 
   - name: half of the nodes taken for a new set
     rule: Young votes count only where a majority is young
@@ -449,6 +474,7 @@
     - old: 'young >= majority && plain == Won'
       new: 'young > len(ballots)-majority && plain == Won'
     tests: [TestYoungVotesCountOnlyWhereAMajorityIsYoung]
+    chaos: [masters restart-half]
 
   - name: a barred server that is asked
     rule: A server in its grace is not even asked for a lock
@@ -507,6 +533,7 @@
     tests: [TestAHolderReclaimsOnlyOnItsBackers]
     model:
     - {search: grace, file: reclaim.pml, macro: MAY_RECLAIM, body: 'true'}
+    chaos: [masters forgotten-vote]
 
   - name: a reclaim over another's value
     rule: A reclaim yields to another value, a tombstone or a higher fencing mark
@@ -518,6 +545,7 @@
     tests: [TestAReclaimNeverOverwrites]
     model:
     - {search: pair, file: failover.pml, macro: MAY_RECLAIM, body: 'true'}
+    chaos: [masters new-client]
 
   - name: a reclaim over a tombstone
     rule: A reclaim yields to another value, a tombstone or a higher fencing mark
@@ -536,6 +564,7 @@
     - old: 'token > 0 and'
       new: 'false and'
     tests: [TestAReclaimNeverOverwrites]
+    chaos: [masters new-client]
 
   - name: a reclaim for only the validity that is left
     rule: A reclaim stores a full TTL
@@ -557,6 +586,7 @@
     - old: "redis.call('PTTL', key) < tonumber(ttl)"
       new: 'false'
     tests: [TestAReclaimStoresAFullTTL]
+    chaos: [sentinel reclaim-then-cut]
 
   - name: a reclaim that counts after the grace
     rule: A reclaim counts only if it is confirmed within the grace
@@ -588,6 +618,7 @@
     tests: [TestAReplacedPrimarysYesDoesNotCount]
     model:
     - {search: pair, file: failover.pml, macro: CURRENT, body: 'true'}
+    chaos: [sentinel flip-endpoint]
 
   - name: a renewal that counts an unconfirmed reclaim
     rule: A reclaim counts only if it is confirmed within the grace
@@ -630,6 +661,7 @@
     tests: [TestAYesWithTooFewAcksIsUnknown]
     model:
     - {search: acks, file: acks.pml, macro: GRANT_ACKED, body: 'true'}
+    chaos: [sentinel-acks split-primary]
 
   - name: an epoch that is not read again
     rule: A grant does not count if a replica attached while it was being acknowledged
@@ -641,6 +673,7 @@
     tests: [TestAChangedEpochVoidsAGrant]
     model:
     - {search: acks, file: acks.pml, macro: READS_EPOCH_AGAIN, body: 'false'}
+    chaos: [sentinel-acks late-replica]
 
   - name: a grant in a young epoch
     rule: With acknowledgements, a primary is young again when a replica attaches
@@ -652,6 +685,7 @@
     tests: [TestAPrimaryIsYoungAgainWhenAReplicaAttaches]
     model:
     - {search: acks, file: acks.pml, macro: AGED, body: 'true'}
+    chaos: [sentinel-acks late-replica]
 
   - name: a renewal without acks
     rule: A renewal needs its acknowledgements, but the primary may be young
@@ -663,6 +697,7 @@
     tests: [TestARenewalNeedsAcksButNoAge]
     model:
     - {search: acks, file: acks.pml, macro: RENEWAL_ACKED, body: 'true'}
+    chaos: [sentinel-acks split-primary]
 
   - name: a renewal that needs an old epoch
     rule: A renewal needs its acknowledgements, but the primary may be young
@@ -703,6 +738,7 @@
     tests: [TestANodeGivesANameToOneValue]
     model:
     - {search: renewal, file: redlock.pml, macro: MAY_PUT, body: 'true'}
+    chaos: [masters calm]
 
   - name: a SET without NX
     rule: A node gives a name to one value, and foreign keys exclude us
@@ -714,6 +750,7 @@
     tests: [TestForeignKeysExcludeUsAndAreLeftAlone]
     model:
     - {search: renewal, file: redlock.pml, macro: MAY_PUT, body: 'true'}
+    chaos: [masters calm]
 
   - name: a first waiter that takes a held lock
     rule: The line only says when to ask
@@ -723,6 +760,7 @@
     - old: "current == TURN .. '0:' .. place) then"
       new: "redis.call('ZRANK', line, place) == 0) then"
     tests: [TestWaitersBehindAHoldOfManyTTLsGetTheirTurnsInOrder]
+    chaos: [masters calm]
 
   - name: a first reader that takes over a key
     rule: A node gives a name to one value, and foreign keys exclude us
@@ -732,6 +770,7 @@
     - old: "'EXISTS', KEYS[1], KEYS[2]"
       new: "'EXISTS', KEYS[2]"
     tests: [TestTheFirstReaderTakesNoKeyFromAnother, TestTheShortWaysDoWhatTheLongOnesDo]
+    chaos: [masters calm]
 
   - name: a last reader that frees another's key
     rule: A release removes only its own value
@@ -741,6 +780,7 @@
     - old: "string.sub(current, 1, 10) ~= 'rl1-group:'"
       new: 'false'
     tests: [TestTheLastReaderFreesOnlyItsOwnGroup, TestTheShortWaysDoWhatTheLongOnesDo]
+    chaos: [masters evict]
 
   - name: a last reader that frees another's hold
     rule: A release removes only its own value
@@ -750,6 +790,7 @@
     - old: 'all[1] ~= ARGV[i]'
       new: 'false'
     tests: [TestTheLastReaderFreesOnlyItsOwnGroup, TestTheShortWaysDoWhatTheLongOnesDo]
+    chaos: [masters late-release]
 
   - name: a renewal that revives
     rule: A renewal never creates a key, and never shortens one
@@ -759,6 +800,7 @@
     - old: 'local current = read(key)'
       new: "redis.call('SET', key, value, 'NX', 'PX', ttl); local current = read(key)"
     tests: [TestARenewalNeitherCreatesNorShortensAKey]
+    chaos: [masters expire-under-holder]
 
   - name: a renewal that shortens
     rule: A renewal never creates a key, and never shortens one
@@ -777,6 +819,7 @@
     - old: 'current == GROUP .. group and not slot_is_taken(value)'
       new: 'true'
     tests: [TestHealingTakesNothingFromOthers]
+    chaos: [masters heal-over-vote]
 
   - name: a heal that takes another's rest
     rule: Healing never takes another's hold or rest
@@ -797,6 +840,7 @@
     tests: [TestAReleaseFreesOnlyItsOwnValue]
     model:
     - {search: renewal, file: redlock.pml, macro: MAY_DELETE, body: 'true'}
+    chaos: [masters late-release]
 
   - name: release without comparing the value, in a batch
     rule: A release removes only its own value
@@ -808,6 +852,7 @@
     tests: [TestAReleaseFreesOnlyItsOwnValue]
     model:
     - {search: renewal, file: redlock.pml, macro: MAY_DELETE, body: 'true'}
+    chaos: [masters late-release]
 
   - name: a value resumed twice
     rule: A value that was handed over is resumed once
@@ -835,6 +880,7 @@
     - old: "slot + 1, slot + 1) == 'x'"
       new: "slot + 2, slot + 2) == 'x'"
     tests: [TestASlotHasOneHolder]
+    chaos: [masters calm]
 
   - name: a slot map that keeps expired holders
     rule: A permit's slot is free once its holder has expired
@@ -855,6 +901,7 @@
     - old: 'math.max(mark, now - span)'
       new: 'now - span'
     tests: [TestClientsThatReachDifferentMajoritiesKeepOneLimit]
+    chaos: [masters partition]
 
   - name: a node that forgot a limit counts at once
     rule: A server is young for as long as a stretch matters
@@ -992,6 +1039,7 @@
     - old: ", 'PX', int((number - now_us()) / 1000 + MARK_LIFE)"
       new: ''
     tests: [TestSideKeysOfAnyNameStartWithItsKeyAndExpire]
+    chaos: [masters calm]
 
 # These are no bugs. Each lets a search into a gap that the manual admits, to show that the gap is real.
 - topic: The known gaps

@@ -2,18 +2,16 @@ package chaos
 
 import (
 	"context"
-	"slices"
+	"time"
 
-	"github.com/goredlock/go-redlock/integration/chaos/check"
 	"github.com/goredlock/go-redlock/integration/chaos/faults"
-	"github.com/goredlock/go-redlock/integration/chaos/history"
 	"github.com/goredlock/go-redlock/integration/chaos/workload"
 )
 
 // finish stops the work, and records the keys that are left at once and after a TTL.
 func (r *run) finish(ctx context.Context) error {
-	// Most steps did not wait for the long holds.
-	if err := r.demand(ctx, false, workload.Names(faults.Patience)); err != nil {
+	// The steps waited for none of the workloads that take longer.
+	if err := r.demand(ctx, false, workload.Within(4*workload.TTL)); err != nil {
 		return err
 	}
 	drain, cancel := context.WithTimeout(ctx, faults.Patience)
@@ -21,34 +19,37 @@ func (r *run) finish(ctx context.Context) error {
 	if err := together(len(r.Workers), func(w int) error { return r.Workers[w].Drain(drain) }); err != nil {
 		return err
 	}
+	if err := r.settle(ctx); err != nil {
+		return err
+	}
 
-	// Requests may still be on their way at the first look. Any key that they write
-	// is there by the second, and has had its TTL by the third.
-	for look := 1; ; look++ {
-		keys, err := r.keys(ctx, look == 3)
-		if err != nil {
+	// Requests may still be on their way at the first look. By the second they have landed,
+	// and by the third a key that is still being renewed shows.
+	for _, look := range []struct{ after, idle time.Duration }{{0, 0}, {workload.TTL / 2, 0}, {dwell, dwell}} {
+		if err := faults.Sleep(ctx, look.after); err != nil {
 			return err
 		}
-		r.history.Keys = append(r.history.Keys, keys...)
-		if look == 3 || look == 2 && !slices.ContainsFunc(keys, check.IsLockKey) {
-			return nil
-		}
-		if err := faults.Sleep(ctx, dwell); err != nil {
+		if err := r.recordKeys(ctx, look.idle); err != nil {
 			return err
 		}
 	}
+	return nil
 }
 
-func (r *run) keys(ctx context.Context, settled bool) (all []history.Key, err error) {
-	for n, server := range r.Servers {
-		keys, err := server.Keys(ctx)
+func (r *run) recordKeys(ctx context.Context, idle time.Duration) error {
+	shards, err := r.Shards(ctx)
+	if err != nil {
+		return err
+	}
+	for _, shard := range shards {
+		keys, err := r.Servers[shard.Primary].Keys(ctx)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		for _, k := range keys {
-			k.Node, k.Settled = n, settled
-			all = append(all, k)
+			k.Server, k.Idle = shard.Primary, idle
+			r.history.Keys = append(r.history.Keys, k)
 		}
 	}
-	return all, nil
+	return nil
 }

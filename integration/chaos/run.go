@@ -3,61 +3,69 @@ package chaos
 import (
 	"context"
 	"errors"
+	"slices"
+	"sync"
 	"time"
 
+	"github.com/goredlock/go-redlock/integration/chaos/deploy"
 	"github.com/goredlock/go-redlock/integration/chaos/faults"
 	"github.com/goredlock/go-redlock/integration/chaos/history"
-	"github.com/goredlock/go-redlock/integration/chaos/nodes"
 	"github.com/goredlock/go-redlock/integration/chaos/schedule"
 	"github.com/goredlock/go-redlock/integration/chaos/workload"
 )
 
-// dwell is the least time for which a lasting fault stays. It is more than a TTL.
+// dwell is the least time for which a lasting fault stays. It is more than most TTLs.
 const dwell = workload.TTL * 5 / 4
 
 var errStalled = errors.New("the run was cut short, as work had stalled")
 
 type run struct {
 	stage
+	plan    Plan
 	history history.History
 }
 
-// Length says how long a run goes on.
-type Length struct {
-	// Time is the time after which no step begins.
-	Time time.Duration
-	// EveryKind finishes the first round even so.
-	EveryKind bool
-}
-
 // Run plays a seed's faults. It returns the history as far as it got, even with an error.
-func Run(ctx context.Context, backend nodes.Backend, seed uint64, length Length) (*history.History, error) {
+func Run(ctx context.Context, p Plan) (*history.History, error) {
 	ctx, fail := context.WithCancelCause(ctx)
+	var watching sync.WaitGroup
+	defer watching.Wait()
 	defer fail(nil)
-	r := &run{history: history.History{Seed: seed, Backend: backend.String(), TTL: workload.TTL}}
-	if err := r.open(ctx, backend, seed, fail); err != nil {
+	r := &run{plan: p, history: history.History{Seed: p.Seed, Backend: p.Backend.String(), Deployment: p.Setup.Name}}
+	if err := r.open(ctx, p, fail); err != nil {
 		return &r.history, errors.Join(err, r.close())
 	}
-	err := r.play(ctx, length)
+	for _, server := range r.Servers {
+		ping := func() { _ = server.Admin().Ping(ctx).Err() } // only the time that it takes matters
+		watching.Go(func() {
+			r.Clock.WatchForStalls(ctx, ping, func(s history.Span) { r.Recorder.RecordStall(history.Stall{Span: s, Worker: history.Servers}) })
+		})
+	}
+	err := r.play(ctx)
 	if err == nil {
 		err = r.finish(ctx)
 	}
-	r.history.Length = r.Clock.Now()
+	h := &r.history
+	h.Length = r.Clock.Now()
 	err = errors.Join(err, r.close())
 	if cause := context.Cause(ctx); !errors.Is(err, cause) {
 		err = errors.Join(err, cause)
 	}
-	r.history.Holds, r.history.Writes = r.Recorder.Since(0), r.resource.Writes()
-	return &r.history, err
+	h.Holds, h.Writes = r.Recorder.Since(0, func(*history.Hold) bool { return true }), r.resource.Writes()
+	h.Lapses, h.Cuts, h.Stalls = r.Lapses, r.Cuts, r.Recorder.Stalls()
+	return h, err
 }
 
-func (r *run) play(ctx context.Context, length Length) error {
-	if err := r.demand(ctx, false, workload.Names(workload.Brief)); err != nil {
+func (r *run) play(ctx context.Context) error {
+	if err := r.settle(ctx); err != nil {
+		return err
+	}
+	if err := r.demand(ctx, false, workload.Within(faults.Patience)); err != nil {
 		return err
 	}
 	for round := 0; ; round++ {
-		for _, step := range schedule.Round(r.history.Seed, round) {
-			if r.Clock.Now() >= length.Time && (round > 0 || !length.EveryKind) {
+		for _, step := range r.plan.Setup.Faults.Round(r.plan.Seed, round) {
+			if r.Clock.Now() >= r.plan.Time && r.Recorder.Count() >= r.plan.Holds && (round > 0 || !r.plan.EveryKind) {
 				return nil
 			}
 			if err := r.step(ctx, step); err != nil {
@@ -67,75 +75,85 @@ func (r *run) play(ctx context.Context, length Length) error {
 	}
 }
 
-// step injects faults, demands progress if a majority is left, heals them, and
-// demands recovery.
+// step injects faults, demands progress if they allow it, heals them, and demands recovery.
 func (r *run) step(ctx context.Context, step schedule.Step) error {
 	var injected []faults.Injected
-	defer func() {
-		for _, in := range injected {
-			if in.Heal != nil { // the run ends with it in force
-				in.To = r.Clock.Now()
-			}
-			r.history.Faults = append(r.history.Faults, in.Fault)
-		}
-	}()
-	var healAt time.Time
-	for _, f := range step {
-		in, err := r.Inject(ctx, f)
-		if injected = append(injected, in); err != nil {
-			return err
-		}
-		if in.Heal != nil {
-			healAt = time.Now().Add(dwell)
-		}
-	}
-
-	brief := workload.Names(workload.Brief)
-	if !healAt.IsZero() {
-		if step.LeavesMajority() {
-			wanted := brief
-			if kind := step[0].Kind; kind == schedule.StopHolder || kind == schedule.KillHolder {
-				wanted = workload.Names(faults.Patience) // the victim must have a successor
-			}
-			if err := r.demand(ctx, false, wanted); err != nil {
-				return err
-			}
-		}
-		if err := faults.Sleep(ctx, time.Until(healAt)); err != nil {
-			return err
-		}
-	}
-
-	err := together(len(injected), func(i int) (err error) {
-		if in := &injected[i]; in.Heal != nil {
+	err := r.suffer(ctx, step, &injected)
+	for i := range slices.Backward(injected) { // servers first, so that a new worker can meet them
+		if in := &injected[i]; in.Heal != nil && err == nil {
 			err = in.Heal()
-			in.Heal, in.To = nil, r.Clock.Now()
+			in.To = r.Clock.Now()
 		}
-		return err
-	})
+	}
+	if err == nil {
+		err = r.settle(ctx)
+	}
+	for _, in := range injected {
+		if err != nil || r.Kind != deploy.Masters { // replication takes a while to recover
+			in.To = r.Clock.Now()
+		}
+		r.history.Faults = append(r.history.Faults, in.Fault)
+	}
 	if err != nil {
 		return err
 	}
-	return r.demand(ctx, true, brief)
+	return r.demand(ctx, true, workload.Within(workload.TTL))
+}
+
+func (r *run) settle(ctx context.Context) error {
+	unplanned, err := r.Settle(ctx)
+	r.history.Faults = append(r.history.Faults, unplanned...)
+	return err
+}
+
+// suffer returns when it is time to heal.
+func (r *run) suffer(ctx context.Context, step schedule.Step, injected *[]faults.Injected) error {
+	for _, f := range step {
+		in, err := r.Inject(ctx, f)
+		*injected = append(*injected, in)
+		if err != nil {
+			return err
+		}
+	}
+	if !slices.ContainsFunc(*injected, func(in faults.Injected) bool { return in.Heal != nil }) {
+		return nil
+	}
+	healAt := time.Now().Add(dwell)
+	if r.plan.Setup.Faults.AllowsProgress(step) {
+		longest := workload.TTL
+		if kind := step[0].Kind; kind == schedule.StopHolder || kind == schedule.KillHolder {
+			longest = 2 * workload.TTL // the victim must have a successor
+		}
+		if err := r.demand(ctx, false, workload.Within(longest)); err != nil {
+			return err
+		}
+	}
+	return faults.Sleep(ctx, time.Until(healAt))
 }
 
 // demand waits until each of the workloads has made progress. Nothing changes
 // meanwhile, so a slow machine makes a run longer, and only a stall fails it.
 func (r *run) demand(ctx context.Context, healed bool, workloads []string) error {
-	d := history.Demand{Span: history.Span{From: r.Clock.Now()}, Workloads: workloads, Healed: healed}
-	for {
+	control := r.Version == history.Redsync
+	if control {
+		workloads = slices.DeleteFunc(workloads, func(w string) bool { return !slices.Contains(workload.Plain, w) })
+	}
+	d, mark := history.Demand{Span: history.Span{From: r.Clock.Now()}, Workloads: workloads, Healed: healed}, r.Recorder.Mark()
+	for idle := workloads; len(idle) > 0; {
 		if err := faults.Sleep(ctx, 25*time.Millisecond); err != nil {
 			return err
 		}
 		d.To = r.Clock.Now()
-		_, idle := d.Met(r.Recorder.Since(d.From))
-		if len(idle) > 0 && d.To-d.From < faults.Patience {
-			continue
-		}
-		r.history.Demands = append(r.history.Demands, d)
-		if len(idle) > 0 {
+		rest := history.Demand{Span: d.Span, Workloads: idle}
+		_, idle = rest.Met(r.Recorder.Since(mark, func(h *history.Hold) bool { return slices.Contains(idle, h.Workload) }))
+		if len(idle) > 0 && d.To-d.From >= faults.Patience {
+			r.history.Demands = append(r.history.Demands, d)
+			if control {
+				return nil // all its findings are wanted, and not only the first
+			}
 			return errStalled
 		}
-		return nil
 	}
+	r.history.Demands = append(r.history.Demands, d)
+	return nil
 }

@@ -1,8 +1,11 @@
 package chaos_test
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -11,40 +14,101 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/goredlock/go-redlock/integration/chaos"
+	"github.com/goredlock/go-redlock/integration/chaos/schedule"
 )
 
 // settings are those of docs/chaos.md.
 type settings struct {
-	seeds   []uint64
-	length  chaos.Length
-	backend string
-	dir     string
+	seeds                []uint64
+	setups               []chaos.Setup
+	length               chaos.Length
+	width                int
+	backend, dir, client string
 }
 
-func readSettings(getenv func(string) string) (s settings, err error) {
-	get := func(name string) string { return strings.TrimSpace(getenv(name)) }
-	s.backend, s.dir = get("CHAOS_BACKEND"), get("CHAOS_DIR")
+type environment func(string) string
+
+func (env environment) text(name string) string { return strings.TrimSpace(env(name)) }
+
+func (env environment) list(name string) []string {
+	return strings.Fields(strings.ReplaceAll(env(name), ",", " "))
+}
+
+func (env environment) number(name string, byDefault int) (int, error) {
+	n, err := strconv.Atoi(cmp.Or(env.text(name), strconv.Itoa(byDefault)))
+	if err != nil || n < byDefault {
+		return 0, fmt.Errorf("%s is %q: want a whole number of at least %d", name, env.text(name), byDefault)
+	}
+	return n, nil
+}
+
+func readSettings(env environment) (s settings, err error) {
+	s.backend, s.dir, s.client = env.text("CHAOS_BACKEND"), env.text("CHAOS_DIR"), env.text("CHAOS_CLIENT")
 	if s.backend != "" && s.backend != "containers" && s.backend != "processes" {
 		return s, fmt.Errorf("CHAOS_BACKEND is %q: want containers or processes", s.backend)
 	}
-	s.length.Time = 20 * time.Second
-	if text := get("CHAOS_TIME"); text != "" {
-		s.length.EveryKind = true
-		if s.length.Time, err = time.ParseDuration(text); err != nil || s.length.Time < 0 {
-			return s, fmt.Errorf("CHAOS_TIME is %q: want a duration such as 20s or 5m", text)
-		}
+	var errs [4]error
+	s.length, errs[0] = readLength(env)
+	s.seeds, errs[1] = readSeeds(env)
+	s.setups, errs[2] = readSetups(env)
+	s.width, errs[3] = env.number("CHAOS_WIDTH", 1)
+	return s, errors.Join(errs[:]...)
+}
+
+func readLength(env environment) (l chaos.Length, err error) {
+	if l.Holds, err = env.number("CHAOS_HOLDS", 0); err != nil {
+		return l, err
 	}
-	for text := range strings.FieldsSeq(strings.ReplaceAll(get("CHAOS_SEED"), ",", " ")) {
+	text := env.text("CHAOS_TIME")
+	l.EveryKind = text != "" || l.Holds > 0
+	if l.Time, err = time.ParseDuration(cmp.Or(text, "8s")); err != nil || l.Time < 0 {
+		return l, fmt.Errorf("CHAOS_TIME is %q: want a duration such as 20s or 5m", text)
+	}
+	return l, nil
+}
+
+func readSeeds(env environment) (seeds []uint64, _ error) {
+	for _, text := range env.list("CHAOS_SEED") {
 		seed, err := strconv.ParseUint(text, 10, 64)
 		if err != nil {
-			return s, fmt.Errorf("CHAOS_SEED has %q: want whole numbers such as 7 or 1,2,3", text)
+			return nil, fmt.Errorf("CHAOS_SEED has %q: want whole numbers such as 7 or 1,2,3", text)
 		}
-		s.seeds = append(s.seeds, seed)
+		seeds = append(seeds, seed)
 	}
-	if len(s.seeds) == 0 {
-		s.seeds = []uint64{rand.Uint64N(1e6)}
+	if len(seeds) == 0 {
+		seeds = []uint64{rand.Uint64N(1e6)}
 	}
-	return s, nil
+	return seeds, nil
+}
+
+// readSetups returns the deployments that are asked for, with only the faults that are.
+func readSetups(env environment) (setups []chaos.Setup, _ error) {
+	var known []string
+	names := env.list("CHAOS_DEPLOYMENT")
+	for _, setup := range chaos.Setups {
+		known = append(known, setup.Name)
+		if len(names) == 0 || slices.Contains(names, setup.Name) {
+			setups = append(setups, setup)
+		}
+	}
+	if i := slices.IndexFunc(names, func(name string) bool { return !slices.Contains(known, name) }); i >= 0 {
+		return nil, fmt.Errorf("CHAOS_DEPLOYMENT has %q: want some of %v", names[i], known)
+	}
+	var kinds []schedule.Kind
+	for _, text := range env.list("CHAOS_FAULTS") {
+		kind := schedule.Kind(text)
+		if !slices.ContainsFunc(setups, func(s chaos.Setup) bool { return slices.Contains(s.Faults.Kinds(), kind) }) {
+			return nil, fmt.Errorf("CHAOS_FAULTS has %q, which is no fault of these deployments: see docs/chaos.md", text)
+		}
+		kinds = append(kinds, kind)
+	}
+	if kinds == nil {
+		return setups, nil
+	}
+	for i := range setups {
+		setups[i].Faults, setups[i].Gaps = setups[i].Faults.Only(kinds), nil
+	}
+	return slices.DeleteFunc(setups, func(s chaos.Setup) bool { return len(s.Faults.Kinds()) == 0 }), nil
 }
 
 func TestSettings(t *testing.T) {
@@ -53,9 +117,19 @@ func TestSettings(t *testing.T) {
 	}
 	s, err := read(map[string]string{"CHAOS_SEED": " 1, 2 3,", "CHAOS_TIME": "5m "})
 	require.NoError(t, err)
-	require.Equal(t, settings{seeds: []uint64{1, 2, 3}, length: chaos.Length{Time: 5 * time.Minute, EveryKind: true}}, s)
+	require.Equal(t, settings{
+		seeds: []uint64{1, 2, 3}, setups: chaos.Setups, width: 1, length: chaos.Length{Time: 5 * time.Minute, EveryKind: true},
+	}, s)
 
-	for name, bad := range map[string]string{"CHAOS_SEED": "-1", "CHAOS_TIME": "20", "CHAOS_BACKEND": "docker"} {
+	s, err = read(map[string]string{"CHAOS_DEPLOYMENT": "masters, cluster", "CHAOS_FAULTS": "reshard"})
+	require.NoError(t, err)
+	require.Len(t, s.setups, 1)
+	require.Equal(t, []schedule.Kind{schedule.Reshard}, s.setups[0].Faults.Kinds())
+
+	for name, bad := range map[string]string{
+		"CHAOS_SEED": "-1", "CHAOS_TIME": "20", "CHAOS_BACKEND": "docker", "CHAOS_DEPLOYMENT": "ring",
+		"CHAOS_FAULTS": "flood", "CHAOS_WIDTH": "0", "CHAOS_HOLDS": "1M",
+	} {
 		_, err := read(map[string]string{name: bad})
 		require.ErrorContains(t, err, name)
 	}

@@ -5,10 +5,10 @@ import (
 	"errors"
 	"sync"
 
+	"github.com/goredlock/go-redlock/integration/chaos/deploy"
 	"github.com/goredlock/go-redlock/integration/chaos/faults"
 	"github.com/goredlock/go-redlock/integration/chaos/history"
 	"github.com/goredlock/go-redlock/integration/chaos/network"
-	"github.com/goredlock/go-redlock/integration/chaos/nodes"
 	"github.com/goredlock/go-redlock/integration/chaos/resource"
 	"github.com/goredlock/go-redlock/integration/chaos/schedule"
 	"github.com/goredlock/go-redlock/integration/chaos/worker"
@@ -21,29 +21,34 @@ type stage struct {
 }
 
 // open starts everything. Call close even if it fails.
-func (s *stage) open(ctx context.Context, backend nodes.Backend, seed uint64, fail func(error)) (err error) {
-	s.Recorder, s.Servers = new(history.Recorder), make([]*nodes.Server, schedule.Nodes)
-	err = together(schedule.Nodes, func(n int) (err error) {
-		s.Servers[n], err = nodes.NewServer(ctx, backend)
-		return err
-	})
-	if err != nil {
+func (s *stage) open(ctx context.Context, p Plan, fail func(error)) (err error) {
+	s.Recorder, s.Fail, s.Version, s.Programs = new(history.Recorder), fail, p.Version, p.programs()
+	if s.Deployment, err = deploy.Start(ctx, p.Backend, p.Setup.Servers); err != nil {
 		return err
 	}
 	var addrs []string
-	for _, server := range s.Servers {
+	for _, server := range s.All() {
 		addrs = append(addrs, server.Addr())
 	}
-	if s.Mesh, err = network.NewMesh(schedule.Workers, addrs); err != nil {
+	if s.Mesh, err = network.NewMesh(faults.Rows, addrs); err != nil {
 		return err
 	}
 	s.Clock = history.NewClock()
+	for server := range s.Servers { // they are as young as if they had just restarted
+		s.Lapses = append(s.Lapses, history.Lapse{Cause: history.Restart, Server: server})
+	}
 	if s.resource, err = resource.Serve(s.Clock); err != nil {
 		return err
 	}
-	for w := range schedule.Workers {
-		config := worker.Config{Index: w, Seed: seed, Clock: s.Clock, Nodes: s.Mesh.Addrs(w), Resource: s.resource.Addr()}
-		process, err := worker.Start(config, s.Recorder, fail)
+	s.Config = worker.Config{
+		Client: history.Client{Acks: p.Setup.Acks}, Seed: p.Seed, Clock: s.Clock, Resource: s.resource.Addr(), Width: p.Width,
+	}
+	for row := range schedule.Workers {
+		version := p.Version
+		if row == schedule.Workers-1 && s.Programs[history.First] != "" {
+			version = history.First
+		}
+		process, err := s.StartWorker(ctx, row, version, nil)
 		if err != nil {
 			return err
 		}
@@ -52,17 +57,15 @@ func (s *stage) open(ctx context.Context, backend nodes.Backend, seed uint64, fa
 	return nil
 }
 
-func (s *stage) close() error {
+func (s *stage) close() (err error) {
 	for _, w := range s.Workers {
 		w.Kill()
 	}
-	err := together(len(s.Servers), func(n int) error {
-		if s.Servers[n] == nil {
-			return nil
-		}
-		return s.Servers[n].Close()
-	})
+	if s.Deployment != nil {
+		err = s.Close()
+	}
 	if s.Mesh != nil {
+		s.ClearLinks()
 		s.Mesh.Close()
 	}
 	if s.resource != nil {

@@ -9,42 +9,40 @@ import (
 
 	"github.com/goredlock/go-redlock/integration/chaos/check"
 	"github.com/goredlock/go-redlock/integration/chaos/history"
-	"github.com/goredlock/go-redlock/integration/chaos/schedule"
 )
 
 // Summary is the figures of one or more runs. Its zero value is ready.
 type Summary struct {
-	seeds               []uint64
-	length              time.Duration
-	holds, faults       map[string]int
-	lost                int
-	writes, refused     int
-	violations, excused int
-	recoveries          []time.Duration
+	length          time.Duration
+	holds, versions tally
+	faults, losses  tally
+	// violations is by rule. overlaps is by the fault that came last, and gaps has the second holders that are excused.
+	violations, overlaps, gaps tally
+	otherExcused               int
+	admissions                 int
+	writes, refused            int
+	recoveries                 []time.Duration
 }
 
 // Add counts a run in.
 func (s *Summary) Add(h *history.History, verdict check.Verdict) {
-	if s.holds == nil {
-		s.holds, s.faults = map[string]int{}, map[string]int{}
-	}
-	s.seeds = append(s.seeds, h.Seed)
 	s.length += h.Length
-	s.violations += len(verdict.Violations)
-	s.excused += len(verdict.Excused)
-	s.writes += len(h.Writes)
 	for _, hold := range h.Holds {
-		if s.holds[hold.Workload]++; hold.Lost {
-			s.lost++
+		if hold.Admission {
+			s.admissions++
+		} else {
+			s.holds.add(hold.Workload, 1)
+			s.versions.add(string(hold.Client.Version), 1)
 		}
 	}
+	s.writes += len(h.Writes)
 	for _, w := range h.Writes {
-		if !w.Accepted {
+		if w.RefusedFor != "" {
 			s.refused++
 		}
 	}
 	for _, f := range h.Faults {
-		s.faults[f.Kind]++
+		s.faults.add(f.Kind, 1)
 	}
 	for _, d := range h.Demands {
 		if !d.Healed {
@@ -56,7 +54,42 @@ func (s *Summary) Add(h *history.History, verdict check.Verdict) {
 		}
 		s.recoveries = append(s.recoveries, at-d.From)
 	}
+	s.addVerdict(h, verdict)
 }
+
+func (s *Summary) addVerdict(h *history.History, verdict check.Verdict) {
+	for reason, n := range verdict.Losses {
+		s.losses.add(reason, n)
+	}
+	for _, v := range verdict.Violations {
+		s.violations.add(string(v.Rule), 1)
+		if v.Rule == check.Overlap {
+			s.overlaps.add(latestFault(h, v.From), 1)
+		}
+	}
+	for gap, excused := range verdict.Excused {
+		for _, v := range excused {
+			if v.Rule == check.Overlap {
+				s.gaps.add(string(gap), 1)
+			} else {
+				s.otherExcused++
+			}
+		}
+	}
+}
+
+func latestFault(h *history.History, at history.Time) string {
+	latest := history.Fault{Kind: "none"}
+	for _, f := range h.Faults {
+		if !f.Harmless && latest.From <= f.From && f.From <= at {
+			latest = f
+		}
+	}
+	return latest.Kind
+}
+
+// Entered reports whether a gap has given a second holder.
+func (s *Summary) Entered(gap check.Gap) bool { return s.gaps[string(gap)] > 0 }
 
 func (s *Summary) String() string {
 	recovery := "not measured"
@@ -65,26 +98,44 @@ func (s *Summary) String() string {
 		recovery = fmt.Sprintf("median %v, worst %v, of %d",
 			((times[(n-1)/2] + times[n/2]) / 2).Round(time.Millisecond), times[n-1].Round(time.Millisecond), n)
 	}
-	text := fmt.Sprintf(`seeds            %v, for %v
-holds            %s
-lost holds       %d
-writes           %d, of which %d refused as stale
-faults           %s
-violations       %d, and %d excused by early expiry
-time to recover  %s
-`, s.seeds, s.length.Round(time.Second), tally(s.holds), s.lost, s.writes, s.refused, tally(s.faults), s.violations, s.excused, recovery)
-	if missed := slices.DeleteFunc(schedule.Kinds(), func(k schedule.Kind) bool { return s.faults[string(k)] > 0 }); len(missed) > 0 {
-		text += fmt.Sprintln("not reached     ", missed)
+	var text strings.Builder
+	for _, row := range [][2]string{
+		{"length", s.length.Round(time.Second).String()},
+		{"holds", s.holds.String()},
+		{"by version", s.versions.String()},
+		{"admissions", fmt.Sprint(s.admissions)},
+		{"writes", fmt.Sprintf("%d, of which %d refused as stale", s.writes, s.refused)},
+		{"faults", s.faults.String()},
+		{"lost holds", s.losses.String()},
+		{"in known gaps", fmt.Sprintf("second holders %v, and %d other findings", s.gaps, s.otherExcused)},
+		{"violations", s.violations.String()},
+		{"overlaps after", s.overlaps.String()},
+		{"time to recover", recovery},
+	} {
+		fmt.Fprintf(&text, "%-16s %s\n", row[0], row[1])
 	}
-	return text
+	return text.String()
 }
 
-func tally(counts map[string]int) string {
+// tally counts things by name.
+type tally map[string]int
+
+func (t *tally) add(name string, n int) {
+	if *t == nil {
+		*t = tally{}
+	}
+	(*t)[name] += n
+}
+
+func (t tally) String() string {
+	if len(t) == 0 {
+		return "0"
+	}
 	var total int
 	var parts []string
-	for _, name := range slices.Sorted(maps.Keys(counts)) {
-		total += counts[name]
-		parts = append(parts, fmt.Sprint(name, " ", counts[name]))
+	for _, name := range slices.Sorted(maps.Keys(t)) {
+		total += t[name]
+		parts = append(parts, fmt.Sprint(name, " ", t[name]))
 	}
 	return fmt.Sprintf("%d (%s)", total, strings.Join(parts, ", "))
 }

@@ -15,12 +15,17 @@ func TestSummaryAddsSeedsUp(t *testing.T) {
 	var s chaos.Summary
 	for _, took := range []time.Duration{9, 1, 2} {
 		s.Add(&history.History{
-			Holds:   []history.Hold{{Workload: "wait", Token: 1, Fence: history.Span{To: took * time.Second}}},
-			Faults:  []history.Fault{{Kind: "kill"}},
+			Holds:   []history.Hold{{Workload: "wait", Client: &history.Client{Version: history.Today}, Ready: took * time.Second}},
+			Upsets:  history.Upsets{Faults: []history.Fault{{Kind: "kill"}}},
 			Demands: []history.Demand{{Span: history.Span{To: time.Minute}, Workloads: []string{"wait"}, Healed: true}},
-		}, check.Verdict{Violations: make([]check.Violation, 2)})
+		}, check.Verdict{
+			Violations: []check.Violation{{Rule: check.Overlap}, {Rule: check.Overdue}},
+			Excused:    map[check.Gap][]check.Violation{check.LongTTL: {{Rule: check.Overlap}, {Rule: check.NotTold}}},
+		})
 	}
-	for _, want := range []string{"3 (wait 3)", "3 (kill 3)", "violations       6,", "median 2s, worst 9s, of 3"} {
+	for _, want := range []string{"3 (wait 3)", "3 (kill 3)", "6 (overdue 3, overlap 3)", "3 (long-ttl 3), and 3 other", "median 2s, worst 9s, of 3"} {
 		require.Contains(t, s.String(), want)
 	}
+	require.True(t, s.Entered(check.LongTTL))
+	require.False(t, s.Entered(check.NoGrace))
 }

@@ -3,19 +3,16 @@
 package released
 
 import (
-	"fmt"
 	"log"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"testing"
 
 	"go.uber.org/goleak"
 	"golang.org/x/sync/errgroup"
-)
 
-// releasedCommit must never be replaced by a later one: its clients may still be running.
-const releasedCommit = "e1238397378aa455a430992a4687e352f9587336"
+	"github.com/goredlock/go-redlock/integration/internal/first"
+)
 
 // A version is one of the two libraries.
 type version string
@@ -59,10 +56,10 @@ func prepare() (err error) {
 	}
 	var builds errgroup.Group
 	builds.Go(func() error {
-		return run(".", "go", "build", "-buildvcs=false", "-ldflags=-w", "-o", today.driver(), "./testdata/driver")
+		return first.Run(".", "go", "build", "-buildvcs=false", "-ldflags=-w", "-o", today.driver(), "./testdata/driver")
 	})
 	builds.Go(func() error {
-		if err := extractRelease(); err != nil {
+		if err := first.Extract(checkout, workDir); err != nil {
 			return err
 		}
 		dir := filepath.Join(releasedTree(), "driver")
@@ -74,25 +71,8 @@ func prepare() (err error) {
 	return builds.Wait()
 }
 
-func extractRelease() error {
-	archive := releasedTree() + ".tar"
-	if err := run(checkout, "git", "archive", "--prefix=tree/", "-o", archive, releasedCommit); err != nil {
-		return fmt.Errorf("these tests need the released commit; in a shallow clone, run git fetch --unshallow: %w", err)
-	}
-	return run(workDir, "tar", "-xf", archive)
-}
-
 // buildInRelease does not optimise the release's code: in a new folder, it is compiled on every run.
 func buildInRelease(dir, binary string) error {
-	return run(dir, "env", "GOWORK=off", "go", "build", "-buildvcs=false", "-ldflags=-w",
+	return first.Run(dir, "env", "GOWORK=off", "go", "build", "-buildvcs=false", "-ldflags=-w",
 		"-gcflags=github.com/goredlock/...=-N -l -dwarf=false", "-o", binary)
-}
-
-func run(dir, program string, args ...string) error {
-	cmd := exec.Command(program, args...)
-	cmd.Dir = dir
-	if output, err := cmd.CombinedOutput(); err != nil {
-		return fmt.Errorf("%s, in %s: %w\n%s", cmd, dir, err, output)
-	}
-	return nil
 }

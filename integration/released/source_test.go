@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/goredlock/go-redlock/integration/internal/first"
 )
 
 // These tests are not parallel, as a compiler would starve those that watch the time.
@@ -32,7 +34,7 @@ func TestTheReleasedExamplesCompileAgainstTodaysLibrary(t *testing.T) {
 	require.NoError(t, os.WriteFile(overlay, text, 0o600))
 
 	// Unlike go build, this does not link each program.
-	require.NoError(t, run(checkout, "go", "list", "-export", "-overlay", overlay, "./examples/..."))
+	require.NoError(t, first.Run(checkout, "go", "list", "-export", "-overlay", overlay, "./examples/..."))
 }
 
 func goFiles(t *testing.T, tree, dir string) (files []string) {
@@ -53,5 +55,5 @@ func TestTodaysPackagesAreCompatibleWithTheReleasedListings(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, os.WriteFile(filepath.Join(tool, "main.go"), source, 0o600))
 	require.NoError(t, buildInRelease(tool, binary))
-	require.NoError(t, run(checkout, binary, releasedTree(), checkout))
+	require.NoError(t, first.Run(checkout, binary, releasedTree(), checkout))
 }

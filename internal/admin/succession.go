@@ -11,7 +11,7 @@ const (
 	// lookEvery is the slow poll behind the leaders' messages.
 	lookEvery = time.Second
 	// proclaimWithin is how long a new holder has to proclaim its term. After that it is taken
-	// for one that never will, such as a leader of the first release. Until it has its token,
+	// for one that never will, such as a leader of the first version. Until it has its token,
 	// the fencing mark is its forerunner's.
 	proclaimWithin = 500 * time.Millisecond
 	// expirySlack puts a look after a key's expiry, which a node rounds down to a millisecond.

@@ -13,7 +13,7 @@ type State struct {
 	// Label is the leader's: see [redlock.WithLabel].
 	Label string
 	// Term is the one that [Run] gave the leader. It is zero if the nodes do not have it: for
-	// a holder that has no fencing token, or for a leader of this library's first release
+	// a holder that has no fencing token, or for a leader of this library's first version
 	// that was elected over a minute before the watch saw it.
 	Term int64
 }

@@ -26,7 +26,8 @@ type (
 // held is a hold on "a", in milliseconds, that was unlocked with validity to spare.
 func held(id string, from, to time.Duration, edits ...edit) hold {
 	h := hold{
-		ID: id, Workload: "load", Names: []string{"a"},
+		ID: id, Workload: "load", Names: []string{"a"}, TTL: time.Second,
+		Client: &history.Client{ID: id, Worker: int(id[0]), Version: history.Today, Nodes: []int{0, 1, 2, 3, 4}},
 		Called: (from - 1) * ms, Granted: from * ms, Live: from * ms, Ended: to * ms, Until: (to + 500) * ms,
 	}
 	for _, e := range edits {
@@ -38,16 +39,19 @@ func held(id string, from, to time.Duration, edits ...edit) hold {
 func span(from, to time.Duration) history.Span { return history.Span{From: from * ms, To: to * ms} }
 
 func token(n int64, from, to time.Duration) edit {
-	return func(h *hold) { h.Token, h.Fence = n, span(from, to) }
+	return func(h *hold) { h.Token, h.Fence, h.Ready = n, span(from, to), to*ms }
 }
-func until(t time.Duration) edit { return func(h *hold) { h.Until = t * ms } }
-func live(t time.Duration) edit  { return func(h *hold) { h.Live = t * ms } }
-func on(names ...string) edit    { return func(h *hold) { h.Names = names } }
-func resumes(id string) edit     { return func(h *hold) { h.Resumes = id } }
-func shared(h *hold)             { h.Shared = true }
+func until(t time.Duration) edit       { return func(h *hold) { h.Until = t * ms } }
+func live(t time.Duration) edit        { return func(h *hold) { h.Live = t * ms } }
+func on(names ...string) edit          { return func(h *hold) { h.Names = names } }
+func resumes(id string) edit           { return func(h *hold) { h.Resumes = id } }
+func called(t time.Duration) edit      { return func(h *hold) { h.Called = t * ms } }
+func tick(n int64, recorded bool) edit { return func(h *hold) { h.Tick, h.Recorded = n, recorded } }
+func lost(h *hold)                     { h.Lost = "its validity ran out" }
+func firstVersion(h *hold)             { h.Client.Version = history.First }
+func shared(h *hold)                   { h.Shared = true }
 
 func broken(h history.History, invariants ...check.Invariant) (found rules) {
-	h.TTL = time.Second
 	for _, v := range check.History(&h, map[string][]check.Invariant{"load": invariants}).Violations {
 		found = append(found, v.Rule)
 	}
@@ -62,28 +66,33 @@ func TestInvariants(t *testing.T) {
 		holds     holds
 		want      rules
 	}{
-		"in turn":                   {one, holds{held("x", 10, 20), held("y", 20, 30)}, nil},
-		"two holders":               {one, holds{held("x", 10, 21), held("y", 20, 30)}, overlap},
-		"two inside a long one":     {one, holds{held("x", 10, 90), held("y", 20, 30), held("z", 40, 50)}, rules{check.Overlap, check.Overlap}},
-		"other names":               {one, holds{held("x", 10, 30), held("y", 20, 40, on("b"))}, nil},
-		"one name of several":       {one, holds{held("x", 10, 30, on("a", "b")), held("y", 20, 40, on("b", "c"))}, overlap},
-		"before a dead one's end":   {one, holds{held("x", 10, 0, until(100)), held("y", 90, 200)}, overlap},
-		"after a dead one's end":    {one, holds{held("x", 10, 0, until(100)), held("y", 110, 200)}, nil},
-		"stopped past its validity": {one, holds{held("x", 10, 900, until(100)), held("y", 110, 200)}, nil},
-		"stopped before it looked":  {one, holds{held("y", 110, 200), held("x", 150, 151, until(0), live(0))}, nil},
-		"told late":                 {one, holds{held("x", 10, 900, until(100), live(105)), held("y", 110, 200)}, rules{check.Overdue}},
-		"told after its successor":  {one, holds{held("x", 10, 900, until(100), live(120)), held("y", 110, 200)}, rules{check.NotTold, check.Overdue}},
-		"all permits":               {check.AtMost(2), holds{held("x", 10, 50), held("y", 20, 30), held("z", 30, 50)}, nil},
-		"a permit too many":         {check.AtMost(2), holds{held("x", 10, 50), held("y", 20, 50), held("z", 30, 50)}, overlap},
-		"readers":                   {check.ReadersOrWriter(), holds{held("x", 10, 50, shared), held("y", 20, 50, shared), held("z", 50, 60)}, nil},
-		"a writer joins a reader":   {check.ReadersOrWriter(), holds{held("x", 10, 50, shared), held("y", 20, 50)}, overlap},
-		"a reader joins a writer":   {check.ReadersOrWriter(), holds{held("x", 10, 50), held("y", 20, 50, shared)}, overlap},
-		"after the minimum hold":    {check.Spaced(100 * ms), holds{held("x", 10, 20), held("y", 110, 120)}, nil},
-		"within the minimum hold":   {check.Spaced(100 * ms), holds{held("x", 10, 20), held("y", 90, 120)}, rules{check.ShortHold}},
-		"handed over":               {check.HandedOver(), holds{held("x", 10, 20), held("y", 30, 40, resumes("x"))}, nil},
-		"handed on again":           {check.HandedOver(), holds{held("x", 10, 20), held("y", 30, 40, resumes("x")), held("z", 50, 60, resumes("y"))}, nil},
-		"resumed twice":             {check.HandedOver(), holds{held("x", 10, 20), held("y", 30, 40, resumes("x")), held("z", 50, 60, resumes("x"))}, rules{check.BadHandOver}},
-		"a stranger in a hand-over": {check.HandedOver(), holds{held("x", 10, 20), held("y", 30, 40), held("z", 50, 60, resumes("x"))}, rules{check.BadHandOver}},
+		"in turn":                    {one, holds{held("x", 10, 20), held("y", 20, 30)}, nil},
+		"two holders":                {one, holds{held("x", 10, 21), held("y", 20, 30)}, overlap},
+		"two inside a long one":      {one, holds{held("x", 10, 90), held("y", 20, 30), held("z", 40, 50)}, rules{check.Overlap, check.Overlap}},
+		"other names":                {one, holds{held("x", 10, 30), held("y", 20, 40, on("b"))}, nil},
+		"one name of several":        {one, holds{held("x", 10, 30, on("a", "b")), held("y", 20, 40, on("b", "c"))}, overlap},
+		"before a dead one's end":    {one, holds{held("x", 10, 0, until(100)), held("y", 90, 200)}, overlap},
+		"after a dead one's end":     {one, holds{held("x", 10, 0, until(100)), held("y", 110, 200)}, nil},
+		"stopped past its validity":  {one, holds{held("x", 10, 900, until(100)), held("y", 110, 200)}, nil},
+		"stopped before it looked":   {one, holds{held("y", 110, 200), held("x", 150, 151, until(0), live(0))}, nil},
+		"told late":                  {one, holds{held("x", 10, 900, until(100), live(105)), held("y", 110, 200)}, rules{check.Overdue}},
+		"told after its successor":   {one, holds{held("x", 10, 900, until(100), live(120)), held("y", 110, 200)}, rules{check.NotTold, check.Overdue}},
+		"all permits":                {check.AtMost(2), holds{held("x", 10, 50), held("y", 20, 30), held("z", 30, 50)}, nil},
+		"a permit too many":          {check.AtMost(2), holds{held("x", 10, 50), held("y", 20, 50), held("z", 30, 50)}, overlap},
+		"readers":                    {check.ReadersOrWriter(), holds{held("x", 10, 50, shared), held("y", 20, 50, shared), held("z", 50, 60)}, nil},
+		"a writer joins a reader":    {check.ReadersOrWriter(), holds{held("x", 10, 50, shared), held("y", 20, 50)}, overlap},
+		"a reader joins a writer":    {check.ReadersOrWriter(), holds{held("x", 10, 50), held("y", 20, 50, shared)}, overlap},
+		"after the minimum hold":     {check.Spaced(100 * ms), holds{held("x", 10, 20), held("y", 110, 120)}, nil},
+		"within the minimum hold":    {check.Spaced(100 * ms), holds{held("x", 10, 20), held("y", 90, 120)}, rules{check.ShortHold}},
+		"handed over":                {check.HandedOver(), holds{held("x", 10, 20), held("y", 30, 40, resumes("x"))}, nil},
+		"handed on again":            {check.HandedOver(), holds{held("x", 10, 20), held("y", 30, 40, resumes("x")), held("z", 50, 60, resumes("y"))}, nil},
+		"resumed twice":              {check.HandedOver(), holds{held("x", 10, 20), held("y", 30, 40, resumes("x")), held("z", 50, 60, resumes("x"))}, rules{check.BadHandOver}},
+		"a tick each":                {check.EachTickOnce(), holds{held("x", 10, 20, tick(1, true)), held("y", 30, 40, tick(2, true))}, nil},
+		"a tick twice":               {check.EachTickOnce(), holds{held("x", 10, 20, tick(1, true)), held("y", 30, 40, tick(1, true))}, rules{check.RanTwice}},
+		"a tick that failed, again":  {check.EachTickOnce(), holds{held("x", 10, 20, tick(1, false)), held("y", 30, 40, tick(1, true))}, nil},
+		"promised the drift too":     {one, holds{held("x", 10, 20, func(h *hold) { h.Ahead = 995 * ms })}, rules{check.Overpromise}},
+		"granted after its validity": {one, holds{held("x", 900, 901, until(0), live(0), func(h *hold) { h.FirstUntil = 100 * ms })}, rules{check.LateGrant}},
+		"a stranger in a hand-over":  {check.HandedOver(), holds{held("x", 10, 20), held("y", 30, 40), held("z", 50, 60, resumes("x"))}, rules{check.BadHandOver}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			require.Equal(t, c.want, broken(history.History{Holds: c.holds}, c.invariant))
@@ -91,28 +100,11 @@ func TestInvariants(t *testing.T) {
 	}
 }
 
-func TestOnlyABrokenAssumptionExcuses(t *testing.T) {
-	with := func(f history.Fault, edits ...edit) rules {
-		return broken(history.History{
-			Holds:  holds{held("x", 1900, 2100, token(5, 1900, 1910)), held("y", 2000, 2200, edits...)},
-			Faults: []history.Fault{f},
-		}, check.AtMost(1))
-	}
-	expiry := func(at time.Duration) history.Fault {
-		return history.Fault{Span: span(at, at+5), BreaksAssumptions: true}
-	}
-	require.Empty(t, with(expiry(1950)))
-	require.Equal(t, rules{check.Overlap}, with(history.Fault{Span: span(1950, 1955)}), "an ordinary fault")
-	require.Equal(t, rules{check.Overlap}, with(expiry(990)), "more than a TTL before")
-	require.Equal(t, rules{check.Overlap}, with(expiry(2001)), "afterwards")
-	require.Equal(t, rules{check.TokenOrder}, with(expiry(1950), token(4, 2000, 2010)), "tokens are never excused")
-}
-
 func TestTokens(t *testing.T) {
 	got := func(tokens ...edit) rules {
 		var h history.History
 		for _, e := range tokens {
-			h.Holds = append(h.Holds, held("x", 1, 100, e))
+			h.Holds = append(h.Holds, held("x", 1, 100, e, shared))
 		}
 		return broken(h)
 	}
@@ -125,9 +117,60 @@ func TestTokens(t *testing.T) {
 	require.Equal(t, bad, got(token(9, 5, 90), token(2, 10, 20), token(1, 30, 40)), "inside a slow call")
 }
 
+func TestTokensFollowTheHolders(t *testing.T) {
+	// Both leaders campaign from the start, so their calls allow either order.
+	terms := func(first, second int64) rules {
+		return broken(history.History{Holds: holds{
+			held("x", 10, 20, called(1), token(first, 1, 10)), held("y", 30, 40, called(1), token(second, 1, 30)),
+		}})
+	}
+	require.Empty(t, terms(1, 2))
+	require.Equal(t, rules{check.HolderOrder}, terms(2, 1))
+}
+
+func TestALimit(t *testing.T) {
+	admit := func(n int, every time.Duration) rules {
+		var h history.History
+		for i := range time.Duration(n) {
+			h.Holds = append(h.Holds, held("x", 1+i*every, 1+i*every))
+		}
+		return slices.Compact(broken(h, check.Paced(20*ms, 50)))
+	}
+	require.Empty(t, admit(1000, 20))
+	require.Empty(t, admit(50, 0), "a burst")
+	require.Equal(t, rules{check.OverLimit}, admit(100, 0), "two bursts")
+	require.Equal(t, rules{check.OverLimit}, admit(1000, 18), "a tenth too fast")
+}
+
+func TestEachLossNeedsAReason(t *testing.T) {
+	given := func(u history.Upsets) rules {
+		return broken(history.History{Holds: holds{held("x", 1000, 3000, lost)}, Upsets: u})
+	}
+	fault := func(f history.Fault) rules { f.Kind = "any"; return given(history.Upsets{Faults: []history.Fault{f}}) }
+	stall := func(worker int) rules {
+		return given(history.Upsets{Stalls: []history.Stall{{Span: span(2100, 2900), Worker: worker}}})
+	}
+	unexplained, near := rules{check.UnexplainedLoss}, span(2100, 2200)
+	require.Empty(t, fault(history.Fault{Span: near}))
+	require.Empty(t, fault(history.Fault{Span: near, Workers: []int{'x'}, Names: history.Names{"a": true}}))
+	require.Empty(t, stall('x'))
+	require.Empty(t, stall(history.Servers))
+	require.Equal(t, unexplained, given(history.Upsets{}))
+	require.Equal(t, unexplained, fault(history.Fault{Span: span(1000, 1900)}), "more than a TTL before")
+	require.Equal(t, unexplained, fault(history.Fault{Span: span(3001, 3100)}), "afterwards")
+	require.Equal(t, unexplained, fault(history.Fault{Span: near, Harmless: true}))
+	require.Equal(t, unexplained, fault(history.Fault{Span: near, Workers: []int{'y'}}), "another worker")
+	require.Equal(t, unexplained, fault(history.Fault{Span: near, Names: history.Names{"b": true}}), "another shard")
+	require.Equal(t, unexplained, stall('y'))
+}
+
 func TestWrites(t *testing.T) {
 	write := func(id string, at time.Duration, accepted bool) history.Write {
-		return history.Write{Hold: id, Name: "a", At: at * ms, Accepted: accepted}
+		w := history.Write{Hold: id, Name: "a", At: at * ms}
+		if !accepted {
+			w.RefusedFor = map[string]string{"old": "new", "new": "old"}[id]
+		}
+		return w
 	}
 	after := func(last history.Write) rules {
 		return broken(history.History{
@@ -152,17 +195,20 @@ func TestProgress(t *testing.T) {
 	require.Equal(t, stalled, given(held("x", 110, 150), false, "load"), "no token")
 	require.Equal(t, stalled, given(held("x", 90, 150, token(1, 110, 120)), false, "load"), "granted before")
 	require.Equal(t, stalled, given(held("x", 110, 300, token(1, 110, 210)), false, "load"), "token too late")
+	require.Equal(t, stalled, given(held("x", 110, 300, token(1, 110, 120), firstVersion), false, "load"))
 }
 
 func TestLeftovers(t *testing.T) {
-	left := func(k history.Key) rules { return broken(history.History{Keys: []history.Key{k}}) }
+	left := func(k history.Key) rules {
+		return broken(history.History{Holds: holds{held("x", 1, 2)}, Keys: []history.Key{k}})
+	}
 	const mark = "a{a}:fence~redlock"
 	require.Empty(t, left(history.Key{Name: "a", Life: 900 * ms}))
-	require.Empty(t, left(history.Key{Name: mark, Life: time.Minute, Settled: true}))
+	require.Empty(t, left(history.Key{Name: mark, Life: time.Minute, Idle: time.Second}))
 	for _, k := range []history.Key{
-		{Name: "a", Life: ms, Settled: true},
+		{Name: "a", Life: 700 * ms, Idle: time.Second},
 		{Name: "a", Life: 2 * time.Second},
-		{Name: "a{a}:holders~redlock", Life: ms, Settled: true},
+		{Name: "a{a}:holders~redlock", Life: 700 * ms, Idle: time.Second},
 		{Name: "a", Life: -1},
 		{Name: mark, Life: -1},
 		{Name: mark, Life: time.Hour},

@@ -9,32 +9,52 @@ import (
 
 // AtMost allows n holders at a time.
 func AtMost(n int) Invariant {
-	return admitting(func(together []history.Hold) bool { return len(together) <= n })
+	if n == 1 {
+		return ReadersOrWriter()
+	}
+	return admitting(func(others []history.Hold, newcomer history.Hold) (clashes [][]history.Hold, room int) {
+		if len(others) < n {
+			return nil, n
+		}
+		return [][]history.Hold{append(slices.Clone(others), newcomer)}, n
+	})
 }
 
 // ReadersOrWriter allows any number of shared holders, or one that is not.
 func ReadersOrWriter() Invariant {
-	return admitting(func(together []history.Hold) bool {
-		return len(together) == 1 || !slices.ContainsFunc(together, func(h history.Hold) bool { return !h.Shared })
+	return admitting(func(others []history.Hold, newcomer history.Hold) (clashes [][]history.Hold, room int) {
+		for _, other := range others {
+			if !other.Shared || !newcomer.Shared {
+				clashes = append(clashes, involving(other, newcomer)) // in pairs, as each needs its own excuse
+			}
+		}
+		return clashes, 1
 	})
 }
 
+// clashFinder returns the sets of holds that a newcomer makes too large, each with the newcomer
+// last, and the size that is allowed.
+type clashFinder func(others []history.Hold, newcomer history.Hold) (clashes [][]history.Hold, room int)
+
 // admitting asks at each grant whether the holds that are valid may be held
 // together, and the same of those whose contexts have not ended.
-func admitting(allowed func(together []history.Hold) bool) Invariant {
+func admitting(find clashFinder) Invariant {
 	return func(name string, holds []history.Hold) (found []Violation) {
+		holds = seenValid(holds)
 		sweep := func(rule Rule, what string, end func(history.Hold) history.Time) {
-			var together []history.Hold
+			var others []history.Hold
 			for _, h := range holds {
-				if h.ValidTo() <= h.Granted {
-					continue // it ran out before its worker looked
+				others = slices.DeleteFunc(others, func(old history.Hold) bool { return end(old) <= h.Granted })
+				clashes, room := find(others, h)
+				for _, clash := range clashes {
+					excess := len(clash) - room
+					found = append(found, Violation{
+						Rule: rule, Name: name, Holds: clash, Excess: excess,
+						Span: history.Span{From: h.Granted, To: max(h.Granted, nthEnd(clash, excess, end))},
+						Text: fmt.Sprintf("%s got %q while %v %s", h.ID, name, ids(clash[:len(clash)-1]...), what),
+					})
 				}
-				together = slices.DeleteFunc(together, func(old history.Hold) bool { return end(old) <= h.Granted })
-				if together = append(together, h); !allowed(together) {
-					list := ids(together...)
-					found = append(found, Violation{rule, h.Granted, list,
-						fmt.Sprintf("%s got %q while %v %s", h.ID, name, list[:len(list)-1], what)})
-				}
+				others = append(others, h)
 			}
 		}
 		sweep(Overlap, "held it", history.Hold.ValidTo)
@@ -43,13 +63,12 @@ func admitting(allowed func(together []history.Hold) bool) Invariant {
 	}
 }
 
-// overdue finds contexts that outlived their validity. No fault excuses that.
-func overdue(h *history.History) (found []Violation) {
-	for _, hold := range h.Holds {
-		if hold.Live > hold.Until {
-			found = append(found, Violation{Overdue, hold.Until, ids(hold),
-				fmt.Sprintf("the context of %s was live %v after its validity", hold.ID, hold.Live-hold.Until)})
-		}
+// nthEnd returns the time by which n of the holds had ended.
+func nthEnd(holds []history.Hold, n int, end func(history.Hold) history.Time) history.Time {
+	ends := make([]history.Time, len(holds))
+	for i, h := range holds {
+		ends[i] = end(h)
 	}
-	return found
+	slices.Sort(ends)
+	return ends[n-1]
 }

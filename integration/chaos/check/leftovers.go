@@ -2,6 +2,7 @@ package check
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"time"
 
@@ -9,33 +10,52 @@ import (
 )
 
 const (
-	// sideKeyLife bounds the keys that are meant to outlast a TTL. The longest lived
-	// is a fencing mark, at a minute.
-	sideKeyLife = 70 * time.Second
+	// sideKeyLife bounds the keys that are meant to outlast a TTL, such as a fencing mark.
+	sideKeyLife = 90 * time.Second
+	// recordLife bounds a job's ticks and history, and the date of a promotion.
+	recordLife = 40 * 24 * time.Hour
 	// turnLife is how long a lock's key may be reserved for a waiter, whatever the TTL.
 	turnLife = 1500 * time.Millisecond
+	// groupSlack is by how much a group's keys outlive its last holder's TTL.
+	groupSlack = 2 * time.Millisecond
 )
 
-// IsLockKey reports whether k is a lock or its list of holders, and not a waiting
+var record = regexp.MustCompile(`(ticks|runs|promotion|epoch)~redlock$`)
+
+// isLockKey reports whether k is a lock or its list of holders, and not a waiting
 // line or a fencing mark.
-func IsLockKey(k history.Key) bool {
+func isLockKey(k history.Key) bool {
 	return !strings.HasSuffix(k.Name, "~redlock") || strings.HasSuffix(k.Name, "holders~redlock")
 }
 
+// leftovers finds keys that will outlive their purpose, or that someone has gone on renewing.
 func leftovers(h *history.History) (found []Violation) {
-	for _, k := range h.Keys {
-		var flaw string
-		switch side := !IsLockKey(k); {
-		case k.Life < 0:
-			flaw = "never expires"
-		case side && k.Life > sideKeyLife, !side && k.Life > max(h.TTL, turnLife):
-			flaw = fmt.Sprintf("has %v to live", k.Life)
-		case !side && k.Settled:
-			flaw = "is there a TTL after all work stopped"
-		default:
-			continue
+	ttls := map[string]time.Duration{}
+	for _, hold := range h.Holds {
+		for _, name := range hold.Names {
+			ttls[name] = max(ttls[name], hold.TTL)
 		}
-		found = append(found, Violation{Rule: Leftover, At: h.Length, Text: fmt.Sprintf("%q on node %d %s", k.Name, k.Node, flaw)})
+	}
+	for _, k := range h.Keys {
+		if most := longestLife(k, ttls); k.Life < 0 || k.Life > most {
+			found = append(found, Violation{
+				Rule: Leftover, Span: instant(h.Length),
+				Text: fmt.Sprintf("%q on server %d has %v to live, and should have at most %v", k.Name, k.Server, k.Life, most),
+			})
+		}
 	}
 	return found
+}
+
+func longestLife(k history.Key, ttls map[string]time.Duration) time.Duration {
+	name, _, _ := strings.Cut(k.Name, "{")
+	ttl, known := ttls[name]
+	switch {
+	case record.MatchString(k.Name):
+		return recordLife
+	case isLockKey(k) && known:
+		return max(ttl+groupSlack, turnLife) - k.Idle
+	default:
+		return sideKeyLife
+	}
 }

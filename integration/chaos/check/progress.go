@@ -14,7 +14,7 @@ func progress(h *history.History) (found []Violation) {
 			if d.Healed {
 				rule, when = NoRecovery, "with no fault in force"
 			}
-			found = append(found, Violation{Rule: rule, At: d.From,
+			found = append(found, Violation{Rule: rule, Span: d.Span,
 				Text: fmt.Sprintf("%v got no lock with a token in %v %s", idle, (d.To - d.From).Round(time.Millisecond), when)})
 		}
 	}

@@ -1,4 +1,4 @@
-// Package child runs the test binary again, in another role.
+// Package child runs other processes: a client program, or the test binary in another role.
 package child
 
 import (
@@ -11,8 +11,15 @@ const roleVar, argumentVar = "REDLOCK_CHAOS_ROLE", "REDLOCK_CHAOS_ARGUMENT"
 
 // Command returns a command that plays a role.
 func Command(role, argument string) *exec.Cmd {
-	cmd := exec.Command(os.Args[0])
-	cmd.Env = append(os.Environ(), roleVar+"="+role, argumentVar+"="+argument, "GORACE=halt_on_error=1 atexit_sleep_ms=0")
+	cmd := Program(os.Args[0])
+	cmd.Env = append(cmd.Env, roleVar+"="+role, argumentVar+"="+argument)
+	return cmd
+}
+
+// Program returns a command that ends at its first data race.
+func Program(path string) *exec.Cmd {
+	cmd := exec.Command(path)
+	cmd.Env = append(os.Environ(), "GORACE=halt_on_error=1 atexit_sleep_ms=0")
 	ownGroup(cmd)
 	return cmd
 }

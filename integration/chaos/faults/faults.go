@@ -1,30 +1,16 @@
-// Package faults carries out the faults of a schedule.
 package faults
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"time"
-
-	"golang.org/x/sync/errgroup"
+	"slices"
 
 	"github.com/goredlock/go-redlock/integration/chaos/history"
 	"github.com/goredlock/go-redlock/integration/chaos/network"
 	"github.com/goredlock/go-redlock/integration/chaos/nodes"
 	"github.com/goredlock/go-redlock/integration/chaos/schedule"
-	"github.com/goredlock/go-redlock/integration/chaos/worker"
 	"github.com/goredlock/go-redlock/integration/chaos/workload"
 )
-
-// Target is all that faults act on.
-type Target struct {
-	Clock    history.Clock
-	Servers  []*nodes.Server
-	Mesh     *network.Mesh
-	Workers  []*worker.Process
-	Recorder *history.Recorder
-}
 
 // Injected is a fault that has been carried out.
 type Injected struct {
@@ -33,50 +19,34 @@ type Injected struct {
 	Heal func() error
 }
 
-// Inject returns when f is in force. A lasting fault must then stay for more than
-// a TTL: see [Target.restart] for why.
+// Inject returns when f is in force or, for an ambush, when it is over.
 func (t *Target) Inject(ctx context.Context, f schedule.Fault) (in Injected, err error) {
-	in.Kind, in.Target, in.From = string(f.Kind), fmt.Sprint("nodes ", f.Nodes), t.Clock.Now()
-	on := func(action func(*nodes.Server, context.Context) error) error { return t.each(ctx, f.Nodes, action) }
-	until := func(begin, end func(*nodes.Server, context.Context) error) error {
-		in.Heal = func() error { return on(end) }
-		return on(begin)
-	}
-
+	in.Kind, in.Target, in.From = string(f.Kind), fmt.Sprint("servers ", f.Servers), t.Clock.Now()
 	switch f.Kind {
+	case schedule.Calm:
+		in.Harmless, in.Heal = true, func() error { return nil }
 	case schedule.StopHolder, schedule.KillHolder:
 		err = t.strikeHolder(ctx, f.Kind, &in)
 	case schedule.ScriptFlush:
-		err = on((*nodes.Server).FlushScripts)
+		in.Harmless, err = true, t.each(ctx, f.Servers, (*nodes.Server).FlushScripts)
 	case schedule.EarlyExpiry:
-		in.BreaksAssumptions = true
-		err = on(func(s *nodes.Server, ctx context.Context) error { return s.AgeKeys(ctx, 2*workload.TTL) })
-	case schedule.Partition:
-		in.Target = fmt.Sprint("by worker, nodes ", f.Unreachable)
-		in.Heal = t.impair(func(w int) []int { return f.Unreachable[w] }, network.Condition{Cut: true})
-	case schedule.Delay:
-		in.Target += fmt.Sprint(" by ", f.Latency)
-		in.Heal = t.impair(func(int) []int { return f.Nodes }, network.Condition{Latency: f.Latency})
-	case schedule.LostReplies:
-		in.Heal = t.impair(func(int) []int { return f.Nodes }, network.Condition{LoseReplies: true})
-	case schedule.Resets:
-		in.Heal = t.impair(func(int) []int { return f.Nodes }, network.Condition{ResetChance: 0.1})
+		err = t.expireEarly(ctx, f.Servers, &in)
+	case schedule.Partition, schedule.Delay, schedule.LostRequests, schedule.LostReplies, schedule.Resets:
+		t.impair(f, &in)
 	case schedule.Kill, schedule.Pause, schedule.MajorityLoss:
-		if f.Kind == schedule.Kill || f.Killed {
-			in.Target += " killed"
-			err = until((*nodes.Server).Kill, (*nodes.Server).Start)
-		} else {
-			in.Target += " paused"
-			err = until((*nodes.Server).Pause, (*nodes.Server).Resume)
-		}
+		err = t.takeDown(ctx, f, &in)
 	case schedule.RestartEmpty:
-		in.From, err = t.restart(ctx, f.Nodes, restartEmpty)
+		err = t.restart(ctx, f.Servers...)
 	case schedule.RestartSnapshot:
-		in.From, err = t.restart(ctx, f.Nodes, restartFromSnapshot)
+		err = t.restartFromSnapshot(ctx, f.Servers)
 	case schedule.RollingRestart:
-		in.From, err = t.roll(ctx, f.Nodes)
+		err = t.roll(ctx, f.Servers)
+	case schedule.KillPrimary, schedule.PausePrimary, schedule.RestartPrimary, schedule.KillReplica, schedule.Failover:
+		err = t.strikeShard(ctx, f, &in)
+	case schedule.Reshard:
+		err = t.reshard(ctx, f.Pick, &in)
 	default:
-		err = errors.ErrUnsupported
+		err = t.ambush(ctx, f, &in)
 	}
 	in.To = t.Clock.Now()
 	if err != nil {
@@ -85,33 +55,55 @@ func (t *Target) Inject(ctx context.Context, f schedule.Fault) (in Injected, err
 	return in, err
 }
 
-// each acts on several servers at once.
-func (t *Target) each(ctx context.Context, servers []int, action func(*nodes.Server, context.Context) error) error {
-	var group errgroup.Group
-	for _, n := range servers {
-		group.Go(func() error { return action(t.Servers[n], ctx) })
+func (t *Target) impair(f schedule.Fault, in *Injected) {
+	c := network.Condition{
+		Cut: f.Kind == schedule.Partition, Latency: f.Latency,
+		LoseRequests: f.Kind == schedule.LostRequests, LoseReplies: f.Kind == schedule.LostReplies,
 	}
-	return group.Wait()
-}
-
-func (t *Target) impair(nodesOf func(worker int) []int, c network.Condition) (heal func() error) {
-	set := func(c network.Condition) {
-		for w := range t.Workers {
-			t.Mesh.Set(w, nodesOf(w), c)
+	switch f.Kind {
+	case schedule.Resets:
+		c.ResetChance = 0.1
+	case schedule.Partition:
+		in.Target = fmt.Sprint("by worker, servers ", f.Unreachable)
+	case schedule.Delay:
+		in.Target, in.Harmless = fmt.Sprint(in.Target, " by ", f.Latency), true
+	default:
+	}
+	for row := range t.Workers {
+		if f.Kind == schedule.Partition {
+			f.Servers = f.Unreachable[row]
 		}
+		t.setLinks(row, f.Servers, c)
 	}
-	set(c)
-	return func() error {
-		set(network.Condition{})
+	in.Heal = func() error {
+		t.ClearLinks()
 		return nil
 	}
 }
 
-// Sleep waits for d, unless ctx ends first.
-func Sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
+// expireEarly takes two TTLs from every key of the primaries among some servers. If
+// there is none, it takes the first shard's.
+func (t *Target) expireEarly(ctx context.Context, servers []int, in *Injected) error {
+	shards, err := t.Shards(ctx)
+	if err != nil {
+		return err
 	}
-	return context.Cause(ctx)
+	var primaries []int
+	for _, shard := range shards {
+		if slices.Contains(servers, shard.Primary) {
+			primaries = append(primaries, shard.Primary)
+		}
+	}
+	if primaries == nil {
+		primaries = []int{shards[0].Primary}
+	}
+	in.Target = fmt.Sprint("servers ", primaries)
+	from := t.Clock.Now()
+	err = t.each(ctx, primaries, func(s *nodes.Server, ctx context.Context) error { return s.AgeKeys(ctx, 2*workload.TTL) })
+	for _, shard := range shards {
+		if slices.Contains(primaries, shard.Primary) {
+			t.noteLapse(history.Expiry, from, shard.Primary, t.namesOn(shard))
+		}
+	}
+	return err
 }

@@ -2,7 +2,6 @@ package faults
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"github.com/goredlock/go-redlock/integration/chaos/history"
@@ -11,66 +10,69 @@ import (
 	"github.com/goredlock/go-redlock/integration/chaos/workload"
 )
 
-// youth is the longest that a client may take a node to be young: the TTL, its
-// drift, the rule's second, and another by which the uptime may be rounded down.
-const youth = workload.TTL + workload.TTL/10 + 2*time.Second
+// rollEvery is far less than a server needs to come of age.
+const rollEvery = 300 * time.Millisecond
 
-// restart restarts some servers while their keys are still valid, and returns
-// when it began.
-//
-// The restart rule's exception can admit a second holder if a node has forgotten
-// a valid key while a majority is young. So this first waits until the restart
-// leaves only a minority young. Nodes that were down for a TTL need no such care:
-// what they forgot has expired.
-func (t *Target) restart(ctx context.Context, servers []int, how func(*nodes.Server, context.Context) error) (history.Time, error) {
-	for t.youngBeside(servers)+len(servers) > schedule.Minority {
-		if err := Sleep(ctx, 20*time.Millisecond); err != nil {
-			return t.Clock.Now(), err
-		}
-	}
-	began := t.Clock.Now()
-	return began, t.each(ctx, servers, how)
+// noteLapse records a lapse that ends now.
+func (t *Target) noteLapse(cause history.Cause, from history.Time, server int, names history.Names) {
+	t.Lapses = append(t.Lapses, history.Lapse{
+		Span: history.Span{From: from, To: t.Clock.Now()}, Cause: cause, Server: server, Names: names,
+	})
 }
 
-func (t *Target) youngBeside(servers []int) (young int) {
-	for n, s := range t.Servers {
-		if !slices.Contains(servers, n) && time.Since(s.Started) < youth {
-			young++
-		}
+func (t *Target) takeDown(ctx context.Context, f schedule.Fault, in *Injected) error {
+	if f.Kind != schedule.Kill && !f.Killed {
+		in.Target += " paused"
+		in.Heal = func() error { return t.each(ctx, f.Servers, (*nodes.Server).Resume) }
+		return t.each(ctx, f.Servers, (*nodes.Server).Pause)
 	}
-	return young
+	from := t.Clock.Now()
+	in.Target += " killed"
+	in.Heal = func() error { return t.revive(ctx, from, f.Servers) }
+	return t.each(ctx, f.Servers, (*nodes.Server).Kill)
 }
 
-// roll restarts servers one by one, as fast as [Target.restart] allows.
-func (t *Target) roll(ctx context.Context, servers []int) (history.Time, error) {
-	began, err := t.restart(ctx, servers[:1], restartEmpty)
-	for i := 1; i < len(servers) && err == nil; i++ {
-		_, err = t.restart(ctx, servers[i:i+1], restartEmpty)
+// revive starts independent masters that were killed at from.
+func (t *Target) revive(ctx context.Context, from history.Time, servers []int) error {
+	err := t.each(ctx, servers, (*nodes.Server).Start)
+	for _, server := range servers {
+		t.noteLapse(history.Restart, from, server, nil)
 	}
-	return began, err
+	return err
 }
 
-func restartEmpty(s *nodes.Server, ctx context.Context) error {
-	if err := s.Kill(ctx); err != nil {
+// restart restarts independent masters at once, while their keys are still valid.
+func (t *Target) restart(ctx context.Context, servers ...int) error {
+	from := t.Clock.Now()
+	if err := t.each(ctx, servers, (*nodes.Server).Kill); err != nil {
 		return err
 	}
-	return s.Start(ctx)
+	return t.revive(ctx, from, servers)
+}
+
+func (t *Target) roll(ctx context.Context, servers []int) error {
+	for _, server := range servers {
+		if err := t.restart(ctx, server); err != nil {
+			return err
+		}
+		if err := Sleep(ctx, rollEvery); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // restartFromSnapshot lets a snapshot get old enough to have released keys and to
 // lack held ones, but not so old that its keys have expired.
-func restartFromSnapshot(s *nodes.Server, ctx context.Context) error {
-	if err := s.Save(ctx); err != nil {
+func (t *Target) restartFromSnapshot(ctx context.Context, servers []int) error {
+	if err := t.each(ctx, servers, (*nodes.Server).Save); err != nil {
 		return err
 	}
 	if err := Sleep(ctx, 2*workload.Brief); err != nil {
 		return err
 	}
-	if err := s.Kill(ctx); err != nil {
+	if err := t.restart(ctx, servers...); err != nil {
 		return err
 	}
-	if err := s.Start(ctx); err != nil {
-		return err
-	}
-	return s.DropSnapshot(ctx)
+	return t.each(ctx, servers, (*nodes.Server).DropSnapshot)
 }

@@ -23,25 +23,60 @@ func (c Clock) At(t time.Time) Time { return Time(t.UnixNano() - int64(c)) }
 // Span is a period of a run.
 type Span struct{ From, To Time }
 
+// Meets reports whether two periods have a moment in common.
+func (s Span) Meets(other Span) bool { return s.From <= other.To && other.From <= s.To }
+
+// Version is the library that a client runs.
+type Version string
+
+// The versions.
+const (
+	Today   Version = "today"
+	First   Version = "first" // of this library: commit e123839
+	Redsync Version = "redsync"
+)
+
+// Client is one worker process.
+type Client struct {
+	ID      string
+	Worker  int // which links it uses; its successors have the same
+	Version Version
+	Born    Time  // by then it had met every server that it could reach
+	Nodes   []int // the independent masters that it lists, if the deployment has any
+	Strict  bool  // it has RestartStrict
+	Acks    int
+}
+
 // Hold is one hold of a lock, as its worker saw it. Each time is read on the side
 // that makes the hold look shorter, so a slow worker cannot invent an overlap.
 type Hold struct {
 	ID       string
-	Worker   int
+	Client   *Client
 	Workload string
 	Names    []string
+	TTL      time.Duration
 	Shared   bool   // a reader or a permit, which others may hold too
 	Resumes  string // the hold that handed this one over
+	// Admission marks an event that a rate limit let through. It ends as it is granted,
+	// and its TTL is for how long the nodes must remember it.
+	Admission bool
 
-	Called  Time // before the call that acquired it
-	Granted Time // after that call
-	Until   Time // the latest end of validity that was promised while it was held
-	Live    Time // its context had not ended at this time, nor a few timer turns later
-	Ended   Time // before it was given up; zero if its worker died
-	Lost    bool
+	Called     Time // before the call that acquired it
+	Granted    Time // after that call
+	Ready      Time // when it also had its token, if it takes one
+	Until      Time // the latest end of validity that was promised while it was held
+	Live       Time // its context had not ended at this time
+	FirstUntil Time // the end of validity at the first look, even if that was past
+	Ended      Time // before it was given up; zero if its worker died
+	// Ahead is the furthest into the future that Until ever lay.
+	Ahead time.Duration
+	Lost  string // the cause, if it was lost
 
 	Token int64 // zero if it got none
 	Fence Span  // around the call that returned the token
+
+	Tick     int64 // of a job's run
+	Recorded bool  // the run succeeded, and the nodes confirmed its tick
 }
 
 // ValidTo returns the time up to which the holder was entitled to the lock.
@@ -54,68 +89,32 @@ func (h Hold) ValidTo() Time {
 
 // Write is one write as the resource saw it.
 type Write struct {
-	Hold     string
-	Name     string
-	Token    int64
-	At       Time
-	Accepted bool
+	Hold  string
+	Name  string
+	Token int64
+	At    Time
+	// RefusedFor is the hold with a higher token, if one had written before.
+	RefusedFor string
 }
 
-// Fault is one fault, from before it was injected until after it was healed.
-type Fault struct {
-	Span
-	Kind   string
-	Target string
-	// BreaksAssumptions is set if two holders are possible until a TTL after it.
-	BreaksAssumptions bool
-}
-
-// Demand is a period in which some workloads had to make progress.
-type Demand struct {
-	Span
-	Workloads []string
-	// Healed is set if it began as faults ended, and unset if they were in force.
-	Healed bool
-}
-
-// Key is a key that was on a node after all work had stopped.
+// Key is a key that was on a server after all work had stopped.
 type Key struct {
-	Node    int
-	Name    string
-	Life    time.Duration // negative if it never expires
-	Settled bool          // it was seen more than a TTL after the work
+	Server int
+	Name   string
+	Life   time.Duration // negative if it never expires
+	// Idle is for how long no request can have written it.
+	Idle time.Duration
 }
 
 // History is all that is known of a run.
 type History struct {
-	Seed    uint64
-	Backend string
-	TTL     time.Duration
-	Length  Time
-	Holds   []Hold  // in the order of their grants
-	Writes  []Write // in the resource's order
-	Faults  []Fault
-	Demands []Demand
-	Keys    []Key
-}
-
-// Met returns the time by which each of d's workloads had both acquired a lock
-// and got its token within d, and the workloads that never did.
-func (d Demand) Met(holds []Hold) (at Time, idle []string) {
-	first := map[string]Time{}
-	for _, h := range holds {
-		if h.Token == 0 || h.Granted < d.From || h.Fence.To > d.To {
-			continue
-		}
-		if known, ok := first[h.Workload]; !ok || h.Fence.To < known {
-			first[h.Workload] = h.Fence.To
-		}
-	}
-	for _, w := range d.Workloads {
-		if first[w] == 0 {
-			idle = append(idle, w)
-		}
-		at = max(at, first[w])
-	}
-	return at, idle
+	Seed       uint64
+	Backend    string
+	Deployment string
+	Length     Time
+	Holds      []Hold  // in the order of their grants
+	Writes     []Write // in the resource's order
+	Demands    []Demand
+	Keys       []Key
+	Upsets
 }

@@ -64,6 +64,13 @@ func (m *Mesh) Set(worker int, nodes []int, c Condition) {
 	}
 }
 
+// Redirect makes a worker's link to a node lead to another address, as a change of DNS would.
+// The link's connections are closed.
+func (m *Mesh) Redirect(worker, node int, addr string) error {
+	proxy := m.links[worker][node].proxy
+	return proxy.Update(&toxiproxy.Proxy{Listen: proxy.Listen, Upstream: addr, Enabled: true})
+}
+
 // Close ends every link and connection.
 func (m *Mesh) Close() {
 	close(m.closed)

@@ -83,3 +83,12 @@ func TestReset(t *testing.T) {
 	send(t, server)
 	require.ErrorIs(t, receive(client, patience), syscall.ECONNRESET)
 }
+
+func TestOnlyRequestsAreLost(t *testing.T) {
+	client, server, set := connect(t)
+	set(Condition{LoseRequests: true})
+	send(t, client)
+	require.ErrorIs(t, receive(server, moment), os.ErrDeadlineExceeded)
+	send(t, server)
+	require.NoError(t, receive(client, patience))
+}

@@ -13,12 +13,19 @@ import (
 type Condition struct {
 	// Cut holds traffic back and delivers it on healing, as TCP does.
 	Cut bool
-	// Latency is added in each direction.
-	Latency time.Duration
+	// Latency is added in each direction, and ReplyLatency to replies alone.
+	Latency, ReplyLatency time.Duration
+	// LoseRequests delivers only what the server sends. Connections that lost any are reset on healing.
+	LoseRequests bool
 	// LoseReplies delivers requests only. Connections that lost any are reset on healing.
 	LoseReplies bool
 	// ResetChance is the chance that a connection is reset in place of a request or a reply.
 	ResetChance float64
+}
+
+// Blocks reports whether a request over such a link may go unanswered.
+func (c Condition) Blocks() bool {
+	return c.Cut || c.LoseRequests || c.LoseReplies || c.ResetChance > 0
 }
 
 type link struct {
@@ -65,14 +72,18 @@ func (v *valve) forward(stub *toxics.ToxicStub) {
 				return
 			}
 		}
-		if s.LoseReplies && v.replies {
+		if (s.LoseReplies && v.replies) || (s.LoseRequests && !v.replies) {
 			v.outlast(s)
 			return
 		}
 		if rand.Float64() < s.ResetChance {
 			return
 		}
-		time.Sleep(time.Until(chunk.Timestamp.Add(s.Latency)))
+		latency := s.Latency
+		if v.replies {
+			latency += s.ReplyLatency
+		}
+		time.Sleep(time.Until(chunk.Timestamp.Add(latency)))
 		select {
 		case stub.Output <- chunk:
 		case <-v.link.closed:

@@ -29,8 +29,8 @@ func (c *Client) Write(h history.Hold) error {
 func (c *Client) Post(p Parcel) error { return c.calls.Call("Store.Post", p, nil) }
 
 // Collect returns a parcel, which is empty if none is waiting.
-func (c *Client) Collect() (p Parcel, err error) {
-	err = c.calls.Call("Store.Collect", struct{}{}, &p)
+func (c *Client) Collect(name string) (p Parcel, err error) {
+	err = c.calls.Call("Store.Collect", name, &p)
 	return p, err
 }
 

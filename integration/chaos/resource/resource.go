@@ -12,43 +12,47 @@ import (
 )
 
 // Parcel is a detached lock.
-type Parcel struct{ Hold, Handle string }
+type Parcel struct{ Name, Hold, Handle string }
 
 // Store is the state behind a [Server]. Its exported methods are remote calls.
 type Store struct {
 	clock history.Clock
 
 	mu      sync.Mutex
-	highest map[string]int64
+	highest map[string]history.Write
 	writes  []history.Write
-	parcels []Parcel
+	parcels map[string][]Parcel
 }
 
 // Write accepts a write unless its name has seen a higher token.
 func (s *Store) Write(w history.Write, _ *struct{}) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	w.At, w.Accepted = s.clock.Now(), w.Token >= s.highest[w.Name]
-	s.highest[w.Name] = max(s.highest[w.Name], w.Token)
+	w.At = s.clock.Now()
+	if highest := s.highest[w.Name]; w.Token < highest.Token {
+		w.RefusedFor = highest.Hold
+	} else {
+		s.highest[w.Name] = w
+	}
 	s.writes = append(s.writes, w)
 	return nil
 }
 
-// Post replaces the mailbox's content with two copies of p, as a queue that
+// Post replaces the content of a name's mailbox with two copies of p, as a queue that
 // delivers twice would. Only one of them may resume.
 func (s *Store) Post(p Parcel, _ *struct{}) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.parcels = []Parcel{p, p}
+	s.parcels[p.Name] = []Parcel{p, p}
 	return nil
 }
 
-// Collect takes a parcel from the mailbox, if there is one.
-func (s *Store) Collect(_ struct{}, p *Parcel) error {
+// Collect takes a parcel from a name's mailbox, if there is one.
+func (s *Store) Collect(name string, p *Parcel) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if len(s.parcels) > 0 {
-		*p, s.parcels = s.parcels[0], s.parcels[1:]
+	if waiting := s.parcels[name]; len(waiting) > 0 {
+		*p, s.parcels[name] = waiting[0], waiting[1:]
 	}
 	return nil
 }
@@ -62,7 +66,7 @@ type Server struct {
 
 // Serve starts a server with an empty store.
 func Serve(clock history.Clock) (*Server, error) {
-	s := &Server{store: Store{clock: clock, highest: map[string]int64{}}}
+	s := &Server{store: Store{clock: clock, highest: map[string]history.Write{}, parcels: map[string][]Parcel{}}}
 	calls := rpc.NewServer()
 	err := calls.Register(&s.store)
 	if err == nil {

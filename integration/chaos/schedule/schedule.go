@@ -7,125 +7,91 @@ import (
 	"time"
 )
 
-// The size of a run.
-const (
-	Nodes    = 5
-	Majority = Nodes/2 + 1
-	Minority = Nodes - Majority
-	Workers  = 4
-)
-
-// Kind is a kind of fault.
-type Kind string
-
-// The kinds of fault. docs/chaos.md describes each.
-const (
-	StopHolder      Kind = "stop-holder"
-	KillHolder      Kind = "kill-holder"
-	ScriptFlush     Kind = "script-flush"
-	EarlyExpiry     Kind = "early-expiry"
-	Partition       Kind = "partition"
-	Delay           Kind = "delay"
-	LostReplies     Kind = "lost-replies"
-	Resets          Kind = "resets"
-	Kill            Kind = "kill"
-	Pause           Kind = "pause"
-	RestartEmpty    Kind = "restart-empty"
-	RestartSnapshot Kind = "restart-snapshot"
-	RollingRestart  Kind = "rolling-restart"
-	MajorityLoss    Kind = "majority-loss"
-)
-
-// A step has at most one fault of each group, in this order: the first group
-// needs a holder and nodes that answer, which the others take away.
-var groups = [][]Kind{
-	{StopHolder, KillHolder, ScriptFlush, EarlyExpiry},
-	{Partition, Delay, LostReplies, Resets},
-	{Kill, Pause, RestartEmpty, RestartSnapshot, RollingRestart, MajorityLoss},
-}
-
-// mixedSteps is the number of steps over which a mixed round is dealt: one for
-// each fault of the largest group.
-const mixedSteps = 6
-
-// Kinds returns every kind of fault.
-func Kinds() []Kind { return slices.Concat(groups...) }
+// Workers is how many run the workloads.
+const Workers = 4
 
 // Fault is one planned fault.
 type Fault struct {
-	Kind  Kind
-	Nodes []int
-	// Unreachable has, for a Partition, the nodes that each worker cannot reach.
+	Kind Kind
+	// Servers is those that it strikes. For an ambush, it is all of them in a random order.
+	Servers []int
+	// Unreachable has, for a Partition, the servers that each worker cannot reach.
 	Unreachable [][]int
 	// Latency is what a Delay adds in each direction.
 	Latency time.Duration
-	// Killed makes a MajorityLoss kill its nodes, which it otherwise pauses.
+	// Killed makes a MajorityLoss kill its servers, which it otherwise pauses.
 	Killed bool
+	// Pick chooses among things that only the run knows, such as shards.
+	Pick int
 }
 
 // Step is faults that are injected in order, and then healed together.
 type Step []Fault
 
-// Round returns the nth round of a seed, which has every kind of fault once. They
-// are mixed in even rounds, and come alone in odd ones.
-func Round(seed uint64, n int) []Step {
-	r := rand.New(rand.NewPCG(seed, uint64(n)))
-	deal, size := groups, mixedSteps
+// Round returns the nth round of a seed, which has every kind of fault once. Those that are
+// no ambushes are mixed in even rounds, and come alone in odd ones.
+func (r Repertoire) Round(seed uint64, n int) []Step {
+	random := rand.New(rand.NewPCG(seed, uint64(n)))
+	deal := r.groups[:]
 	if n%2 == 1 {
-		deal, size = [][]Kind{Kinds()}, len(Kinds())
+		deal = [][]Kind{slices.Concat(deal...)}
 	}
-	steps := make([]Step, size)
+	var steps []Step
 	for _, group := range deal {
-		for i, place := range r.Perm(size)[:len(group)] {
-			steps[place] = append(steps[place], plan(r, group[i]))
+		steps = append(steps, make([]Step, max(0, len(group)-len(steps)))...)
+	}
+	for _, group := range deal {
+		for i, place := range random.Perm(len(steps))[:len(group)] {
+			steps[place] = append(steps[place], r.plan(random, group[i]))
 		}
 	}
-	if n == 0 {
-		// The slowest step goes last, so that a run which is cut short misses least.
-		i := slices.IndexFunc(steps, func(s Step) bool { return s[len(s)-1].Kind == RollingRestart })
-		steps[i], steps[size-1] = steps[size-1], steps[i]
+	for _, kind := range r.ambushes {
+		steps = append(steps, Step{r.plan(random, kind)})
 	}
+	random.Shuffle(len(steps), func(i, j int) { steps[i], steps[j] = steps[j], steps[i] })
 	return steps
 }
 
-func plan(r *rand.Rand, kind Kind) Fault {
-	f, order := Fault{Kind: kind}, r.Perm(Nodes)
-	between := func(least, most int) []int { return order[:least+r.IntN(most-least+1)] }
+func (r Repertoire) plan(random *rand.Rand, kind Kind) Fault {
+	order := random.Perm(r.Servers)
+	f := Fault{Kind: kind, Servers: order, Pick: random.IntN(1 << 16)}
+	between := func(least, most int) []int { return order[:least+random.IntN(most-least+1)] }
 	switch kind {
-	case StopHolder, KillHolder: // the victim is whoever holds at the time
 	case Partition:
 		for w := range Workers {
-			f.Unreachable = append(f.Unreachable, []int{order[2*w%Nodes], order[(2*w+1)%Nodes]})
+			f.Unreachable = append(f.Unreachable, []int{order[2*w%r.Servers], order[(2*w+1)%r.Servers]})
 		}
 	case Delay:
-		f.Nodes, f.Latency = between(1, Nodes), time.Duration(5+r.IntN(36))*time.Millisecond
-	case ScriptFlush, RollingRestart:
-		f.Nodes = order
-	case EarlyExpiry:
-		f.Nodes = between(1, Nodes)
+		f.Servers, f.Latency = between(1, r.Servers), time.Duration(5+random.IntN(36))*time.Millisecond
+	case EarlyExpiry: // mostly where it does harm
+		f.Servers = between(r.minority(), r.Servers)
 	case MajorityLoss:
-		f.Nodes, f.Killed = between(Majority, Nodes), r.IntN(2) == 0
-	case LostReplies, Resets, Kill, Pause, RestartEmpty, RestartSnapshot:
-		f.Nodes = between(1, Minority)
+		f.Servers, f.Killed = between(r.minority()+1, r.Servers), random.IntN(2) == 0
+	case LostRequests, LostReplies, Resets, Kill, Pause, RestartEmpty, RestartSnapshot:
+		f.Servers = between(1, max(2, r.minority()))
+	default:
 	}
 	return f
 }
 
-// LeavesMajority reports whether every worker can still use a majority of the
-// nodes once all of the step's faults are injected.
-func (s Step) LeavesMajority() bool {
+func (r Repertoire) minority() int { return (r.Servers - 1) / 2 }
+
+// AllowsProgress reports whether every worker must still get locks once all of a step's
+// faults are injected.
+func (r Repertoire) AllowsProgress(s Step) bool {
 	for w := range Workers {
 		var out []int
 		for _, f := range s {
 			switch f.Kind {
 			case Partition:
 				out = append(out, f.Unreachable[w]...)
-			case LostReplies, Resets, Kill, Pause, MajorityLoss:
-				out = append(out, f.Nodes...)
+			case LostRequests, LostReplies, Resets, Kill, Pause, MajorityLoss:
+				out = append(out, f.Servers...)
 			default:
 			}
 		}
-		if slices.Sort(out); len(slices.Compact(out)) > Minority {
+		// With replication, any of them may be the primary.
+		if slices.Sort(out); len(slices.Compact(out)) > r.minority() || (r.replicated && len(out) > 0) {
 			return false
 		}
 	}

@@ -15,7 +15,11 @@ import (
 	"github.com/goredlock/go-redlock/integration/chaos/history"
 )
 
-const pixelsPerSecond = 200
+const (
+	pixelsPerSecond = 200
+	// mostHolds is about what a browser can draw. Of a longer run, only the names in violations are shown.
+	mostHolds = 30_000
+)
 
 //go:embed timeline.html
 var source string
@@ -69,21 +73,22 @@ func holdLanes(h *history.History, verdict check.Verdict) (lanes []lane) {
 		name   string
 		worker int
 	}
-	guilty, workers, bars := map[string]bool{}, map[string]int{}, map[place][]bar{}
+	guilty, suspect, workers, bars := map[string]bool{}, map[string]bool{}, map[string]int{}, map[place][]bar{}
 	for _, v := range verdict.Violations {
-		for _, id := range v.Holds {
-			guilty[id] = true
+		for _, hold := range v.Holds {
+			guilty[hold.ID], suspect[hold.Names[0]] = true, true
 		}
 	}
 	for _, hold := range h.Holds {
-		workers[hold.ID] = hold.Worker
+		workers[hold.ID] = hold.Client.Worker
 		for _, name := range hold.Names {
-			p := place{name, hold.Worker}
-			bars[p] = append(bars[p], holdBar(hold, guilty[hold.ID]))
+			if p := (place{name, hold.Client.Worker}); len(h.Holds) <= mostHolds || suspect[name] {
+				bars[p] = append(bars[p], holdBar(hold, guilty[hold.ID]))
+			}
 		}
 	}
 	for _, w := range h.Writes {
-		if p := (place{w.Name, workers[w.Hold]}); !w.Accepted {
+		if p := (place{w.Name, workers[w.Hold]}); w.RefusedFor != "" && bars[p] != nil {
 			bars[p] = append(bars[p], bar{At: w.At, Class: "refused", Hint: fmt.Sprintf("write of %s refused at %v", w.Hold, w.At)})
 		}
 	}
@@ -101,12 +106,12 @@ func holdBar(h history.Hold, guilty bool) bar {
 	switch {
 	case guilty:
 		class = "guilty"
-	case h.Lost || h.Ended == 0:
+	case h.Lost != "" || h.Ended == 0:
 		class = "lost"
 	case h.Shared:
 		class = "shared"
 	}
-	hint := fmt.Sprintf("%s, token %d\ncalled %v\ngranted %v\npromised until %v\nlive at %v\nended %v",
-		h.ID, h.Token, h.Called, h.Granted, h.Until, h.Live, h.Ended)
+	hint := fmt.Sprintf("%s, token %d\ncalled %v\ngranted %v\npromised until %v\nlive at %v\nended %v\n%s",
+		h.ID, h.Token, h.Called, h.Granted, h.Until, h.Live, h.Ended, h.Lost)
 	return bar{At: h.Granted, Length: max(0, h.ValidTo()-h.Granted), Class: class, Hint: hint}
 }

@@ -14,10 +14,10 @@ import (
 func TestAViolationIsDrawnAndLinked(t *testing.T) {
 	h := &history.History{
 		Seed: 42, Length: 3 * time.Second,
-		Holds:  []history.Hold{{ID: "x", Names: []string{"<a>"}, Granted: time.Second, Until: 2 * time.Second}},
-		Faults: []history.Fault{{Kind: "pause"}},
+		Holds:  []history.Hold{{ID: "x", Client: &history.Client{}, Names: []string{"<a>"}, Granted: time.Second, Until: 2 * time.Second}},
+		Upsets: history.Upsets{Faults: []history.Fault{{Kind: "pause"}}},
 	}
-	verdict := check.Verdict{Violations: []check.Violation{{Rule: check.Overlap, At: 2 * time.Second, Holds: []string{"x"}}}}
+	verdict := check.Verdict{Violations: []check.Violation{{Rule: check.Overlap, Span: history.Span{From: 2 * time.Second}, Holds: h.Holds}}}
 	var page strings.Builder
 	require.NoError(t, Write(&page, h, verdict, ""))
 	for _, want := range []string{

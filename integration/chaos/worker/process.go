@@ -2,7 +2,7 @@ package worker
 
 import (
 	"context"
-	"encoding/json"
+	"encoding/gob"
 	"fmt"
 	"io"
 	"os/exec"
@@ -15,31 +15,25 @@ import (
 
 // Process is a running worker.
 type Process struct {
-	config   Config
-	recorder *history.Recorder
-	fail     func(error)
+	Config Config
 
-	cmd    *exec.Cmd
-	input  io.Writer
-	killed atomic.Bool
-	idle   chan struct{}
-	exited chan struct{}
+	cmd                 *exec.Cmd
+	input               *gob.Encoder
+	killed              atomic.Bool
+	ready, idle, exited chan struct{}
 }
 
-// Start runs a worker and records its holds. It calls fail if the worker exits
-// unasked, as it does on a panic, a data race or an unexpected error.
-func Start(config Config, recorder *history.Recorder, fail func(error)) (*Process, error) {
-	argument, err := json.Marshal(config)
-	if err != nil {
-		return nil, err
-	}
+// Start runs a client program, records its holds, and returns when it has met its servers. It calls
+// fail if the worker exits unasked, as it does on a panic, a data race or an unexpected error.
+func Start(ctx context.Context, program string, config Config, recorder *history.Recorder, fail func(error)) (*Process, error) {
 	p := &Process{
-		config: config, recorder: recorder, fail: fail,
-		cmd: child.Command(Role, string(argument)), idle: make(chan struct{}), exited: make(chan struct{}),
+		Config: config, cmd: child.Program(program),
+		ready: make(chan struct{}), idle: make(chan struct{}), exited: make(chan struct{}),
 	}
 	var complaints strings.Builder
 	p.cmd.Stderr = &complaints
-	if p.input, err = p.cmd.StdinPipe(); err != nil {
+	input, err := p.cmd.StdinPipe()
+	if err != nil {
 		return nil, err
 	}
 	output, err := p.cmd.StdoutPipe()
@@ -51,27 +45,48 @@ func Start(config Config, recorder *history.Recorder, fail func(error)) (*Proces
 	}
 	go func() {
 		defer close(p.exited)
-		p.record(output)
+		p.record(output, recorder)
 		if err := p.cmd.Wait(); !p.killed.Load() || complaints.Len() > 0 {
-			fail(fmt.Errorf("worker %d ended: %w\n%s", config.Index, err, &complaints))
+			fail(fmt.Errorf("worker %s ended: %w\n%s", config.Client.ID, err, &complaints))
 		}
 	}()
+	p.input = gob.NewEncoder(input)
+	if err = p.input.Encode(config); err == nil {
+		err = p.await(ctx, p.ready, "start")
+	}
+	if err != nil {
+		p.Kill()
+		return nil, err
+	}
 	return p, nil
 }
 
-func (p *Process) record(output io.Reader) {
-	for reports := json.NewDecoder(output); ; {
+func (p *Process) record(output io.Reader, recorder *history.Recorder) {
+	client := p.Config.Client
+	for reports := gob.NewDecoder(output); ; {
 		var r report
 		switch err := reports.Decode(&r); {
 		case err != nil:
 			return
-		case r.Hold == nil:
+		case r.Hold != nil:
+			r.Hold.Client = &client
+			recorder.Record(*r.Hold)
+		case r.Stall != nil:
+			recorder.RecordStall(history.Stall{Span: *r.Stall, Worker: client.Worker})
+		case r.Ready:
+			client.Born = p.Config.Clock.Now()
+			close(p.ready)
+		case r.Idle:
 			close(p.idle)
-		default:
-			p.recorder.Record(*r.Hold)
 		}
 	}
 }
+
+// Worker returns the index of its links.
+func (p *Process) Worker() int { return p.Config.Client.Worker }
+
+// Order returns at once.
+func (p *Process) Order(o Order) error { return p.input.Encode(o) }
 
 // Stop suspends the worker.
 func (p *Process) Stop() error { return child.Stop(p.cmd.Process) }
@@ -86,22 +101,19 @@ func (p *Process) Kill() {
 	<-p.exited
 }
 
-// Successor starts a worker in place of one that was killed.
-func (p *Process) Successor() (*Process, error) {
-	config := p.config
-	config.Life++
-	return Start(config, p.recorder, p.fail)
-}
-
 // Drain has the worker give up its locks and take no more.
 func (p *Process) Drain(ctx context.Context) error {
-	if _, err := p.input.Write([]byte{'\n'}); err != nil {
+	if err := p.Order(Order{}); err != nil {
 		return err
 	}
+	return p.await(ctx, p.idle, "stop work")
+}
+
+func (p *Process) await(ctx context.Context, event <-chan struct{}, what string) error {
 	select {
-	case <-p.idle:
+	case <-event:
 		return nil
 	case <-ctx.Done():
-		return fmt.Errorf("worker %d did not stop work: %w", p.config.Index, context.Cause(ctx))
+		return fmt.Errorf("worker %s did not %s: %w", p.Config.Client.ID, what, context.Cause(ctx))
 	}
 }

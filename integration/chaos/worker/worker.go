@@ -3,112 +3,169 @@ package worker
 
 import (
 	"context"
-	"encoding/json"
+	"encoding/gob"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io"
 	"math/rand/v2"
 	"os"
 	"runtime"
 	"sync"
+	"sync/atomic"
 	"time"
 
-	"github.com/redis/go-redis/v9/logging"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/goredlock/go-redlock/integration/chaos/history"
 	"github.com/goredlock/go-redlock/integration/chaos/resource"
 	"github.com/goredlock/go-redlock/integration/chaos/workload"
-	"github.com/goredlock/go-redlock/redlock"
 )
 
-// Role is the child role whose main function is [Main].
-const Role = "worker"
-
-// longestRest is the most that a workload waits between attempts.
-const longestRest = 250 * time.Millisecond
-
-// Config is what a worker is told.
-type Config struct {
-	Index    int
-	Life     int // how often this worker has been replaced
-	Seed     uint64
-	Clock    history.Clock
-	Nodes    []string
-	Resource string
-}
-
-// report is a line of a worker's output: a hold as it now stands, or else word
-// that all work has stopped.
-type report struct{ Hold *history.Hold }
+// guestRest is how long a guest waits between attempts.
+const guestRest = 20 * time.Millisecond
 
 type worker struct {
 	Config
-	env workload.Env
+	library  Library
+	resource *resource.Client
+	holds    atomic.Int64 // so far
 
 	mu  sync.Mutex
-	out *json.Encoder
+	out *gob.Encoder
 }
 
-// Main runs every workload until standard input has a byte. It then keeps its
-// client open, so that a stray renewal would show, until standard input ends.
-func Main(config string) error {
+// Main is the main function of a client program.
+func Main(open Opener) {
 	// On one thread, the library's timers cannot be starved while ours run.
 	runtime.GOMAXPROCS(1)
-	logging.Disable()
+	if err := run(open); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+}
 
-	w := &worker{out: json.NewEncoder(os.Stdout)}
-	err := json.Unmarshal([]byte(config), &w.Config)
-	if err != nil {
+// run works until it is told to stop. It then keeps its client open, so that a stray
+// renewal would show, until standard input ends.
+func run(open Opener) (err error) {
+	w, in := &worker{out: gob.NewEncoder(os.Stdout)}, gob.NewDecoder(os.Stdin)
+	if err := in.Decode(&w.Config); err != nil {
 		return err
 	}
-	if w.env.Resource, err = resource.Dial(w.Resource); err != nil {
+	if w.resource, err = resource.Dial(w.Resource); err != nil {
 		return err
 	}
-	if w.env.Locks, err = redlock.Open(w.Nodes, redlock.WithDefaults(redlock.WithTTL(workload.TTL))); err != nil {
+	if w.library, err = open(w.Config, w.resource); err != nil {
 		return err
 	}
-
-	ctx, stop := context.WithCancel(context.Background())
-	go func() {
-		defer stop()
-		_, _ = os.Stdin.Read(make([]byte, 1)) // an error means that the parent has gone
-	}()
-	group, ctx := errgroup.WithContext(ctx)
-	for i, load := range workload.Table {
-		random := rand.New(rand.NewPCG(w.Seed, uint64(w.Life<<16|w.Index<<8|i)))
-		group.Go(func() error { return w.loop(ctx, load, random) })
-	}
-	if err := errors.Join(group.Wait(), w.report(nil)); err != nil {
+	if err := errors.Join(w.report(report{Ready: true}), w.work(in), w.report(report{Idle: true})); err != nil {
 		return err
 	}
 	_, err = io.Copy(io.Discard, os.Stdin)
-	return errors.Join(err, w.env.Locks.Close())
+	return errors.Join(err, w.library.Close())
 }
 
-func (w *worker) loop(ctx context.Context, load workload.Workload, random *rand.Rand) error {
-	for n := 0; ctx.Err() == nil; n++ {
-		h := history.Hold{
-			ID:     fmt.Sprintf("w%d.%d/%s/%d", w.Index, w.Life, load.Name, n),
-			Worker: w.Index, Workload: load.Name, Called: w.Clock.Now(),
+func (w *worker) work(in *gob.Decoder) error {
+	ctx, stop := context.WithCancel(context.Background())
+	defer stop()
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error {
+		w.Clock.WatchForStalls(ctx, func() {}, func(s history.Span) { _ = w.report(report{Stall: &s}) }) // a hold's report would fail too
+		return nil
+	})
+	w.startWorkloads(ctx, group)
+
+	orders := make(chan Order)
+	go func() {
+		defer close(orders)
+		for {
+			var o Order
+			if in.Decode(&o) != nil || o.Names == nil { // an error means that the parent has gone
+				return
+			}
+			orders <- o
 		}
-		grant, err := load.Acquire(ctx, w.env)
-		if err == nil {
-			h.Granted, h.Names, h.Shared, h.Resumes = w.Clock.Now(), grant.Names, grant.Shared, grant.Resumes
-			work := load.Work - time.Duration(random.Int64N(int64(2*load.Work/3)))
-			err = (&holder{worker: w, grant: grant, hold: h}).run(ctx, work)
+	}()
+	for open := true; open; {
+		var o Order
+		select {
+		case o, open = <-orders:
+		case <-ctx.Done():
+			open = false
 		}
-		if err != nil && (!errors.Is(err, redlock.ErrNotAcquired) || errors.Is(err, redlock.ErrInvalid)) {
-			return fmt.Errorf("%s: %w", h.ID, err)
+		for _, name := range o.Names {
+			group.Go(func() error { return w.obey(ctx, o, name) })
 		}
-		time.Sleep(time.Duration(random.Int64N(int64(longestRest))))
+	}
+	stop()
+	return group.Wait()
+}
+
+func (w *worker) startWorkloads(ctx context.Context, group *errgroup.Group) {
+	seeds := rand.New(rand.NewPCG(w.Seed, uint64(crc32.ChecksumIEEE([]byte(w.Client.ID)))))
+	for _, load := range workload.Table {
+		if w.library.Workloads[load.Name] == nil {
+			continue
+		}
+		for _, name := range load.Names(w.Width) {
+			for range load.Callers {
+				random := rand.New(rand.NewPCG(w.Seed, seeds.Uint64()))
+				group.Go(func() error { return w.loop(ctx, load, name, random) })
+			}
+		}
+	}
+}
+
+func (w *worker) loop(ctx context.Context, load workload.Workload, name string, random *rand.Rand) error {
+	upTo := func(d time.Duration) time.Duration { return time.Duration(random.Int64N(int64(d) + 1)) }
+	for ctx.Err() == nil {
+		p := plan{work: load.Work - upTo(2*load.Work/3)}
+		if load.Name == workload.LateToken {
+			p.beforeToken = upTo(p.work)
+			p.work -= p.beforeToken
+		}
+		if _, err := w.attempt(ctx, load.Name, Call{Name: name, TTL: load.TTL}, p); err != nil {
+			return err
+		}
+		time.Sleep(upTo(load.Rest))
 	}
 	return nil
 }
 
+func (w *worker) obey(ctx context.Context, o Order, name string) error {
+	call, p := Call{Name: name, TTL: o.TTL, Once: o.Once, Shared: o.Shared}, plan{o.BeforeToken, o.Work, o.NoToken}
+	for ctx.Err() == nil {
+		won, err := w.attempt(ctx, workload.Guest, call, p)
+		if won || o.Once || err != nil {
+			return err
+		}
+		time.Sleep(guestRest)
+	}
+	return nil
+}
+
+// attempt makes one call and, if that is granted, sees the hold through.
+func (w *worker) attempt(ctx context.Context, load string, call Call, p plan) (won bool, err error) {
+	called := w.Clock.Now()
+	grant, err := w.library.Workloads[load](ctx, call)
+	granted := w.Clock.Now()
+	if err == nil && grant != nil {
+		n := w.holds.Add(1)
+		h := holder{worker: w, grant: grant, plan: p, asksErr: n%2 == 0, hold: history.Hold{
+			ID: fmt.Sprintf("%s/%s/%d", w.Client.ID, load, n), Workload: load, TTL: call.TTL, Called: called, Granted: granted,
+			Names: grant.Names, Shared: grant.Shared, Resumes: grant.Resumes, Tick: grant.Tick,
+		}}
+		err = h.run(ctx)
+	}
+	if err != nil {
+		return false, fmt.Errorf("%s on %q: %w", load, call.Name, err)
+	}
+	return grant != nil, nil
+}
+
 // report does not buffer, so all that was reported survives a kill.
-func (w *worker) report(h *history.Hold) error {
+func (w *worker) report(r report) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return w.out.Encode(report{h})
+	return w.out.Encode(r)
 }

@@ -1,0 +1,176 @@
+package check
+
+import (
+	"slices"
+	"time"
+
+	"github.com/goredlock/go-redlock/integration/chaos/history"
+)
+
+// Gap is a way to a second holder that docs/guarantees.md admits. This file is that page's
+// conditions, and anything outside them is a violation.
+type Gap string
+
+// The gaps.
+const (
+	noGap         Gap = ""
+	EarlyExpiry   Gap = "early-expiry"   // keys expired before their time
+	NewClient     Gap = "new-client"     // a client started after a majority had restarted
+	LongTTL       Gap = "long-ttl"       // a holder was cut off for all of a capped grace
+	OldPrimary    Gap = "old-primary"    // a holder stayed with a primary that had been replaced
+	MovedSlot     Gap = "moved-slot"     // a slot left its shard during that one's grace
+	NoGrace       Gap = "no-grace"       // a client of the first version got in
+	ForgottenTick Gap = "forgotten-tick" // the nodes lost the record of a job's run
+)
+
+const (
+	// safeTTL is the longest TTL that a grace outlasts.
+	safeTTL = 10 * time.Second
+	// cappedGrace is the least that a capped grace lasts: 11.5 s, less INFO's rounding.
+	cappedGrace = 10500 * time.Millisecond
+)
+
+// youth is the longest that a client may take a server to be young: the TTL, its drift,
+// the rule's second, and another by which the uptime may be rounded down.
+func youth(ttl time.Duration) time.Duration { return ttl + ttl/50 + 2*time.Second }
+
+// excuses reports whether a gap can lead to a breach of a rule.
+func (g Gap) excuses(r Rule) bool {
+	switch r {
+	case Overlap, NotTold, ShortHold, BadHandOver, RefusedWrite, OverLimit:
+		return true
+	case HolderOrder: // a holder whose keys have expired gets no token
+		return g != EarlyExpiry
+	case TokenOrder, StaleWrite: // only two primaries can each give out tokens
+		return g == OldPrimary
+	default:
+		return false
+	}
+}
+
+// excuse returns the gap that explains a violation, if any. Each hold that is too many must
+// be one whose own keys a server forgot.
+func excuse(u *history.Upsets, v Violation) Gap {
+	if v.Rule == RanTwice {
+		return forgottenTick(u, v)
+	}
+	var gaps []Gap
+	for _, victim := range v.Holds {
+		if gap := (incident{u, v, victim}).gap(); gap != noGap {
+			gaps = append(gaps, gap)
+		}
+	}
+	if len(gaps) < max(1, v.Excess) {
+		return noGap
+	}
+	return gaps[0]
+}
+
+func forgottenTick(u *history.Upsets, v Violation) Gap {
+	since := history.Span{From: v.Holds[0].Called, To: v.To}
+	for _, l := range u.Lapses {
+		l.To = max(l.To, l.OldPrimaryUntil) // two primaries keep a record each
+		if l.Cause != history.Expiry && l.Meets(since) && l.Names.Has(v.Name) {
+			return ForgottenTick
+		}
+	}
+	return noGap
+}
+
+// incident is a violation, on the supposition that one of its holds was forgotten.
+type incident struct {
+	*history.Upsets
+	Violation
+	victim history.Hold
+}
+
+func (in incident) gap() Gap {
+	for _, l := range in.Lapses {
+		if !l.Names.Has(in.Name) {
+			continue
+		}
+		for _, rival := range in.Holds {
+			if gap := in.gapFor(l, rival); rival.ID != in.victim.ID && gap != noGap && gap.excuses(in.Rule) {
+				return gap
+			}
+		}
+	}
+	return noGap
+}
+
+func (in incident) gapFor(l history.Lapse, rival history.Hold) Gap {
+	switch forgotten := in.follows(l.Span) && in.victimWasTold(l, rival); {
+	case forgotten && l.Cause == history.Expiry:
+		return EarlyExpiry
+	case l.Cause == history.Expiry || rival.Client.Version == history.Redsync:
+		return noGap
+	case in.stayedWithOldPrimary(l):
+		return OldPrimary
+	case !forgotten || rival.Client.Acks > 0:
+		return noGap
+	case slices.Contains(l.Moved, in.Name):
+		return MovedSlot
+	case rival.Client.Strict || in.vetoes(l, rival):
+		return noGap
+	case rival.Client.Version == history.First && in.looksNew(l, rival, rival.Granted):
+		return NoGrace
+	case l.Cause == history.Restart && l.From <= rival.Client.Born && in.looksNew(l, rival, rival.Client.Born):
+		return NewClient
+	case in.victim.TTL > safeTTL && rival.Granted >= l.From+cappedGrace && in.looksNew(l, rival, rival.Granted) &&
+		in.wasCut(in.victim, l.Server, history.Span{From: l.To, To: l.From + cappedGrace}):
+		return LongTTL
+	default:
+		return noGap
+	}
+}
+
+// follows reports whether the victim had keys during a lapse, and the violation was over by the
+// time that those would have expired.
+func (in incident) follows(lapse history.Span) bool {
+	hadKeys := lapse.Meets(history.Span{From: in.victim.Called, To: in.victim.Until})
+	return hadKeys && lapse.From <= in.From && in.To <= lapse.To+in.victim.TTL
+}
+
+// victimWasTold is false if the victim renewed its lock, and it was the rival who lost it.
+func (in incident) victimWasTold(l history.Lapse, rival history.Hold) bool {
+	return len(in.Holds) > 2 || rival.Lost == "" || in.victim.Until <= l.To+in.victim.TTL
+}
+
+// stayedWithOldPrimary needs a holder that did not reach the new one. The first version never looks for it.
+func (in incident) stayedWithOldPrimary(l history.Lapse) bool {
+	both := history.Span{From: l.From, To: l.OldPrimaryUntil}
+	return l.OldPrimaryUntil != 0 && in.victim.Client.Acks == 0 && in.follows(both) &&
+		(in.victim.Client.Version == history.First || in.wasCut(in.victim, l.Server, both))
+}
+
+// vetoes reports whether an older node had the victim's key, and was in the rival's reach.
+func (in incident) vetoes(l history.Lapse, rival history.Hold) bool {
+	for server, holders := range l.Kept {
+		if holders[in.Name] == in.victim.Client.ID && !in.wasCut(rival, server, history.Span{From: l.From, To: rival.Granted}) {
+			return true
+		}
+	}
+	return false
+}
+
+// looksNew reports whether a majority of the rival's nodes was young when it asked, counting
+// those that had restarted by a given time. A replicated node is a majority by itself.
+func (in incident) looksNew(l history.Lapse, rival history.Hold, by history.Time) bool {
+	if l.Cause == history.Promotion || rival.Client.Nodes == nil {
+		return true
+	}
+	asked, young := max(rival.Called, rival.Granted-rival.TTL), map[int]bool{}
+	for _, other := range in.Lapses {
+		listed := slices.Contains(rival.Client.Nodes, other.Server)
+		if listed && other.Cause == history.Restart && other.From <= by && asked < other.To+youth(rival.TTL) {
+			young[other.Server] = true
+		}
+	}
+	return len(young) > len(rival.Client.Nodes)/2
+}
+
+func (in incident) wasCut(h history.Hold, server int, during history.Span) bool {
+	return slices.ContainsFunc(in.Cuts, func(c history.Cut) bool {
+		return c.Worker == h.Client.Worker && c.Server == server && c.Meets(during)
+	})
+}

@@ -1,0 +1,56 @@
+package check
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/goredlock/go-redlock/integration/chaos/history"
+)
+
+// Starved explains a loss that came from no fault, but while its worker, the links or a server did not get to run.
+const Starved = "starved machine"
+
+// explainLosses requires a reason for each lock that was lost. A loss follows from what
+// happened since the last renewal was sent, so only the TTL before it is searched.
+func explainLosses(h *history.History) (counts map[string]int, unexplained []Violation) {
+	counts = map[string]int{}
+	for _, hold := range h.Holds {
+		if hold.Lost == "" {
+			continue
+		}
+		at := max(hold.ValidTo(), hold.Granted)
+		reason := reasonForLoss(&h.Upsets, hold, history.Span{From: at - hold.TTL, To: at})
+		if reason != "" {
+			counts[reason]++
+			continue
+		}
+		unexplained = append(unexplained, Violation{
+			Rule: UnexplainedLoss, Span: instant(at), Holds: involving(hold),
+			Text: fmt.Sprintf("%s lost %v with no fault to blame: %s", hold.ID, hold.Names, hold.Lost),
+		})
+	}
+	return counts, unexplained
+}
+
+// reasonForLoss names the latest fault that could have cost a hold its lock.
+func reasonForLoss(u *history.Upsets, hold history.Hold, window history.Span) string {
+	for _, f := range slices.Backward(u.Faults) {
+		hit := f.Workers == nil || slices.Contains(f.Workers, hold.Client.Worker)
+		// Only today's clients keep the shards of a Cluster apart.
+		hit = hit && (f.Names.Has(hold.Names...) || hold.Client.Version != history.Today)
+		if hit && !f.Harmless && f.Meets(window) {
+			return f.Kind
+		}
+	}
+	for _, s := range u.Stalls {
+		if s.Meets(window) && (s.Worker == hold.Client.Worker || (s.Worker == history.Servers && !isInjected(u, s))) {
+			return Starved
+		}
+	}
+	return ""
+}
+
+// isInjected keeps a fault of one shard from explaining, by its stall, a loss on another.
+func isInjected(u *history.Upsets, s history.Stall) bool {
+	return slices.ContainsFunc(u.Faults, func(f history.Fault) bool { return f.Names != nil && f.Meets(s.Span) })
+}

@@ -1,0 +1,46 @@
+package check
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/goredlock/go-redlock/integration/chaos/history"
+)
+
+const (
+	// clockNoise allows for the wall clock, by which the history goes, being slewed.
+	clockNoise = time.Millisecond
+	// unseenDelay is more than a worker can be held up without a stall being recorded.
+	unseenDelay = 400 * time.Millisecond
+)
+
+// promises finds holders that were promised more than a TTL less drift, were given a lock that
+// had already run out, or were not told when their validity ended.
+func promises(h *history.History) (found []Violation) {
+	for _, hold := range h.Holds {
+		if hold.Live > hold.Until {
+			found = append(found, Violation{
+				Rule: Overdue, Span: history.Span{From: hold.Until, To: hold.Live}, Holds: involving(hold),
+				Text: fmt.Sprintf("the context of %s was live %v after its validity", hold.ID, hold.Live-hold.Until),
+			})
+		}
+		if late := (history.Span{From: hold.FirstUntil, To: hold.Granted}); hold.FirstUntil != 0 && late.To-late.From > unseenDelay && !stalled(h, hold, late) {
+			found = append(found, Violation{
+				Rule: LateGrant, Span: late, Holds: involving(hold),
+				Text: fmt.Sprintf("%s was granted %v after its validity", hold.ID, late.To-late.From),
+			})
+		}
+		if most := hold.TTL - hold.TTL/100 - 2*time.Millisecond; hold.Ahead > most+clockNoise {
+			found = append(found, Violation{
+				Rule: Overpromise, Span: instant(hold.Granted), Holds: involving(hold),
+				Text: fmt.Sprintf("%s was promised %v, and its TTL less drift is %v", hold.ID, hold.Ahead, most),
+			})
+		}
+	}
+	return found
+}
+
+func stalled(h *history.History, hold history.Hold, during history.Span) bool {
+	return slices.ContainsFunc(h.Stalls, func(s history.Stall) bool { return s.Worker == hold.Client.Worker && s.Meets(during) })
+}

@@ -1,0 +1,159 @@
+package faults
+
+import (
+	"strings"
+	"time"
+
+	"github.com/goredlock/go-redlock/integration/chaos/network"
+	"github.com/goredlock/go-redlock/integration/chaos/worker"
+)
+
+// Ambushes on five independent masters, called a to e. None may give a second holder.
+
+func (s *scene) five() (a, b, c, d, e int) {
+	return s.order[0], s.order[1], s.order[2], s.order[3], s.order[4]
+}
+
+func (s *scene) restart(servers ...int) {
+	s.hitsServers = true
+	s.do(func() error { return s.Target.restart(s.ctx, servers...) })
+}
+
+// restartAfterWin restarts the one node that a bare majority shares with its rivals'.
+func (s *scene) restartAfterWin() {
+	a, b, c, d, e := s.five()
+	s.prepare(5 * time.Second)
+	holder, running := s.invite([]int{d, e}), s.invite([]int{a, b})
+	s.win(holder, s.names)
+	s.cut(holder, c)
+	s.restart(c)
+	s.pursue(running, s.names)
+	s.pursue(s.invite([]int{a, b}), s.names)
+	s.pursue(s.inviteFirstVersion([]int{a, b}), s.names)
+	s.sleep(3 * time.Second)
+}
+
+// restartMajority restarts three nodes under a holder that cannot reclaim there. A rival that saw
+// them restart must keep their grace, and a new one must heed the two that remember.
+func (s *scene) restartMajority() {
+	a, b, c, d, e := s.five()
+	s.prepare(5 * time.Second)
+	holder, running := s.invite(nil), s.invite([]int{a, b})
+	s.win(holder, s.names)
+	s.sleep(100 * time.Millisecond) // for the two slowest votes
+	s.cut(holder, c, d, e)
+	s.restart(c, d, e)
+	s.noteKept(3, a, b)
+	s.pursue(running, s.names)
+	s.pursue(s.invite(nil), s.names)
+	s.pursue(s.inviteFirstVersion(nil), s.names)
+	s.sleep(2 * time.Second)
+}
+
+// noteKept adds to the latest lapses who has the scene's names on some other servers.
+func (s *scene) noteKept(lapses int, servers ...int) {
+	kept := map[int]map[string]string{}
+	for _, server := range servers {
+		s.do(func() error {
+			values, err := s.Servers[server].Values(s.ctx)
+			kept[server] = map[string]string{}
+			for _, name := range s.names {
+				kept[server][name] = values[name][strings.LastIndex(values[name], ":")+1:] // the label
+			}
+			return err
+		})
+	}
+	for i := len(s.Lapses) - lapses; s.err == nil && i < len(s.Lapses); i++ {
+		s.Lapses[i].Kept = kept
+	}
+}
+
+// restartUnseen makes a majority young, of which the rival sees only one restart.
+func (s *scene) restartUnseen() {
+	a, b, c, d, e := s.five()
+	s.prepare(5 * time.Second)
+	holder := s.invite([]int{a, e})
+	s.win(holder, s.names)
+	s.cut(holder, c, d)
+	s.restart(d, e)
+	rival := s.invite([]int{b})
+	s.restart(c)
+	s.pursue(rival, s.names)
+	s.sleep(1500 * time.Millisecond)
+}
+
+// restartHalf restarts two nodes of a set of four, which is not enough to look like a new set.
+func (s *scene) restartHalf() {
+	a, b, c, d, _ := s.five()
+	four := func(config *worker.Config) {
+		all := config.Masters
+		config.Masters, config.Client.Nodes = []string{all[a], all[b], all[c], all[d]}, []int{a, b, c, d}
+	}
+	s.prepare(5 * time.Second)
+	holder := s.invite([]int{d}, four)
+	s.win(holder, s.names)
+	s.cut(holder, b, c)
+	s.restart(b, c)
+	s.pursue(s.invite([]int{a}, four), s.names)
+	s.sleep(1500 * time.Millisecond)
+}
+
+// patient lets a round stay open while a request is held up.
+func patient(c *worker.Config) { c.NodeTimeout = 5 * time.Second }
+
+// leaveRoundOpen has a rival ask once for the scene's names, and holds up its request to one node.
+func (s *scene) leaveRoundOpen(rival guest, ttl time.Duration, heldUp int) {
+	s.link(rival, network.Condition{Cut: true}, heldUp)
+	s.tell(rival, worker.Order{Names: s.names, TTL: ttl, Work: throughout, Once: true, NoToken: true})
+	s.sleep(200 * time.Millisecond)
+}
+
+// forgottenVote has d vote for a rival and forget it, while the rival's request to c is held up.
+// If the holder reclaimed on d, it could do without c, where the rival then completes a majority.
+func (s *scene) forgottenVote() {
+	_, _, c, d, e := s.five()
+	s.prepare(4 * time.Second)
+	holder, rival := s.invite(nil, patient), s.invite(nil, patient)
+	s.cut(holder, d, e)
+	s.win(holder, s.names)
+	s.cut(holder, c)
+	expired := s.Clock.Now() + s.ttl
+	s.sleep(time.Second)
+	s.leaveRoundOpen(rival, s.ttl, c)
+	s.mend(holder, d)
+	s.restart(d)
+	s.sleep(expired + 50*time.Millisecond - s.Clock.Now())
+	s.mend(rival, c)
+	s.sleep(500 * time.Millisecond)
+}
+
+// healOverVote is the same with a rival whose TTL is longer. The holder keeps c until it has
+// healed d, and must still not rest on d while the rival's round can be open.
+func (s *scene) healOverVote() {
+	const rivalTTL = 6 * time.Second
+	_, _, c, d, e := s.five()
+	mixed := func(config *worker.Config) { config.LongestTTL = rivalTTL }
+	s.prepare(rivalTTL)
+	s.ttl = time.Second
+	holder, rival := s.invite([]int{d, e}, patient, mixed), s.invite(nil, patient, mixed)
+	s.win(holder, s.names)
+	s.leaveRoundOpen(rival, rivalTTL, c)
+	s.mend(holder, d, e)
+	s.restart(d)
+	s.sleep(2 * time.Second)
+	s.cut(holder, c)
+	s.sleep(s.ttl + 50*time.Millisecond)
+	s.mend(rival, c)
+	s.sleep(500 * time.Millisecond)
+}
+
+// alias leads two of a rival's addresses to one server, which with one more would be a majority.
+func (s *scene) alias() {
+	a, b, c, d, e := s.five()
+	s.prepare(time.Second)
+	holder, rival := s.invite([]int{a, c}), s.invite([]int{d, e})
+	s.win(holder, s.names)
+	s.redirect(rival, b, a)
+	s.pursue(rival, s.names)
+	s.sleep(1500 * time.Millisecond)
+}

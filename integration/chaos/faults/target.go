@@ -1,0 +1,147 @@
+// Package faults carries out the faults of a schedule, and notes the facts about them
+// that the checker needs.
+package faults
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/goredlock/go-redlock/integration/chaos/deploy"
+	"github.com/goredlock/go-redlock/integration/chaos/history"
+	"github.com/goredlock/go-redlock/integration/chaos/network"
+	"github.com/goredlock/go-redlock/integration/chaos/nodes"
+	"github.com/goredlock/go-redlock/integration/chaos/schedule"
+	"github.com/goredlock/go-redlock/integration/chaos/worker"
+)
+
+const (
+	// Patience is how long a run waits for what should take a TTL or two.
+	Patience = 30 * time.Second
+	// Rows is how many sets of links a mesh needs: for the workers, and for an ambush's guests.
+	Rows = schedule.Workers + 6
+)
+
+// Target is all that faults act on. Its methods are called one at a time.
+type Target struct {
+	*deploy.Deployment
+	Clock    history.Clock
+	Mesh     *network.Mesh // to the servers, and then to the Sentinels
+	Recorder *history.Recorder
+	Workers  []*worker.Process
+
+	// Programs has a client program for each version that may take part. Version is the one on trial.
+	Programs map[history.Version]string
+	Version  history.Version
+	// Config is what all workers have in common.
+	Config worker.Config
+	// Fail ends the run.
+	Fail func(error)
+
+	Lapses []history.Lapse
+	Cuts   []history.Cut
+
+	lives      int // workers started so far
+	guestNames []string
+	failovers  failovers
+	cutSince   map[[2]int]history.Time // by worker and server
+}
+
+// All returns the servers and then the Sentinels.
+func (t *Target) All() []*nodes.Server { return slices.Concat(t.Servers, t.Sentinels) }
+
+// StartWorker starts a process on a row of links. edit, if not nil, changes its configuration.
+func (t *Target) StartWorker(ctx context.Context, row int, version history.Version, edit func(*worker.Config)) (*worker.Process, error) {
+	t.lives++
+	config, links := t.Config, t.Mesh.Addrs(row)
+	config.Client.ID, config.Client.Worker, config.Client.Version = fmt.Sprintf("w%d.%d", row, t.lives), row, version
+	if version != t.Version {
+		config.Client.ID += "-" + string(version)
+	}
+	config.Links = map[string]string{}
+	for i, server := range t.All() {
+		config.Links[server.Announced()] = links[i]
+	}
+	switch t.Kind {
+	case deploy.Masters:
+		config.Masters, config.Client.Nodes = links, upTo(len(links))
+	case deploy.Sentinel:
+		config.Sentinels, config.GroupName = announced(t.Sentinels), deploy.GroupName
+	case deploy.Cluster:
+		config.Cluster = announced(t.Servers)
+	}
+	if edit != nil {
+		edit(&config)
+	}
+	ctx, cancel := context.WithTimeout(ctx, Patience)
+	defer cancel()
+	return worker.Start(ctx, t.Programs[version], config, t.Recorder, t.Fail)
+}
+
+func announced(servers []*nodes.Server) (addrs []string) {
+	for _, s := range servers {
+		addrs = append(addrs, s.Announced())
+	}
+	return addrs
+}
+
+// setLinks puts a worker's links in a condition, and notes for how long they block.
+func (t *Target) setLinks(row int, servers []int, c network.Condition) {
+	began := t.Clock.Now()
+	t.Mesh.Set(row, servers, c)
+	if t.cutSince == nil {
+		t.cutSince = map[[2]int]history.Time{}
+	}
+	for _, server := range servers {
+		link := [2]int{row, server}
+		if since, wasCut := t.cutSince[link]; wasCut {
+			t.Cuts = append(t.Cuts, history.Cut{Span: history.Span{From: since, To: t.Clock.Now()}, Worker: row, Server: server})
+			delete(t.cutSince, link)
+		}
+		if c.Blocks() {
+			t.cutSince[link] = began
+		}
+	}
+}
+
+// ClearLinks heals every link.
+func (t *Target) ClearLinks() {
+	for row := range Rows {
+		t.setLinks(row, upTo(len(t.All())), network.Condition{})
+	}
+}
+
+type action = func(*nodes.Server, context.Context) error
+
+// each acts on several servers at once.
+func (t *Target) each(ctx context.Context, servers []int, act action) error {
+	var group errgroup.Group
+	for _, n := range servers {
+		group.Go(func() error { return act(t.All()[n], ctx) })
+	}
+	return group.Wait()
+}
+
+func upTo(n int) []int {
+	all := make([]int, n)
+	for i := range all {
+		all[i] = i
+	}
+	return all
+}
+
+func except(all []int, some ...int) []int {
+	return slices.DeleteFunc(slices.Clone(all), func(n int) bool { return slices.Contains(some, n) })
+}
+
+// Sleep waits for d, unless ctx ends first.
+func Sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+	case <-ctx.Done():
+	}
+	return context.Cause(ctx)
+}
