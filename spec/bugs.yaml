@@ -261,7 +261,9 @@
     file: internal/lease/release.go
     edits:
     - old: 'l.become(released, context.Canceled)'
-      new: 'defer func() { l.mu.Lock(); l.become(released, context.Canceled); l.mu.Unlock() }()'
+      new: 'defer func() { l.mu.Lock(); l.become(released, context.Canceled); l.mu.Unlock(); l.client.unregister(l) }()'
+    - old: 'l.client.unregister(l) // only now'
+      new: '// only now'
     tests: [TestContextsEndBeforeTheReleaseIsSent]
     chaos: [masters slow-replies]
 

@@ -35,10 +35,10 @@ func Run(ctx context.Context, p Plan) (*history.History, error) {
 	if err := r.open(ctx, p, fail); err != nil {
 		return &r.history, errors.Join(err, r.close())
 	}
-	for _, server := range r.Servers {
+	for i, server := range r.Servers {
 		ping := func() { _ = server.Admin().Ping(ctx).Err() } // only the time that it takes matters
 		watching.Go(func() {
-			r.Clock.WatchForStalls(ctx, ping, func(s history.Span) { r.Recorder.RecordStall(history.Stall{Span: s, Worker: history.Servers}) })
+			r.Clock.WatchForStalls(ctx, ping, func(s history.Span) { r.Recorder.RecordStall(history.Stall{Span: s, Server: true, Index: i}) })
 		})
 	}
 	err := r.play(ctx)

@@ -147,21 +147,26 @@ func TestEachLossNeedsAReason(t *testing.T) {
 		return broken(history.History{Holds: holds{held("x", 1000, 3000, lost)}, Upsets: u})
 	}
 	fault := func(f history.Fault) rules { f.Kind = "any"; return given(history.Upsets{Faults: []history.Fault{f}}) }
-	stall := func(worker int) rules {
-		return given(history.Upsets{Stalls: []history.Stall{{Span: span(2100, 2900), Worker: worker}}})
+	stalls := func(n time.Duration, server bool, index int) rules {
+		var u history.Upsets
+		for i := range n {
+			u.Stalls = append(u.Stalls, history.Stall{Span: span(2100+100*i, 2150+100*i), Server: server, Index: index})
+		}
+		return given(u)
 	}
 	unexplained, near := rules{check.UnexplainedLoss}, span(2100, 2200)
 	require.Empty(t, fault(history.Fault{Span: near}))
 	require.Empty(t, fault(history.Fault{Span: near, Workers: []int{'x'}, Names: history.Names{"a": true}}))
-	require.Empty(t, stall('x'))
-	require.Empty(t, stall(history.Servers))
+	require.Empty(t, stalls(4, false, 'x'))
+	require.Empty(t, stalls(4, true, 0))
 	require.Equal(t, unexplained, given(history.Upsets{}))
 	require.Equal(t, unexplained, fault(history.Fault{Span: span(1000, 1900)}), "more than a TTL before")
 	require.Equal(t, unexplained, fault(history.Fault{Span: span(3001, 3100)}), "afterwards")
 	require.Equal(t, unexplained, fault(history.Fault{Span: near, Harmless: true}))
 	require.Equal(t, unexplained, fault(history.Fault{Span: near, Workers: []int{'y'}}), "another worker")
 	require.Equal(t, unexplained, fault(history.Fault{Span: near, Names: history.Names{"b": true}}), "another shard")
-	require.Equal(t, unexplained, stall('y'))
+	require.Equal(t, unexplained, stalls(4, false, 'y'), "another worker")
+	require.Equal(t, unexplained, stalls(3, false, 'x'), "too little")
 }
 
 func TestWrites(t *testing.T) {

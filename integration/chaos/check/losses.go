@@ -3,6 +3,7 @@ package check
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/goredlock/go-redlock/integration/chaos/history"
 )
@@ -42,12 +43,25 @@ func reasonForLoss(u *history.Upsets, hold history.Hold, window history.Span) st
 			return f.Kind
 		}
 	}
-	for _, s := range u.Stalls {
-		if s.Meets(window) && (s.Worker == hold.Client.Worker || (s.Worker == history.Servers && !isInjected(u, s))) {
-			return Starved
-		}
+	if starved(u, hold, window) {
+		return Starved
 	}
 	return ""
+}
+
+// starved reports whether a hold's worker, or one server, was stalled for much of a period.
+func starved(u *history.Upsets, hold history.Hold, period history.Span) bool {
+	lost := map[history.Stall]time.Duration{} // by who stalled
+	for _, s := range u.Stalls {
+		if s.Meets(period) && ((s.Server && !isInjected(u, s)) || (!s.Server && s.Index == hold.Client.Worker)) {
+			who := history.Stall{Server: s.Server, Index: s.Index}
+			lost[who] += min(s.To, period.To) - max(s.From, period.From)
+			if lost[who] >= (period.To-period.From)/5 {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // isInjected keeps a fault of one shard from explaining, by its stall, a loss on another.

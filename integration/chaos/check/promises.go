@@ -2,7 +2,6 @@ package check
 
 import (
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/goredlock/go-redlock/integration/chaos/history"
@@ -25,7 +24,8 @@ func promises(h *history.History) (found []Violation) {
 				Text: fmt.Sprintf("the context of %s was live %v after its validity", hold.ID, hold.Live-hold.Until),
 			})
 		}
-		if late := (history.Span{From: hold.FirstUntil, To: hold.Granted}); hold.FirstUntil != 0 && late.To-late.From > unseenDelay && !stalled(h, hold, late) {
+		late := history.Span{From: hold.FirstUntil, To: hold.Granted}
+		if late.From != 0 && late.To-late.From > unseenDelay && !starved(&h.Upsets, hold, late) {
 			found = append(found, Violation{
 				Rule: LateGrant, Span: late, Holds: involving(hold),
 				Text: fmt.Sprintf("%s was granted %v after its validity", hold.ID, late.To-late.From),
@@ -39,8 +39,4 @@ func promises(h *history.History) (found []Violation) {
 		}
 	}
 	return found
-}
-
-func stalled(h *history.History, hold history.Hold, during history.Span) bool {
-	return slices.ContainsFunc(h.Stalls, func(s history.Stall) bool { return s.Worker == hold.Client.Worker && s.Meets(during) })
 }

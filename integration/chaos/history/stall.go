@@ -7,8 +7,8 @@ import (
 
 const (
 	pulse = 50 * time.Millisecond
-	// shortestStall is such that a few in a row use up the time that a renewal has.
-	shortestStall = 150 * time.Millisecond
+	// shortestStall is well above what timers are late by on an idle machine.
+	shortestStall = 20 * time.Millisecond
 )
 
 // WatchForStalls calls probe again and again until ctx ends. It reports each time that it is
@@ -23,7 +23,7 @@ func (c Clock) WatchForStalls(ctx context.Context, probe func(), report func(Spa
 		probe()
 		now := c.Now()
 		if now-last > pulse+shortestStall {
-			report(Span{last, now})
+			report(Span{last + pulse, now})
 		}
 		last = now
 	}

@@ -61,11 +61,9 @@ type Cut struct {
 	Worker, Server int
 }
 
-// Servers stands for the servers and the process that runs the links, where a worker is expected.
-const Servers = -1
-
 // Stall is a period in which a worker did not get to run, or a server did not answer the harness.
 type Stall struct {
 	Span
-	Worker int
+	Server bool
+	Index  int // of the worker or the server
 }

@@ -72,7 +72,7 @@ func (p *Process) record(output io.Reader, recorder *history.Recorder) {
 			r.Hold.Client = &client
 			recorder.Record(*r.Hold)
 		case r.Stall != nil:
-			recorder.RecordStall(history.Stall{Span: *r.Stall, Worker: client.Worker})
+			recorder.RecordStall(history.Stall{Span: *r.Stall, Index: client.Worker})
 		case r.Ready:
 			client.Born = p.Config.Clock.Now()
 			close(p.ready)
