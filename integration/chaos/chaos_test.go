@@ -24,8 +24,8 @@ import (
 	"github.com/goredlock/go-redlock/integration/internal/rig"
 )
 
-// shownViolations is how many of a run's are printed.
-const shownViolations = 10
+// shownViolations is how many of a run's are printed for each rule.
+const shownViolations = 4
 
 func TestMain(m *testing.M) {
 	child.Play(nodes.ReaperRole, nodes.Reap)
@@ -76,8 +76,12 @@ func runAndJudge(ctx context.Context, t *testing.T, plan chaos.Plan, dir string,
 	summary.Add(h, verdict)
 	total.Add(h, verdict)
 	fmt.Println(&summary)
-	for _, v := range verdict.Violations[:min(len(verdict.Violations), shownViolations)] {
-		fmt.Printf("violation: %.600s\n", v)
+	shown := map[check.Rule]int{}
+	for _, v := range verdict.Violations {
+		shown[v.Rule]++
+		if shown[v.Rule] <= shownViolations {
+			fmt.Printf("violation: %.600s\n", v)
+		}
 	}
 
 	// What the control breaks is its result, and no fault of ours.

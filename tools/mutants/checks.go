@@ -164,13 +164,24 @@ func chaosTrial(deployment, fault string, seed int) trial {
 			env = append(env, "CHAOS_BACKEND=processes")
 		}
 		run := w.execute(ctx, folder, env, harness, "-test.timeout=10m", "-test.run=^TestChaos$")
-		switch found := violation.FindStringSubmatch(run.output); {
+		switch rule := gravestRule(run.output); {
 		case run.err == nil:
 			return finding{}, nil
-		case found != nil:
-			return finding{caught: true, rule: found[1], execution: run}, nil
+		case rule != "":
+			return finding{caught: true, rule: rule, execution: run}, nil
 		default:
 			return finding{}, run.explain("it failed without a violation")
 		}
 	}}
+}
+
+// gravestRule returns the rule to show, of those that a run of chaos found broken. Two holders
+// come first, and a lost lock last.
+func gravestRule(output string) (rule string) {
+	for _, found := range violation.FindAllStringSubmatch(output, -1) {
+		if rule == "" || rule == "unexplained-loss" || found[1] == "overlap" {
+			rule = found[1]
+		}
+	}
+	return rule
 }
