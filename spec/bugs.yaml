@@ -416,7 +416,7 @@
 
   - name: a cap under the strict rule
     rule: Under RestartStrict the grace has no cap
-    harm: two holders
+    harm: lost lock
     file: internal/lease/admission.go
     edits:
     - old: 'if a.Strict {'
@@ -532,6 +532,8 @@
     edits:
     - old: 'return p.isBacker(from) &&'
       new: 'return'
+    - old: 'l.hurry()'
+      new: 'p.backers.Load().Add(from); l.hurry()'
     tests: [TestAHolderReclaimsOnlyOnItsBackers]
     model:
     - {search: grace, file: reclaim.pml, macro: MAY_RECLAIM, body: 'true'}
@@ -579,6 +581,7 @@
     model:
     - {search: grace-cap, file: reclaim.pml, macro: RECLAIMED_LIFE, body: 'me.valid'}
     - {search: pair, file: failover.pml, macro: RECLAIMED_LIFE, body: '(me.valid + DRIFT)'}
+    chaos: [masters reclaim-mid-renewal]
 
   - name: a reclaim that keeps a replica's short expiry
     rule: A reclaim stores a full TTL
@@ -592,7 +595,7 @@
 
   - name: a reclaim that counts after the grace
     rule: A reclaim counts only if it is confirmed within the grace
-    harm: two holders
+    harm: late loss
     file: internal/lease/reclaim.go
     edits:
     - old: 'l.mayReclaim(r.part, from, answer.Process) &&'
@@ -603,7 +606,7 @@
 
   - name: a reclaim with no margin for another client's dates
     rule: A reclaim counts only if it is confirmed within the grace
-    harm: two holders
+    harm: late loss
     file: internal/lease/reclaim.go
     edits:
     - old: 'grace -= datesDifferBy'
@@ -624,7 +627,7 @@
 
   - name: a renewal that counts an unconfirmed reclaim
     rule: A reclaim counts only if it is confirmed within the grace
-    harm: two holders
+    harm: late loss
     file: internal/lease/trust.go
     edits:
     - old: 'case p.doubted.Has(from):'
@@ -760,7 +763,7 @@
     file: scripts/acquire.lua
     edits:
     - old: "current == TURN .. '0:' .. place) then"
-      new: "redis.call('ZRANK', line, place) == 0) then"
+      new: "first(line) == place) then"
     tests: [TestWaitersBehindAHoldOfManyTTLsGetTheirTurnsInOrder]
     chaos: [masters calm]
 
@@ -806,7 +809,7 @@
 
   - name: a renewal that shortens
     rule: A renewal never creates a key, and never shortens one
-    harm: two holders
+    harm: over the limit
     file: scripts/renew.lua
     edits:
     - old: 'left < tonumber(ttl)'

@@ -62,7 +62,8 @@ func (s *scene) newClient() {
 	rival := s.invite(nil)
 	s.pursue(s.invite(nil, strict), s.names[:1])
 	s.pursue(s.inviteFirstVersion(nil), s.names[1:2])
-	s.pursue(rival, s.names[2:4])
+	s.pursue(rival, s.names[2:3])
+	s.tell(rival, worker.Order{Names: s.names[3:4], TTL: s.ttl, Work: throughout, NoToken: true}) // so only its key is in the way
 	s.tell(rival, worker.Order{Names: s.names[4:], TTL: s.ttl, Work: 50 * time.Millisecond})
 	s.gets(rival, s.names[2:], time.Second)
 	s.sleep(300 * time.Millisecond)

@@ -147,6 +147,31 @@ func (s *scene) healOverVote() {
 	s.sleep(500 * time.Millisecond)
 }
 
+// reclaimMidRenewal restarts a node that has said yes to a renewal, and lets the holder reclaim there
+// before the other votes come. The key that it puts back must last as long as that renewal promises.
+func (s *scene) reclaimMidRenewal() {
+	a, b, c, d, e := s.five()
+	s.prepare(15 * time.Second) // above the cap, so that the grace does not outlast the holder
+	holder, rival := s.invite([]int{d, e}, patient), s.invite([]int{b, c})
+	s.win(holder, s.names)
+	won := s.Clock.Now()
+	s.sleep(s.ttl/3 - 300*time.Millisecond)
+	s.link(holder, network.Condition{Cut: true}, b, c)
+	s.sleep(500 * time.Millisecond)
+	s.link(holder, network.Condition{ReplyLatency: 200 * time.Millisecond}, a)
+	s.restart(a, d, e)
+	for end := s.Clock.Now() + 3*time.Second; s.err == nil && s.Clock.Now() < end; s.sleep(20 * time.Millisecond) {
+		if s.Servers[a].Admin().Exists(s.ctx, s.names...).Val() > 0 {
+			break
+		}
+	}
+	s.cut(holder, a) // before it hears of the reclaim, which it would follow with a renewal
+	s.noteKept(3, a)
+	s.mend(holder, b, c)
+	s.pursue(rival, s.names)
+	s.sleep(won + s.ttl*5/4 - s.Clock.Now())
+}
+
 // alias leads two of a rival's addresses to one server, which with one more would be a majority.
 func (s *scene) alias() {
 	a, b, c, d, e := s.five()

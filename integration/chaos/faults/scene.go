@@ -28,6 +28,7 @@ var ambushes = map[schedule.Kind]func(*scene){
 	schedule.ExpireUnderHolder: (*scene).expireUnderHolder,
 	schedule.ReclaimThenCut:    (*scene).reclaimThenCut,
 	schedule.Evict:             (*scene).evict,
+	schedule.ReclaimMidRenewal: (*scene).reclaimMidRenewal,
 	schedule.RestartAfterWin:   (*scene).restartAfterWin,
 	schedule.RestartMajority:   (*scene).restartMajority,
 	schedule.RestartUnseen:     (*scene).restartUnseen,

@@ -51,6 +51,7 @@ const (
 	ExpireUnderHolder Kind = "expire-under-holder"
 	ReclaimThenCut    Kind = "reclaim-then-cut"
 	Evict             Kind = "evict"
+	ReclaimMidRenewal Kind = "reclaim-mid-renewal"
 	RestartAfterWin   Kind = "restart-after-win"
 	RestartMajority   Kind = "restart-majority"
 	RestartUnseen     Kind = "restart-unseen"
@@ -95,7 +96,7 @@ var (
 		},
 		ambushes: slices.Concat(anywhere, []Kind{
 			RestartAfterWin, RestartMajority, RestartUnseen, RestartHalf,
-			ForgottenVote, HealOverVote, Alias, Evict, NewClient, OutlastGrace,
+			ForgottenVote, HealOverVote, ReclaimMidRenewal, Alias, Evict, NewClient, OutlastGrace,
 		}),
 	}
 	Sentinel = Repertoire{
