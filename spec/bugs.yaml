@@ -204,7 +204,7 @@
     - old: 'if due < t.ringsAt {'
       new: 'if t.ringsAt == never {'
     tests: [TestTheTimetableGivesEachLeaseOnceAtItsLatestTime]
-    chaos: [masters calm]
+    chaos: [masters slow-replies]
 
   - name: a key that ends before its minimum hold
     rule: A key outlives its minimum hold
