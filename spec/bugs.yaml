@@ -678,7 +678,7 @@
     tests: [TestAChangedEpochVoidsAGrant]
     model:
     - {search: acks, file: acks.pml, macro: READS_EPOCH_AGAIN, body: 'false'}
-    chaos: [sentinel-acks late-replica]
+    chaos: [sentinel-acks wandering-replica]
 
   - name: a grant in a young epoch
     rule: With acknowledgements, a primary is young again when a replica attaches

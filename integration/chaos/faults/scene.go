@@ -29,6 +29,7 @@ var ambushes = map[schedule.Kind]func(*scene){
 	schedule.ReclaimThenCut:    (*scene).reclaimThenCut,
 	schedule.Evict:             (*scene).evict,
 	schedule.ReclaimMidRenewal: (*scene).reclaimMidRenewal,
+	schedule.WanderingReplica:  (*scene).wanderingReplica,
 	schedule.RestartAfterWin:   (*scene).restartAfterWin,
 	schedule.RestartMajority:   (*scene).restartMajority,
 	schedule.RestartUnseen:     (*scene).restartUnseen,

@@ -65,6 +65,7 @@ const (
 	SplitPrimary      Kind = "split-primary"
 	FlipEndpoint      Kind = "flip-endpoint"
 	LateReplica       Kind = "late-replica"
+	WanderingReplica  Kind = "wandering-replica"
 	ReshardInGrace    Kind = "reshard-in-grace"
 )
 
@@ -105,7 +106,7 @@ var (
 	}
 	SentinelWithAcks = Repertoire{
 		Servers: 3, replicated: true, groups: [3][]Kind{workerFaults, linkFaults, groupFaults},
-		ambushes: slices.Concat(anywhere, []Kind{PromoteAfterWin, SplitPrimary, LateReplica}),
+		ambushes: slices.Concat(anywhere, []Kind{PromoteAfterWin, SplitPrimary, LateReplica, WanderingReplica}),
 	}
 	Cluster = Repertoire{
 		Servers: 6, replicated: true, groups: [3][]Kind{workerFaults, linkFaults, append([]Kind{Reshard}, groupFaults...)},
