@@ -1,3 +1,178 @@
 # What each check made of each bug in bugs.yaml, when it was last run. tools/mutants writes this file.
+Fence asks no node:
+    model: caught
+    simulation: caught
+    tests: caught
+a SET without NX:
+    model: caught
+    tests: caught
+a backer made by any late yes:
+    model: caught
+a cap on an epoch's youth:
+    model: caught
+a fencing mark that never expires:
+    tests: caught
+a first reader that takes over a key:
+    tests: caught
+a first waiter that takes a held lock:
+    tests: caught
+a grace dated by the holder's sighting:
+    model: caught
+a grant in a young epoch:
+    model: caught
+a last reader that frees another's hold:
+    tests: caught
+a last reader that frees another's key:
+    tests: missed
+a late majority that makes a holder:
+    simulation: missed
+    tests: caught
+a late renewal that counts:
+    model: caught
+a loss that waits for another lease's:
+    tests: caught
 a majority one too small:
     model: caught
+    simulation: caught
+    tests: caught
+a promoted server as old as its process:
+    model: caught
+a promotion that is no past:
+    model: caught
+a promotion's date that is relied on but not stored:
+    model: caught
+a reclaim for only the validity that is left:
+    model: caught
+    simulation: missed
+    tests: caught
+a reclaim on a node that is no backer:
+    model: caught
+    simulation: missed
+    tests: caught
+a reclaim over a tombstone:
+    simulation: missed
+    tests: caught
+a reclaim over another's value:
+    model: caught
+    simulation: missed
+    tests: caught
+a reclaim that counts after the grace:
+    model: caught
+    simulation: missed
+    tests: caught
+a reclaim that keeps a replica's short expiry:
+    simulation: missed
+    tests: caught
+a reclaim under a higher fencing mark:
+    simulation: missed
+    tests: caught
+a renewal that counts a new process:
+    model: caught
+a renewal that counts an unconfirmed reclaim:
+    model: caught
+    tests: caught
+a renewal that need not write:
+    model: caught
+a renewal without acks:
+    model: caught
+a replaced primary's yes that counts:
+    model: caught
+    tests: caught
+a rolling restart taken for a new set:
+    model: caught
+a round that waits for every node:
+    simulation: missed
+    tests: caught
+a server that votes twice:
+    simulation: missed
+    tests: caught
+a side key in another Cluster slot:
+    tests: caught
+a side key that does not start with its lock's:
+    tests: caught
+a timer that stays set for a later lease:
+    tests: caught
+a token accepted by a minority:
+    model: caught
+    simulation: caught
+    tests: caught
+a token given in a grace:
+    model: caught
+a value reused after release:
+    model: caught
+a waiter that does not poll:
+    tests: error
+a watchdog that renews late:
+    tests: caught
+a yes with too few acks:
+    model: caught
+a young yes that counts:
+    model: caught
+an acquire that takes over a key:
+    model: caught
+an epoch that is not read again:
+    model: caught
+an error taken for a no:
+    simulation: missed
+    tests: caught
+drift ignored:
+    model: caught
+    simulation: caught
+    tests: caught
+'gap: a TTL above the cap, on one node':
+    model: caught
+'gap: a TTL above the cap, on three nodes':
+    model: caught
+'gap: a restarted set looks new':
+    model: caught
+'gap: a round that outlasts the cap':
+    model: caught
+'gap: a second failover hides a loss':
+    model: caught
+'gap: an old primary that keeps clients':
+    model: caught
+'gap: no older node can object':
+    model: caught
+go-redis left to resend:
+    simulation: missed
+    tests: caught
+no grace:
+    model: caught
+    simulation: missed
+    tests: caught
+no grace after a restart that the client saw:
+    model: caught
+    simulation: missed
+    tests: caught
+no healing:
+    tests: caught
+no new youth when a replica attaches:
+    model: caught
+no reclaim until the next renewal:
+    simulation: missed
+    tests: caught
+no veto for an older node:
+    model: caught
+    simulation: caught
+    tests: caught
+release without comparing the value:
+    model: caught
+release without comparing the value, in a batch:
+    model: caught
+the first name decides for all:
+    simulation: caught
+    tests: caught
+the restart rule off:
+    model: caught
+    simulation: caught
+    tests: caught
+trust that forgets a rival's longer TTL:
+    model: caught
+validity counted from the reply:
+    model: caught
+    simulation: caught
+    tests: caught
+validity counted from the reply, in every round:
+    model: caught
+    simulation: caught
+    tests: caught

@@ -43,6 +43,7 @@
     - old: 'if outranks && other.Server == b.Server {'
       new: 'if outranks && false {'
     tests: [TestOneServerHasOneVote]
+    quick: true
     chaos: [masters alias]
 
   - name: an error taken for a no
@@ -120,6 +121,7 @@
     - old: 'if !inTime ||'
       new: 'if !inTime && false ||'
     tests: [TestAMajorityAfterTheEndOfValidityIsNotCounted]
+    quick: true
     chaos: [masters late-majority]
 
   - name: validity counted from the reply
@@ -130,6 +132,7 @@
     - old: 'l.confirm(sent)'
       new: 'l.confirm(now)'
     tests: [TestValidityCountsFromTheSending]
+    quick: true
     model:
     - {search: renewal, file: redlock.pml, macro: VALIDITY_LEFT, body: 'VALIDITY'}
     chaos: [masters slow-replies]
@@ -175,6 +178,7 @@
     - old: 'min(l.validLeft(now), l.holdLeft(now),'
       new: 'min(l.holdLeft(now),'
     tests: [TestLossIsSignalledWhileARenewalHangs]
+    quick: true
     chaos: [masters slow-replies]
 
   - name: a loss that waits for the timer
@@ -225,6 +229,7 @@
     - old: "if l.state.hasEnded() {\n\t\treturn"
       new: "if false {\n\t\treturn"
     tests: [TestAnEndIsFinal]
+    quick: true
 
   - name: a late renewal that counts
     rule: A late renewal revives nothing
@@ -234,6 +239,7 @@
     - old: 'if l.check(now) == nil && worst.Verdict == quorum.Yes {'
       new: 'if worst.Verdict == quorum.Yes {'
     tests: [TestALateRenewalRevivesNothing]
+    quick: true
     model:
     - {search: renewal, file: redlock.pml, macro: STILL_HELD, body: 'true'}
 
@@ -265,6 +271,7 @@
     - old: 'l.client.unregister(l) // only now'
       new: '// only now'
     tests: [TestContextsEndBeforeTheReleaseIsSent]
+    quick: true
     chaos: [masters slow-replies]
 
   - name: a value reused after release
@@ -277,6 +284,7 @@
     - old: 'l.value = format.NewValue(request.Kind, request.Slot, request.Label)'
       new: 'if reused == "" { reused = format.NewValue(request.Kind, request.Slot, request.Label) }; l.value = reused'
     tests: [TestEachAttemptHasANewValue]
+    quick: true
     model:
     - {search: renewal, file: redlock.pml, macro: FORMER, body: 'VALUE(c)'}
     chaos: [masters calm]
@@ -377,6 +385,7 @@
     - old: 'age < a.grace() &&'
       new: 'false &&'
     tests: [TestAServerWithAPastGrantsNoLockInItsGrace, TestAServerWithAPastResumesNoLockInItsGrace]
+    quick: true
     model:
     - {search: grace, file: reclaim.pml, macro: IN_GRACE, body: 'false'}
     - {search: pair, file: failover.pml, macro: IN_GRACE, body: 'false'}
@@ -535,6 +544,7 @@
     - old: 'l.hurry()'
       new: 'p.backers.Load().Add(from); l.hurry()'
     tests: [TestAHolderReclaimsOnlyOnItsBackers]
+    quick: true
     model:
     - {search: grace, file: reclaim.pml, macro: MAY_RECLAIM, body: 'true'}
     chaos: [masters forgotten-vote]
@@ -741,6 +751,7 @@
     - old: 'if holds(current, value) or ('
       new: 'if current and not in_group or ('
     tests: [TestANodeGivesANameToOneValue]
+    quick: true
     model:
     - {search: renewal, file: redlock.pml, macro: MAY_PUT, body: 'true'}
     chaos: [masters calm]
@@ -784,7 +795,7 @@
     edits:
     - old: "string.sub(current, 1, 10) ~= 'rl1-group:'"
       new: 'false'
-    tests: [TestTheLastReaderFreesOnlyItsOwnGroup, TestTheShortWaysDoWhatTheLongOnesDo]
+    tests: [TestTheLastReaderFreesOnlyItsOwnGroup]
     chaos: [masters evict]
 
   - name: a last reader that frees another's hold
@@ -805,6 +816,7 @@
     - old: 'local current = read(key)'
       new: "redis.call('SET', key, value, 'NX', 'PX', ttl); local current = read(key)"
     tests: [TestARenewalNeitherCreatesNorShortensAKey]
+    quick: true
     chaos: [masters expire-under-holder]
 
   - name: a renewal that shortens
@@ -824,6 +836,7 @@
     - old: 'current == GROUP .. group and not slot_is_taken(value)'
       new: 'true'
     tests: [TestHealingTakesNothingFromOthers]
+    quick: true
     chaos: [masters heal-over-vote]
 
   - name: a heal that takes another's rest
@@ -843,6 +856,7 @@
     - old: "redis.pcall('GET', KEYS[1]) == ARGV[1]"
       new: 'true'
     tests: [TestAReleaseFreesOnlyItsOwnValue]
+    quick: true
     model:
     - {search: renewal, file: redlock.pml, macro: MAY_DELETE, body: 'true'}
     chaos: [masters late-release]
@@ -885,6 +899,7 @@
     - old: "slot + 1, slot + 1) == 'x'"
       new: "slot + 2, slot + 2) == 'x'"
     tests: [TestASlotHasOneHolder]
+    quick: true
     chaos: [masters calm]
 
   - name: a slot map that keeps expired holders

@@ -17,7 +17,7 @@ import (
 // only under the strict rule. A rival that saw the nodes before must be kept out by their grace.
 // One that starts afterwards takes them for a new set, and only an older node's veto stops it.
 func TestRestartedMajoritySchedules(t *testing.T) {
-	forEachSeed(t, (setting(t, "SIM_RUNS", "200")+9)/10, func(t *testing.T, seed uint64) {
+	forEachSeed(t, (setting(t, "SIM_RUNS", "200")+4)/5, func(t *testing.T, seed uint64) {
 		dice := rand.New(rand.NewPCG(seed, 2))
 		w := newWorld(t, dice, setup{nodes: pick(dice, 3, 3, 4, 5), clients: 1, ttl: pick(dice, 600*ms, 1200*ms)})
 		defer w.finish(t, fmt.Sprintf("Run it again with: make sim SIM_SEED=%d SIM_RUNS=1", seed))
@@ -28,7 +28,7 @@ func TestRestartedMajoritySchedules(t *testing.T) {
 
 		sawThePast, survivors := seed%2 == 0, 1+dice.IntN(w.nodes-w.majority())
 		if sawThePast {
-			survivors = dice.IntN(survivors + 1)
+			survivors = 0 // or a veto would hide a missing grace
 			w.addClient(t, dice)
 			require.NoError(t, w.lockers[1].Do(t.Context(), "another", func(context.Context) error { return nil }))
 		}
