@@ -8,37 +8,67 @@ a SET without NX:
     tests: caught
 a backer made by any late yes:
     model: caught
+a barred server that is asked:
+    tests: caught
 a cap on an epoch's youth:
     model: caught
+a cap under the strict rule:
+    tests: caught
+a failed claim left on the nodes:
+    tests: caught
+a failed release forgotten:
+    tests: caught
 a fencing mark that never expires:
     tests: caught
 a first reader that takes over a key:
     tests: caught
 a first waiter that takes a held lock:
     tests: caught
+a grace after a restart, with the rule off:
+    tests: caught
 a grace dated by the holder's sighting:
     model: caught
+a grace with no cap:
+    tests: caught
 a grant in a young epoch:
     model: caught
+    tests: caught
+a heal that takes another's hold:
+    tests: caught
+a heal that takes another's rest:
+    tests: caught
+a key that ends before its minimum hold:
+    tests: caught
 a last reader that frees another's hold:
     tests: caught
 a last reader that frees another's key:
-    tests: missed
+    tests: caught
 a late majority that makes a holder:
     simulation: missed
     tests: caught
 a late renewal that counts:
     model: caught
+    tests: caught
 a loss that waits for another lease's:
+    tests: caught
+a loss that waits for the renewal:
+    tests: caught
+a loss that waits for the timer:
     tests: caught
 a majority one too small:
     model: caught
     simulation: caught
     tests: caught
+a node blamed for the client's pause:
+    tests: caught
+a node that forgot a limit counts at once:
+    tests: caught
 a promoted server as old as its process:
     model: caught
+    tests: caught
 a promotion that is no past:
     model: caught
+    tests: caught
 a promotion's date that is relied on but not stored:
     model: caught
 a reclaim for only the validity that is left:
@@ -66,22 +96,39 @@ a reclaim that keeps a replica's short expiry:
 a reclaim under a higher fencing mark:
     simulation: missed
     tests: caught
+a reclaim with no margin for another client's dates:
+    tests: caught
 a renewal that counts a new process:
     model: caught
+    tests: caught
 a renewal that counts an unconfirmed reclaim:
     model: caught
     tests: caught
 a renewal that need not write:
     model: caught
+a renewal that needs an old epoch:
+    tests: caught
+a renewal that revives:
+    tests: caught
+a renewal that shortens:
+    tests: caught
+a renewal that waits its turn:
+    tests: caught
 a renewal without acks:
     model: caught
+    tests: caught
 a replaced primary's yes that counts:
     model: caught
     tests: caught
+a resume after a forced release:
+    tests: caught
 a rolling restart taken for a new set:
     model: caught
+    tests: caught
 a round that waits for every node:
     simulation: missed
+    tests: caught
+a run missed for a failover long past:
     tests: caught
 a server that votes twice:
     simulation: missed
@@ -89,6 +136,24 @@ a server that votes twice:
 a side key in another Cluster slot:
     tests: caught
 a side key that does not start with its lock's:
+    tests: caught
+a single attempt that waits out every grace:
+    tests: caught
+a slot given twice:
+    tests: caught
+a slot map that keeps expired holders:
+    tests: caught
+a slot that never lapses:
+    tests: caught
+a slot used before its time:
+    tests: caught
+a split vote left unsettled:
+    tests: error
+a storm of retries in an outage:
+    tests: caught
+a stretch that overlaps the last:
+    tests: caught
+a suspension ignored:
     tests: caught
 a timer that stays set for a later lease:
     tests: caught
@@ -98,26 +163,42 @@ a token accepted by a minority:
     tests: caught
 a token given in a grace:
     model: caught
+    tests: caught
+a value resumed twice:
+    tests: caught
 a value reused after release:
     model: caught
+    tests: caught
 a waiter that does not poll:
-    tests: error
+    tests: caught
 a watchdog that renews late:
     tests: caught
 a yes with too few acks:
     model: caught
+    tests: caught
 a young yes that counts:
     model: caught
+    tests: caught
 an acquire that takes over a key:
     model: caught
+    tests: caught
+an age that goes back:
+    tests: caught
+an end that can be undone:
+    tests: caught
 an epoch that is not read again:
     model: caught
+    tests: caught
 an error taken for a no:
     simulation: missed
+    tests: caught
+contexts that end after the release:
     tests: caught
 drift ignored:
     model: caught
     simulation: caught
+    tests: caught
+every request costs the same:
     tests: caught
 'gap: a TTL above the cap, on one node':
     model: caught
@@ -135,6 +216,8 @@ drift ignored:
     model: caught
 go-redis left to resend:
     simulation: missed
+    tests: caught
+half of the nodes taken for a new set:
     tests: caught
 no grace:
     model: caught
@@ -157,8 +240,12 @@ no veto for an older node:
     tests: caught
 release without comparing the value:
     model: caught
+    tests: caught
 release without comparing the value, in a batch:
     model: caught
+    tests: caught
+requests that overtake those in flight:
+    tests: caught
 the first name decides for all:
     simulation: caught
     tests: caught
@@ -168,6 +255,7 @@ the restart rule off:
     tests: caught
 trust that forgets a rival's longer TTL:
     model: caught
+    tests: caught
 validity counted from the reply:
     model: caught
     simulation: caught
@@ -175,4 +263,8 @@ validity counted from the reply:
 validity counted from the reply, in every round:
     model: caught
     simulation: caught
+    tests: caught
+youth is the larger of TTL and minimum hold, not their sum:
+    tests: caught
+youth that ignores the life of a key:
     tests: caught

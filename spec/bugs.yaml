@@ -176,7 +176,7 @@
     file: internal/lease/lease.go
     edits:
     - old: 'min(l.validLeft(now), l.holdLeft(now),'
-      new: 'min(l.holdLeft(now),'
+      new: 'min(l.terms.TTL, l.holdLeft(now),'
     tests: [TestLossIsSignalledWhileARenewalHangs]
     quick: true
     chaos: [masters slow-replies]
@@ -228,6 +228,8 @@
     edits:
     - old: "if l.state.hasEnded() {\n\t\treturn"
       new: "if false {\n\t\treturn"
+    - old: 'l.client.tickAfter(l, min(' # or it would panic, as the lease has left the timetable
+      new: 'if !l.client.held.has(l) { return }; l.client.tickAfter(l, min('
     tests: [TestAnEndIsFinal]
     quick: true
 
