@@ -90,7 +90,8 @@ func runAndJudge(ctx context.Context, t *testing.T, plan chaos.Plan, dir string,
 		fmt.Printf("chaos: timeline at file://%s\n\n", draw(t, dir, h, verdict, summary.String()))
 	}
 	if failed {
-		t.Errorf("the run failed; repeat it with CHAOS_DEPLOYMENT=%s CHAOS_SEED=%d\n%v", plan.Setup.Name, plan.Seed, err)
+		t.Errorf("%s failed with %d violations; repeat the command with CHAOS_SEED=%d", plan.Setup.Name, len(verdict.Violations), plan.Seed)
+		assert.NoError(t, err)
 	}
 }
 

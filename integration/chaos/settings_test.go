@@ -52,7 +52,22 @@ func readSettings(env environment) (s settings, err error) {
 	s.seeds, errs[1] = readSeeds(env)
 	s.setups, errs[2] = readSetups(env)
 	s.width, errs[3] = env.number("CHAOS_WIDTH", 1)
-	return s, errors.Join(errs[:]...)
+	if err := errors.Join(errs[:]...); err != nil {
+		return s, err
+	}
+	if !s.length.EveryKind && env.text("CHAOS_DEPLOYMENT") == "" && env.text("CHAOS_FAULTS") == "" {
+		s.setups = sample(s.setups, s.seeds[0])
+	}
+	return s, nil
+}
+
+// sample is for make test, which has time for the masters and one other deployment, and for no long ambush.
+func sample(all []chaos.Setup, seed uint64) []chaos.Setup {
+	some := []chaos.Setup{all[0], all[1+seed%uint64(len(all)-1)]}
+	for i := range some {
+		some[i].Faults = some[i].Faults.Brief()
+	}
+	return some
 }
 
 func readLength(env environment) (l chaos.Length, err error) {
@@ -125,6 +140,11 @@ func TestSettings(t *testing.T) {
 	require.NoError(t, err)
 	require.Len(t, s.setups, 1)
 	require.Equal(t, []schedule.Kind{schedule.Reshard}, s.setups[0].Faults.Kinds())
+
+	s, err = read(map[string]string{"CHAOS_SEED": "5"})
+	require.NoError(t, err)
+	require.Equal(t, []string{"masters", "cluster"}, []string{s.setups[0].Name, s.setups[1].Name})
+	require.NotContains(t, s.setups[1].Faults.Kinds(), schedule.ReshardInGrace)
 
 	for name, bad := range map[string]string{
 		"CHAOS_SEED": "-1", "CHAOS_TIME": "20", "CHAOS_BACKEND": "docker", "CHAOS_DEPLOYMENT": "ring",

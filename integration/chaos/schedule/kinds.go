@@ -119,6 +119,12 @@ func (r Repertoire) Kinds() []Kind {
 	return slices.Concat(r.groups[0], r.groups[1], r.groups[2], r.ambushes)
 }
 
+// Brief returns it without the ambushes that take more than about ten seconds.
+func (r Repertoire) Brief() Repertoire {
+	lengthy := []Kind{HealOverVote, ReclaimMidRenewal, NewClient, OutlastGrace, ReclaimThenCut, LateReplica, WanderingReplica, ReshardInGrace}
+	return r.Only(slices.DeleteFunc(r.Kinds(), func(k Kind) bool { return slices.Contains(lengthy, k) }))
+}
+
 // Only returns the part of it that has these kinds.
 func (r Repertoire) Only(kinds []Kind) Repertoire {
 	keep := func(all []Kind) []Kind {
