@@ -1,9 +1,11 @@
 # What each check made of each bug in bugs.yaml, when it was last run. tools/mutants writes this file.
 Fence asks no node:
+    chaos: caught (token-order)
     model: caught
     simulation: caught
     tests: caught
 a SET without NX:
+    chaos: caught (overlap)
     model: caught
     tests: caught
 a backer made by any late yes:
@@ -19,10 +21,13 @@ a failed claim left on the nodes:
 a failed release forgotten:
     tests: caught
 a fencing mark that never expires:
+    chaos: caught (leftover)
     tests: caught
 a first reader that takes over a key:
+    chaos: caught (overlap)
     tests: caught
 a first waiter that takes a held lock:
+    chaos: caught (overlap)
     tests: caught
 a grace after a restart, with the rule off:
     tests: caught
@@ -31,19 +36,24 @@ a grace dated by the holder's sighting:
 a grace with no cap:
     tests: caught
 a grant in a young epoch:
+    chaos: caught (overlap)
     model: caught
     tests: caught
 a heal that takes another's hold:
+    chaos: caught (overlap)
     tests: caught
 a heal that takes another's rest:
     tests: caught
 a key that ends before its minimum hold:
     tests: caught
 a last reader that frees another's hold:
+    chaos: caught (overlap)
     tests: caught
 a last reader that frees another's key:
+    chaos: caught (overlap)
     tests: caught
 a late majority that makes a holder:
+    chaos: caught (late-grant)
     simulation: missed
     tests: caught
 a late renewal that counts:
@@ -52,10 +62,13 @@ a late renewal that counts:
 a loss that waits for another lease's:
     tests: caught
 a loss that waits for the renewal:
+    chaos: caught (overdue)
     tests: caught
 a loss that waits for the timer:
+    chaos: caught (overdue)
     tests: caught
 a majority one too small:
+    chaos: caught (overlap)
     model: caught
     simulation: caught
     tests: caught
@@ -64,18 +77,22 @@ a node blamed for the client's pause:
 a node that forgot a limit counts at once:
     tests: caught
 a promoted server as old as its process:
+    chaos: caught (overlap)
     model: caught
     tests: caught
 a promotion that is no past:
+    chaos: caught (overlap)
     model: caught
     tests: caught
 a promotion's date that is relied on but not stored:
     model: caught
 a reclaim for only the validity that is left:
+    chaos: caught (overlap)
     model: caught
     simulation: missed
     tests: caught
 a reclaim on a node that is no backer:
+    chaos: caught (overlap)
     model: caught
     simulation: missed
     tests: caught
@@ -83,6 +100,7 @@ a reclaim over a tombstone:
     simulation: missed
     tests: caught
 a reclaim over another's value:
+    chaos: caught (overlap)
     model: caught
     simulation: missed
     tests: caught
@@ -91,14 +109,17 @@ a reclaim that counts after the grace:
     simulation: missed
     tests: caught
 a reclaim that keeps a replica's short expiry:
+    chaos: caught (overlap)
     simulation: missed
     tests: caught
 a reclaim under a higher fencing mark:
+    chaos: caught (refused-write)
     simulation: missed
     tests: caught
 a reclaim with no margin for another client's dates:
     tests: caught
 a renewal that counts a new process:
+    chaos: caught (overlap)
     model: caught
     tests: caught
 a renewal that counts an unconfirmed reclaim:
@@ -109,20 +130,24 @@ a renewal that need not write:
 a renewal that needs an old epoch:
     tests: caught
 a renewal that revives:
+    chaos: caught (holder-order)
     tests: caught
 a renewal that shortens:
     tests: caught
 a renewal that waits its turn:
     tests: caught
 a renewal without acks:
+    chaos: caught (overlap)
     model: caught
     tests: caught
 a replaced primary's yes that counts:
+    chaos: caught (overlap)
     model: caught
     tests: caught
 a resume after a forced release:
     tests: caught
 a rolling restart taken for a new set:
+    chaos: caught (overlap)
     model: caught
     tests: caught
 a round that waits for every node:
@@ -131,6 +156,7 @@ a round that waits for every node:
 a run missed for a failover long past:
     tests: caught
 a server that votes twice:
+    chaos: caught (overlap)
     simulation: missed
     tests: caught
 a side key in another Cluster slot:
@@ -140,6 +166,7 @@ a side key that does not start with its lock's:
 a single attempt that waits out every grace:
     tests: caught
 a slot given twice:
+    chaos: caught (overlap)
     tests: caught
 a slot map that keeps expired holders:
     tests: caught
@@ -152,12 +179,15 @@ a split vote left unsettled:
 a storm of retries in an outage:
     tests: caught
 a stretch that overlaps the last:
+    chaos: caught (over-limit)
     tests: caught
 a suspension ignored:
     tests: caught
 a timer that stays set for a later lease:
+    chaos: caught (unexplained-loss)
     tests: caught
 a token accepted by a minority:
+    chaos: caught (holder-order)
     model: caught
     simulation: caught
     tests: caught
@@ -167,6 +197,7 @@ a token given in a grace:
 a value resumed twice:
     tests: caught
 a value reused after release:
+    chaos: caught (overlap)
     model: caught
     tests: caught
 a waiter that does not poll:
@@ -174,12 +205,15 @@ a waiter that does not poll:
 a watchdog that renews late:
     tests: caught
 a yes with too few acks:
+    chaos: caught (overlap)
     model: caught
     tests: caught
 a young yes that counts:
+    chaos: caught (overlap)
     model: caught
     tests: caught
 an acquire that takes over a key:
+    chaos: caught (overlap)
     model: caught
     tests: caught
 an age that goes back:
@@ -187,14 +221,17 @@ an age that goes back:
 an end that can be undone:
     tests: caught
 an epoch that is not read again:
+    chaos: caught (overlap)
     model: caught
     tests: caught
 an error taken for a no:
     simulation: missed
     tests: caught
 contexts that end after the release:
+    chaos: caught (not-told)
     tests: caught
 drift ignored:
+    chaos: caught (overpromise)
     model: caught
     simulation: caught
     tests: caught
@@ -218,12 +255,15 @@ go-redis left to resend:
     simulation: missed
     tests: caught
 half of the nodes taken for a new set:
+    chaos: caught (overlap)
     tests: caught
 no grace:
+    chaos: caught (overlap)
     model: caught
     simulation: missed
     tests: caught
 no grace after a restart that the client saw:
+    chaos: caught (overlap)
     model: caught
     simulation: missed
     tests: caught
@@ -235,36 +275,45 @@ no reclaim until the next renewal:
     simulation: missed
     tests: caught
 no veto for an older node:
+    chaos: caught (overlap)
     model: caught
     simulation: caught
     tests: caught
 release without comparing the value:
+    chaos: caught (overlap)
     model: caught
     tests: caught
 release without comparing the value, in a batch:
+    chaos: caught (overlap)
     model: caught
     tests: caught
 requests that overtake those in flight:
     tests: caught
 the first name decides for all:
+    chaos: caught (overlap)
     simulation: caught
     tests: caught
 the restart rule off:
+    chaos: caught (overlap)
     model: caught
     simulation: caught
     tests: caught
 trust that forgets a rival's longer TTL:
+    chaos: caught (overlap)
     model: caught
     tests: caught
 validity counted from the reply:
+    chaos: caught (overlap)
     model: caught
     simulation: caught
     tests: caught
 validity counted from the reply, in every round:
+    chaos: caught (overlap)
     model: caught
     simulation: caught
     tests: caught
 youth is the larger of TTL and minimum hold, not their sum:
     tests: caught
 youth that ignores the life of a key:
+    chaos: caught (overlap)
     tests: caught
