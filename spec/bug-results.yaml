@@ -10,10 +10,13 @@ a SET without NX:
     tests: caught
 a backer made by any late yes:
     model: caught
+    tests: caught
 a barred server that is asked:
     tests: caught
 a cap on an epoch's youth:
+    chaos: caught (overlap)
     model: caught
+    tests: caught
 a cap under the strict rule:
     tests: caught
 a failed claim left on the nodes:
@@ -33,6 +36,7 @@ a grace after a restart, with the rule off:
     tests: caught
 a grace dated by the holder's sighting:
     model: caught
+    tests: caught
 a grace with no cap:
     tests: caught
 a grant in a young epoch:
@@ -86,6 +90,7 @@ a promotion that is no past:
     tests: caught
 a promotion's date that is relied on but not stored:
     model: caught
+    tests: caught
 a reclaim for only the validity that is left:
     chaos: caught (overlap)
     model: caught
@@ -127,6 +132,7 @@ a renewal that counts an unconfirmed reclaim:
     tests: caught
 a renewal that need not write:
     model: caught
+    tests: caught
 a renewal that needs an old epoch:
     tests: caught
 a renewal that revives:
@@ -175,7 +181,7 @@ a slot that never lapses:
 a slot used before its time:
     tests: caught
 a split vote left unsettled:
-    tests: error
+    tests: caught
 a storm of retries in an outage:
     tests: caught
 a stretch that overlaps the last:
@@ -270,7 +276,9 @@ no grace after a restart that the client saw:
 no healing:
     tests: caught
 no new youth when a replica attaches:
+    chaos: caught (overlap)
     model: caught
+    tests: caught
 no reclaim until the next renewal:
     simulation: missed
     tests: caught

@@ -651,18 +651,33 @@
   - name: a backer made by any late yes
     rule: A holder reclaims only on its backers
     harm: two holders
+    file: internal/lease/trust.go
+    edits:
+    - old: 'err := p.distrust(from, answer.Process, trusts)'
+      new: 'err := p.distrust(from, answer.Process, trusts); backers.Add(from)'
+    tests: [TestAYesThatDoesNotCountMakesNoBacker]
     model:
     - {search: grace, file: reclaim.pml, macro: COUNTS_LATE, body: 'true'}
 
   - name: a grace dated by the holder's sighting
     rule: A reclaim counts only if it is confirmed within the grace
-    harm: two holders
+    harm: late loss
+    file: internal/transport/date.go
+    edits:
+    - old: 'event+" "); ours {'
+      new: 'event+" "); ours && false {'
+    tests: [TestASightingDatesAnEventForLaterClients]
     model:
     - {search: pair, file: failover.pml, macro: RECLAIM_IN_TIME, body: '(me.grace > 0)'}
 
   - name: a promotion's date that is relied on but not stored
     rule: A reclaim counts only if it is confirmed within the grace
-    harm: two holders
+    harm: late loss
+    file: internal/transport/date.go
+    edits:
+    - old: 'if l.info.Clock == 0 {'
+      new: 'if l.info.Clock == 0 || stored == "" {'
+    tests: [TestASightingDatesAnEventForLaterClients]
     model:
     - {search: pair, file: failover.pml, macro: STORES_DATE, body: 'false'}
 
@@ -728,20 +743,37 @@
   - name: a renewal that need not write
     rule: A renewal always writes, so that its acknowledgements mean something
     harm: two holders
+    file: scripts/renew.lua
+    edits:
+    - old: "redis.call('PEXPIRE', key, left < tonumber(ttl) and ttl or int(left))"
+      new: "if left < tonumber(ttl) then redis.call('PEXPIRE', key, ttl) end"
+    tests: [TestARenewalWritesEvenIfItsKeyHasLongEnoughToLive]
     model:
     - {search: acks, file: acks.pml, macro: RENEWAL_WRITES, body: 'false'}
 
   - name: no new youth when a replica attaches
     rule: With acknowledgements, a primary is young again when a replica attaches
     harm: two holders
+    file: internal/transport/info.go
+    edits:
+    - old: 'history, full, partial}'
+      new: 'history}'
+    tests: [TestAPrimaryIsYoungAgainWhenAReplicaAttaches]
     model:
     - {search: acks, file: acks.pml, macro: ATTACH_BEGINS_EPOCH, body: 'false'}
+    chaos: [sentinel-acks late-replica]
 
   - name: a cap on an epoch's youth
     rule: With acknowledgements, a primary is young again when a replica attaches
     harm: two holders
+    file: internal/lease/admission.go
+    edits:
+    - old: 'case sent.Sub(p.SettledBy) < a.YoungFor:'
+      new: 'case sent.Sub(p.SettledBy) < a.grace():'
+    tests: [TestTheYouthAfterAReplicaAttachesHasNoCap]
     model:
     - {search: acks, file: acks.pml, macro: AGED, body: '(server[s].youth < YOUNG)'}
+    chaos: [sentinel-acks long-ttl-replica]
 
 - topic: The scripts
   bugs:

@@ -115,6 +115,20 @@ func TestAcksAllowNoLockWhileTheOnlyReplicaIsAway(t *testing.T) {
 	})
 }
 
+// WAIT vouches only for writes. After a renewal that wrote nothing, it could count a replica that has left.
+func TestARenewalWritesEvenIfItsKeyHasLongEnoughToLive(t *testing.T) {
+	t.Parallel()
+	d := endpoint(t, 2)
+	c, _ := d.fresh()
+	lock := mustLock(t, c, name, redlock.WithMinHold(time.Minute))
+	writes := func() int { return d.group.Members[0].Stat("rdb_changes_since_last_save") }
+	before := writes()
+
+	require.NoError(t, lock.Extend(t.Context()))
+
+	assert.Greater(t, writes(), before)
+}
+
 func TestHolderWithAcksKeepsItsLockThroughACrash(t *testing.T) {
 	t.Parallel()
 	d := endpoint(t, 3).lagging()

@@ -94,6 +94,17 @@ func TestAPrimaryIsYoungAgainWhenAReplicaAttaches(t *testing.T) {
 	})
 }
 
+func TestTheYouthAfterAReplicaAttachesHasNoCap(t *testing.T) {
+	bubble(t, func(f *fixture) {
+		c, _ := f.replicated()
+		long := lengthy()
+		time.Sleep(long.TTL - grace)
+		require.ErrorContains(f, f.attempt(c, long), unsettled)
+		time.Sleep(grace)
+		assert.NoError(f, f.attempt(c, long))
+	})
+}
+
 func TestARenewalNeedsAcksButNoAge(t *testing.T) {
 	bubble(t, func(f *fixture) {
 		c, replica := f.replicated()

@@ -65,6 +65,22 @@ func TestAHolderReclaimsOnlyOnItsBackers(t *testing.T) {
 	})
 }
 
+func TestAYesThatDoesNotCountMakesNoBacker(t *testing.T) {
+	bubble(t, func(f *fixture) {
+		f.plant("a", "rival", 0)
+		l := f.hold(unwatched())
+		time.Sleep(ttl / 10)
+		f.nodes[0].Restart()
+		f.plant("a", l.ID(), 0) // as a heal would
+		require.NoError(f, l.Extend(f.Context()))
+
+		f.nodes[0].Restart()
+		awaitPoll()
+		require.NoError(f, l.Err())
+		assert.False(f, f.nodes[0].Miniredis().Exists("a"))
+	})
+}
+
 func TestAReclaimNeverOverwrites(t *testing.T) {
 	for name, c := range map[string]struct {
 		leave func(f *fixture, l *lease.Lease, token int64)

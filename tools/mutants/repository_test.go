@@ -17,6 +17,11 @@ func TestEveryBugAppliesAndIsOnRecordAsCaught(t *testing.T) {
 
 	for _, b := range repo.bugs {
 		assert.NoError(t, recorded[b.Name].judge(b, checks), b.Name)
+		for _, c := range checks {
+			if o := recorded[b.Name][c.name]; len(c.probes(b)) > 0 {
+				assert.True(t, o.isCatch() || o == missed, "run: go run ./tools/mutants -checks %s %q", c.name, b.Name)
+			}
+		}
 	}
 
 	page, err := repo.page(recorded)

@@ -97,6 +97,20 @@ func (s *scene) reclaimThenCut() {
 // grace. When it does move over, the old primary's locks are still valid.
 func (s *scene) lateReplica() {
 	s.prepare(3 * time.Second)
+	s.moveReplicaAfter(s.ttl + 2*time.Second)
+	s.sleep(2 * time.Second)
+}
+
+// longTTLReplica moves the replica at once, but the old primary's locks outlast the cap of a grace.
+func (s *scene) longTTLReplica() {
+	s.prepare(15 * time.Second)
+	s.moveReplicaAfter(0)
+	s.sleep(s.ttl)
+}
+
+// moveReplicaAfter sets up a holder on an old primary and a rival on the new one. The one
+// replica that is left acknowledges the holder at first, and the rival after a delay.
+func (s *scene) moveReplicaAfter(delay time.Duration) {
 	shard := s.shard()
 	if s.err != nil {
 		return
@@ -107,9 +121,8 @@ func (s *scene) lateReplica() {
 	s.promote(successor)
 	s.win(holder, s.names)
 	s.pursue(rival, s.names)
-	s.sleep(s.ttl + 2*time.Second)
+	s.sleep(delay)
 	s.attach(late, successor)
-	s.sleep(2 * time.Second)
 }
 
 // wanderingReplica has a replica leave the new primary unnoticed, and acknowledge the old one. It comes

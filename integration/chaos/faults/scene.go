@@ -43,6 +43,7 @@ var ambushes = map[schedule.Kind]func(*scene){
 	schedule.SplitPrimary:      (*scene).splitPrimary,
 	schedule.FlipEndpoint:      (*scene).flipEndpoint,
 	schedule.LateReplica:       (*scene).lateReplica,
+	schedule.LongTTLReplica:    (*scene).longTTLReplica,
 	schedule.ReshardInGrace:    (*scene).reshardInGrace,
 }
 

@@ -65,6 +65,7 @@ const (
 	SplitPrimary      Kind = "split-primary"
 	FlipEndpoint      Kind = "flip-endpoint"
 	LateReplica       Kind = "late-replica"
+	LongTTLReplica    Kind = "long-ttl-replica"
 	WanderingReplica  Kind = "wandering-replica"
 	ReshardInGrace    Kind = "reshard-in-grace"
 )
@@ -106,7 +107,7 @@ var (
 	}
 	SentinelWithAcks = Repertoire{
 		Servers: 3, replicated: true, groups: [3][]Kind{workerFaults, linkFaults, groupFaults},
-		ambushes: slices.Concat(anywhere, []Kind{PromoteAfterWin, SplitPrimary, LateReplica, WanderingReplica}),
+		ambushes: slices.Concat(anywhere, []Kind{PromoteAfterWin, SplitPrimary, LateReplica, LongTTLReplica, WanderingReplica}),
 	}
 	Cluster = Repertoire{
 		Servers: 6, replicated: true, groups: [3][]Kind{workerFaults, linkFaults, append([]Kind{Reshard}, groupFaults...)},
@@ -121,7 +122,10 @@ func (r Repertoire) Kinds() []Kind {
 
 // Brief returns it without the ambushes that take more than about ten seconds.
 func (r Repertoire) Brief() Repertoire {
-	lengthy := []Kind{HealOverVote, ReclaimMidRenewal, NewClient, OutlastGrace, ReclaimThenCut, LateReplica, WanderingReplica, ReshardInGrace}
+	lengthy := []Kind{
+		HealOverVote, ReclaimMidRenewal, NewClient, OutlastGrace, ReclaimThenCut,
+		LateReplica, LongTTLReplica, WanderingReplica, ReshardInGrace,
+	}
 	return r.Only(slices.DeleteFunc(r.Kinds(), func(k Kind) bool { return slices.Contains(lengthy, k) }))
 }
 
