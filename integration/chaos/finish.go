@@ -11,7 +11,7 @@ import (
 // finish stops the work, and records the keys that are left at once and after a TTL.
 func (r *run) finish(ctx context.Context) error {
 	// The steps waited for none of the workloads that take longer.
-	if err := r.demand(ctx, false, workload.Within(4*workload.TTL)); err != nil {
+	if err := r.demand(ctx, false, workload.Within(faults.Patience)); err != nil {
 		return err
 	}
 	drain, cancel := context.WithTimeout(ctx, faults.Patience)

@@ -131,21 +131,28 @@ func (r *run) suffer(ctx context.Context, step schedule.Step, injected *[]faults
 	return faults.Sleep(ctx, time.Until(healAt))
 }
 
-// demand waits until each of the workloads has made progress. Nothing changes
-// meanwhile, so a slow machine makes a run longer, and only a stall fails it.
+// demand waits until each of the workloads has made progress and, after healing, each worker too.
+// Nothing changes meanwhile, so a slow machine makes a run longer, and only a stall fails it.
 func (r *run) demand(ctx context.Context, healed bool, workloads []string) error {
 	control := r.Version == history.Redsync
 	if control {
 		workloads = slices.DeleteFunc(workloads, func(w string) bool { return !slices.Contains(workload.Plain, w) })
 	}
-	d, mark := history.Demand{Span: history.Span{From: r.Clock.Now()}, Workloads: workloads, Healed: healed}, r.Recorder.Mark()
-	for idle := workloads; len(idle) > 0; {
+	d, mark := history.Demand{Span: history.Span{From: r.Clock.Now()}, Of: workloads, Healed: healed}, r.Recorder.Mark()
+	for _, w := range r.Workers {
+		if client := w.Config.Client; healed && client.Version != history.First {
+			d.Of = append(d.Of, client.ID)
+		}
+	}
+	for idle := d.Of; len(idle) > 0; {
 		if err := faults.Sleep(ctx, 25*time.Millisecond); err != nil {
 			return err
 		}
 		d.To = r.Clock.Now()
-		rest := history.Demand{Span: d.Span, Workloads: idle}
-		_, idle = rest.Met(r.Recorder.Since(mark, func(h *history.Hold) bool { return slices.Contains(idle, h.Workload) }))
+		rest := history.Demand{Span: d.Span, Of: idle}
+		_, idle = rest.Met(r.Recorder.Since(mark, func(h *history.Hold) bool {
+			return slices.Contains(idle, h.Workload) || slices.Contains(idle, h.Client.ID)
+		}))
 		if len(idle) > 0 && d.To-d.From >= faults.Patience {
 			r.history.Demands = append(r.history.Demands, d)
 			if control {

@@ -17,7 +17,7 @@ func TestSummaryAddsSeedsUp(t *testing.T) {
 		s.Add(&history.History{
 			Holds:   []history.Hold{{Workload: "wait", Client: &history.Client{Version: history.Today}, Ready: took * time.Second}},
 			Upsets:  history.Upsets{Faults: []history.Fault{{Kind: "kill"}}},
-			Demands: []history.Demand{{Span: history.Span{To: time.Minute}, Workloads: []string{"wait"}, Healed: true}},
+			Demands: []history.Demand{{Span: history.Span{To: time.Minute}, Of: []string{"wait"}, Healed: true}},
 		}, check.Verdict{
 			Violations: []check.Violation{{Rule: check.Overlap}, {Rule: check.Overdue}},
 			Excused:    map[check.Gap][]check.Violation{check.LongTTL: {{Rule: check.Overlap}, {Rule: check.NotTold}}},

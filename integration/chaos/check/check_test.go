@@ -190,13 +190,15 @@ func TestWrites(t *testing.T) {
 }
 
 func TestProgress(t *testing.T) {
-	given := func(h hold, healed bool, workloads ...string) rules {
-		return broken(history.History{Holds: holds{h}, Demands: []history.Demand{{Span: span(100, 200), Workloads: workloads, Healed: healed}}})
+	given := func(h hold, healed bool, of ...string) rules {
+		return broken(history.History{Holds: holds{h}, Demands: []history.Demand{{Span: span(100, 200), Of: of, Healed: healed}}})
 	}
 	good, stalled := held("x", 110, 300, token(1, 110, 120)), rules{check.Stalled}
 	require.Empty(t, given(good, false, "load"))
 	require.Equal(t, stalled, given(good, false, "load", "other"))
 	require.Equal(t, rules{check.NoRecovery}, given(good, true, "other"))
+	require.Empty(t, given(good, true, "load", "x"))
+	require.Equal(t, rules{check.NoRecovery}, given(good, true, "load", "y"), "one client is stuck")
 	require.Equal(t, stalled, given(held("x", 110, 150), false, "load"), "no token")
 	require.Equal(t, stalled, given(held("x", 90, 150, token(1, 110, 120)), false, "load"), "granted before")
 	require.Equal(t, stalled, given(held("x", 110, 300, token(1, 110, 210)), false, "load"), "token too late")

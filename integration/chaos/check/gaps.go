@@ -28,19 +28,21 @@ const (
 	safeTTL = 10 * time.Second
 	// cappedGrace is the least that a capped grace lasts: 11.5 s, less INFO's rounding.
 	cappedGrace = 10500 * time.Millisecond
+	// reclaimWindow is the part of that in which a holder's reclaim counts.
+	reclaimWindow = cappedGrace - 2*time.Second
 )
 
 // youth is the longest that a client may take a server to be young: the TTL, its drift,
 // the rule's second, and another by which the uptime may be rounded down.
 func youth(ttl time.Duration) time.Duration { return ttl + ttl/50 + 2*time.Second }
 
-// excuses reports whether a gap can lead to a breach of a rule.
-func (g Gap) excuses(r Rule) bool {
-	switch r {
+// excuses reports whether a gap can lead to a violation.
+func (g Gap) excuses(v Violation) bool {
+	switch v.Rule {
 	case Overlap, NotTold, ShortHold, BadHandOver, RefusedWrite, OverLimit:
 		return true
-	case HolderOrder: // a holder whose keys have expired gets no token
-		return g != EarlyExpiry
+	case HolderOrder: // the first of two holders may ask for its token last, unless its keys have expired
+		return g == OldPrimary || (g != EarlyExpiry && v.Holds[1].Granted < v.Holds[0].ValidTo())
 	case TokenOrder, StaleWrite: // only two primaries can each give out tokens
 		return g == OldPrimary
 	default:
@@ -66,15 +68,31 @@ func excuse(u *history.Upsets, v Violation) Gap {
 	return gaps[0]
 }
 
+// forgottenTick needs a majority of which each node forgot the first run, or could not tell the second of it.
 func forgottenTick(u *history.Upsets, v Violation) Gap {
-	since := history.Span{From: v.Holds[0].Called, To: v.To}
+	since, second := history.Span{From: v.Holds[0].Called, To: v.To}, v.Holds[1]
+	silent := map[int]bool{}
 	for _, l := range u.Lapses {
 		l.To = max(l.To, l.OldPrimaryUntil) // two primaries keep a record each
 		if l.Cause != history.Expiry && l.Meets(since) && l.Names.Has(v.Name) {
-			return ForgottenTick
+			silent[l.Server] = true
 		}
 	}
-	return noGap
+	if len(silent) == 0 {
+		return noGap
+	}
+	asking := history.Span{From: second.Called, To: second.Granted}
+	for _, server := range second.Client.Nodes {
+		if wasCut(u, second, server, asking) || slices.ContainsFunc(u.Stalls, func(s history.Stall) bool {
+			return s.Server && s.Index == server && s.Meets(asking)
+		}) {
+			silent[server] = true
+		}
+	}
+	if len(silent) <= len(second.Client.Nodes)/2 {
+		return noGap
+	}
+	return ForgottenTick
 }
 
 // incident is a violation, on the supposition that one of its holds was forgotten.
@@ -90,7 +108,7 @@ func (in incident) gap() Gap {
 			continue
 		}
 		for _, rival := range in.Holds {
-			if gap := in.gapFor(l, rival); rival.ID != in.victim.ID && gap != noGap && gap.excuses(in.Rule) {
+			if gap := in.gapFor(l, rival); rival.ID != in.victim.ID && gap != noGap && gap.excuses(in.Violation) {
 				return gap
 			}
 		}
@@ -106,9 +124,9 @@ func (in incident) gapFor(l history.Lapse, rival history.Hold) Gap {
 		return noGap
 	case in.stayedWithOldPrimary(l):
 		return OldPrimary
-	case !forgotten || rival.Client.Acks > 0:
+	case !forgotten || rival.Granted < l.From || rival.Client.Acks > 0:
 		return noGap
-	case slices.Contains(l.Moved, in.Name):
+	case l.Moved[in.Name] != 0 && l.Moved[in.Name] <= rival.Granted:
 		return MovedSlot
 	case rival.Client.Strict || in.vetoes(l, rival):
 		return noGap
@@ -117,7 +135,7 @@ func (in incident) gapFor(l history.Lapse, rival history.Hold) Gap {
 	case l.Cause == history.Restart && l.From <= rival.Client.Born && in.looksNew(l, rival, rival.Client.Born):
 		return NewClient
 	case in.victim.TTL > safeTTL && rival.Granted >= l.From+cappedGrace && in.looksNew(l, rival, rival.Granted) &&
-		in.wasCut(in.victim, l.Server, history.Span{From: l.To, To: l.From + cappedGrace}):
+		in.victimWasCutThroughout(l.Server, history.Span{From: l.To, To: l.From + reclaimWindow}):
 		return LongTTL
 	default:
 		return noGap
@@ -127,7 +145,9 @@ func (in incident) gapFor(l history.Lapse, rival history.Hold) Gap {
 // follows reports whether the victim had keys during a lapse, and the violation was over by the
 // time that those would have expired.
 func (in incident) follows(lapse history.Span) bool {
-	hadKeys := lapse.Meets(history.Span{From: in.victim.Called, To: in.victim.Until})
+	// A waiter has no keys. Those that count were asked for at most a TTL before its first validity ended.
+	asked := max(in.victim.Called, in.victim.FirstUntil-in.victim.TTL)
+	hadKeys := lapse.Meets(history.Span{From: asked, To: in.victim.Until})
 	return hadKeys && lapse.From <= in.From && in.To <= lapse.To+in.victim.TTL
 }
 
@@ -136,17 +156,22 @@ func (in incident) victimWasTold(l history.Lapse, rival history.Hold) bool {
 	return len(in.Holds) > 2 || rival.Lost == "" || in.victim.Until <= l.To+in.victim.TTL
 }
 
-// stayedWithOldPrimary needs a holder that did not reach the new one. The first version never looks for it.
+// stayedWithOldPrimary needs a holder that could not reach the new one: when the violation began, or
+// for as long as it had to reclaim there. The first version never looks for the new one.
 func (in incident) stayedWithOldPrimary(l history.Lapse) bool {
 	both := history.Span{From: l.From, To: l.OldPrimaryUntil}
-	return l.OldPrimaryUntil != 0 && in.victim.Client.Acks == 0 && in.follows(both) &&
-		(in.victim.Client.Version == history.First || in.wasCut(in.victim, l.Server, both))
+	if l.OldPrimaryUntil == 0 || in.victim.Client.Acks > 0 || !in.follows(both) {
+		return false
+	}
+	return in.victim.Client.Version == history.First || anyCut(in.Upsets, in.victim, l.Server, func(cut history.Span) bool {
+		return cut.Meets(instant(in.From)) || min(cut.To, both.To)-max(cut.From, both.From) >= min(in.victim.TTL, reclaimWindow)
+	})
 }
 
 // vetoes reports whether an older node had the victim's key, and was in the rival's reach.
 func (in incident) vetoes(l history.Lapse, rival history.Hold) bool {
 	for server, holders := range l.Kept {
-		if holders[in.Name] == in.victim.Client.ID && !in.wasCut(rival, server, history.Span{From: l.From, To: rival.Granted}) {
+		if holders[in.Name] == in.victim.Client.ID && !wasCut(in.Upsets, rival, server, history.Span{From: l.From, To: rival.Granted}) {
 			return true
 		}
 	}
@@ -169,8 +194,17 @@ func (in incident) looksNew(l history.Lapse, rival history.Hold, by history.Time
 	return len(young) > len(rival.Client.Nodes)/2
 }
 
-func (in incident) wasCut(h history.Hold, server int, during history.Span) bool {
-	return slices.ContainsFunc(in.Cuts, func(c history.Cut) bool {
-		return c.Worker == h.Client.Worker && c.Server == server && c.Meets(during)
+func (in incident) victimWasCutThroughout(server int, period history.Span) bool {
+	return anyCut(in.Upsets, in.victim, server, func(cut history.Span) bool { return cut.From <= period.From && period.To <= cut.To })
+}
+
+func wasCut(u *history.Upsets, h history.Hold, server int, during history.Span) bool {
+	return anyCut(u, h, server, during.Meets)
+}
+
+// anyCut reports whether the link from a hold's worker to a server was cut for a period that matches.
+func anyCut(u *history.Upsets, h history.Hold, server int, matches func(history.Span) bool) bool {
+	return slices.ContainsFunc(u.Cuts, func(c history.Cut) bool {
+		return c.Worker == h.Client.Worker && c.Server == server && matches(c.Span)
 	})
 }

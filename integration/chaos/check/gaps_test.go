@@ -47,7 +47,11 @@ func strict(h *hold)             { h.Client.Strict = true }
 func acks(h *hold)               { h.Client.Acks = 1 }
 
 func cutOff(u history.Upsets, worker, server int) history.Upsets {
-	u.Cuts = []history.Cut{{Span: span(9_000, 30_000), Worker: worker, Server: server}}
+	return cutUntil(u, worker, server, 30_000)
+}
+
+func cutUntil(u history.Upsets, worker, server int, end time.Duration) history.Upsets {
+	u.Cuts = []history.Cut{{Span: span(9_000, end), Worker: worker, Server: server}}
 	return u
 }
 
@@ -56,6 +60,8 @@ func TestEarlyExpiryExcusesOnlyTheHoldsThatItTouched(t *testing.T) {
 	require.Equal(t, check.EarlyExpiry, gapOf(t, expiry, 1, victim(), rival()))
 	require.Equal(t, violation, gapOf(t, history.Upsets{}, 1, victim(), rival()))
 	require.Equal(t, violation, gapOf(t, expiry, 1, held("x", 10_490, 10_700), rival()), "both began half a TTL after it")
+	waiter := held("x", 10_490, 10_700, called(9_900), func(h *hold) { h.FirstUntil = 11_470 * ms })
+	require.Equal(t, violation, gapOf(t, expiry, 1, waiter, rival()), "it was only waiting then")
 	require.Equal(t, violation, gapOf(t, expiry, 1, victim(until(70_000)), held("y", 10_020, 70_000)), "it lasts a minute")
 	require.Equal(t, violation, gapOf(t, expiry, 1, victim(), held("y", 9_900, 10_600)), "it began before")
 	require.Equal(t, violation, gapOf(t, expiry, 1, victim(until(12_000)), rival(lost)), "the wrong one was told")
@@ -98,6 +104,7 @@ func TestALongTTLIsExcusedOnlyAfterTheGrace(t *testing.T) {
 	promotion, late := lapses(history.Promotion, 1), held("y", 21_500, 22_000)
 	require.Equal(t, check.LongTTL, gapOf(t, cutOff(promotion, 'x', 1), 1, long, late))
 	require.Equal(t, violation, gapOf(t, promotion, 1, long, late), "it could have reclaimed")
+	require.Equal(t, violation, gapOf(t, cutUntil(promotion, 'x', 1, 15_000), 1, long, late), "its link was mended in time")
 	require.Equal(t, violation, gapOf(t, cutOff(promotion, 'x', 1), 1, long, held("y", 19_000, 22_000)), "within the grace")
 	require.Equal(t, violation, gapOf(t, cutOff(promotion, 'x', 1), 1, long, held("y", 21_500, 22_000, strict)))
 }
@@ -106,15 +113,40 @@ func TestAPromotionExcusesLittle(t *testing.T) {
 	promotion := lapses(history.Promotion, 1)
 	require.Equal(t, violation, gapOf(t, promotion, 1, victim(), rival(born(10_100))))
 	require.Equal(t, check.NoGrace, gapOf(t, promotion, 1, victim(), rival(firstVersion)))
+	require.Equal(t, violation, gapOf(t, promotion, 1, victim(firstVersion), rival(called(9_900))), "today's client broke in")
 
 	promotion.Lapses[0].OldPrimaryUntil = 15 * time.Second
 	stays, late := victim(until(15_500)), held("y", 14_000, 14_100)
 	require.Equal(t, check.OldPrimary, gapOf(t, cutOff(promotion, 'x', 1), 1, stays, late))
 	require.Equal(t, violation, gapOf(t, promotion, 1, stays, late), "it could reach the new primary")
+	require.Equal(t, violation, gapOf(t, cutUntil(promotion, 'x', 1, 10_100), 1, stays, late), "its link was mended in time")
+	require.Equal(t, check.OldPrimary, gapOf(t, cutUntil(promotion, 'x', 1, 13_000), 1, stays, late), "it was mended after the grace")
 	require.Equal(t, violation, gapOf(t, cutOff(promotion, 'x', 1), 1, victim(until(15_500), acks), late))
 	require.Equal(t, violation, gapOf(t, cutOff(promotion, 'x', 1), 1, victim(until(30_000)), held("y", 14_000, 17_000)), "after the split")
 
 	moved := lapses(history.Promotion, 1)
-	moved.Lapses[0].Moved = []string{"a"}
+	moved.Lapses[0].Moved = map[string]history.Time{"a": 10_400 * ms}
 	require.Equal(t, check.MovedSlot, gapOf(t, moved, 1, victim(), rival()))
+	require.Equal(t, violation, gapOf(t, moved, 1, victim(), held("y", 10_300, 10_600)), "before the move")
+}
+
+func TestAGapExcusesALowerTokenOnlyBetweenHoldsThatOverlap(t *testing.T) {
+	promotion, lower := lapses(history.Promotion, 1), rival(firstVersion, token(8, 9_000, 10_510))
+	require.Equal(t, check.NoGrace, gapOf(t, promotion, 1, victim(token(9, 10_700, 10_710)), lower))
+	require.Equal(t, violation, gapOf(t, promotion, 1, held("x", 9_500, 9_600, token(9, 9_500, 9_510)), lower))
+}
+
+func TestATickIsForgottenOnlyIfAMajorityCouldNotTellOfIt(t *testing.T) {
+	ranTwice := func(u history.Upsets, edits ...edit) bool {
+		runs := holds{held("x", 9_900, 9_950, tick(1, true)), rival(append(edits, tick(1, true))...)}
+		return len(broken(history.History{Holds: runs, Upsets: u}, check.EachTickOnce())) > 0
+	}
+	require.False(t, ranTwice(lapses(history.Restart, 0, 1, 2)))
+	require.True(t, ranTwice(lapses(history.Restart, 0, 1)))
+	require.False(t, ranTwice(cutOff(lapses(history.Restart, 0, 1), 'y', 2)))
+	require.True(t, ranTwice(lapses(history.Expiry, 0, 1, 2)), "the record lasts for days")
+
+	replicated := func(h *hold) { h.Client.Nodes = nil }
+	require.False(t, ranTwice(lapses(history.Promotion, 1), replicated))
+	require.True(t, ranTwice(history.Upsets{}, replicated))
 }

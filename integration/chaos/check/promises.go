@@ -31,7 +31,7 @@ func promises(h *history.History) (found []Violation) {
 				Text: fmt.Sprintf("%s was granted %v after its validity", hold.ID, late.To-late.From),
 			})
 		}
-		if most := hold.TTL - hold.TTL/100 - 2*time.Millisecond; hold.Ahead > most+clockNoise {
+		if most := hold.TTL - drift(hold); hold.Ahead > most+clockNoise {
 			found = append(found, Violation{
 				Rule: Overpromise, Span: instant(hold.Granted), Holds: involving(hold),
 				Text: fmt.Sprintf("%s was promised %v, and its TTL less drift is %v", hold.ID, hold.Ahead, most),
@@ -39,4 +39,12 @@ func promises(h *history.History) (found []Violation) {
 		}
 	}
 	return found
+}
+
+// drift is the margin that a hold's library says it leaves.
+func drift(h history.Hold) time.Duration {
+	if h.Client.Version == history.Redsync {
+		return h.TTL / 100
+	}
+	return h.TTL/100 + 2*time.Millisecond
 }

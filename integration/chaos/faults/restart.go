@@ -17,6 +17,7 @@ const rollEvery = 300 * time.Millisecond
 func (t *Target) noteLapse(cause history.Cause, from history.Time, server int, names history.Names) {
 	t.Lapses = append(t.Lapses, history.Lapse{
 		Span: history.Span{From: from, To: t.Clock.Now()}, Cause: cause, Server: server, Names: names,
+		Moved: map[string]history.Time{},
 	})
 }
 

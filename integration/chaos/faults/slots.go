@@ -64,9 +64,9 @@ func (t *Target) move(ctx context.Context, names []string, to int, linger time.D
 	var slots []int
 	for _, name := range names {
 		slots = append(slots, slotOf(name))
-		for i := range t.Lapses {
-			if l := &t.Lapses[i]; l.Cause != history.Expiry && l.Names.Has(name) && t.Clock.Now() < l.To+longestGrace {
-				l.Moved = append(l.Moved, name)
+		for _, l := range t.Lapses {
+			if now := t.Clock.Now(); l.Cause != history.Expiry && l.Names.Has(name) && now < l.To+longestGrace && l.Moved[name] == 0 {
+				l.Moved[name] = now
 			}
 		}
 	}

@@ -1,16 +1,17 @@
 package history
 
-// Demand is a period in which some workloads had to make progress.
+// Demand is a period in which progress had to be made.
 type Demand struct {
 	Span
-	Workloads []string
+	// Of is who had to make it: the names of workloads, and the IDs of clients.
+	Of []string
 	// Healed is set if it began as faults ended, and unset if they were in force.
 	Healed bool
 }
 
-// Met returns the time by which each of d's workloads had both acquired a lock and got
-// its token within d, and the workloads that never did. The first version's holds do not
-// count, or they could hide a stall of today's.
+// Met returns the time by which each of those had both acquired a lock and got its token
+// within d, and those that never did. The first version's holds do not count, or they
+// could hide a stall of today's.
 func (d Demand) Met(holds []Hold) (at Time, idle []string) {
 	first := map[string]Time{}
 	for i := range holds {
@@ -21,12 +22,16 @@ func (d Demand) Met(holds []Hold) (at Time, idle []string) {
 		if known, ok := first[h.Workload]; !ok || h.Ready < known {
 			first[h.Workload] = h.Ready
 		}
-	}
-	for _, w := range d.Workloads {
-		if first[w] == 0 {
-			idle = append(idle, w)
+		// An admission does not show that a client can still take locks.
+		if known, ok := first[h.Client.ID]; !h.Admission && (!ok || h.Ready < known) {
+			first[h.Client.ID] = h.Ready
 		}
-		at = max(at, first[w])
+	}
+	for _, who := range d.Of {
+		if first[who] == 0 {
+			idle = append(idle, who)
+		}
+		at = max(at, first[who])
 	}
 	return at, idle
 }

@@ -51,8 +51,8 @@ type Lapse struct {
 	Kept map[int]map[string]string
 	// OldPrimaryUntil is for how long the primary that was replaced may have gone on.
 	OldPrimaryUntil Time
-	// Moved is those of the names that went to another shard during the server's grace.
-	Moved []string
+	// Moved has the names that went to another shard during the server's grace, and when each began to.
+	Moved map[string]Time
 }
 
 // Cut is a period in which a worker could not rely on its link to a server.
