@@ -69,6 +69,37 @@ func TestWithoutAcksAnOldPrimaryThatLivesOnGivesTwoHolders(t *testing.T) {
 	})
 }
 
+// straggle promotes a replica, and leads a holder to it while a rival has yet to hear of the
+// failover. It reports whether the old primary let that rival in while the holder had the lock.
+func straggle(t *testing.T, opts ...redlock.Option) (twoHolders bool) {
+	d := endpoint(t, 3)
+	successor := d.group.Members[1]
+	lock, straggler := mustLock(t, acked(d, opts...), name), acked(d, opts...)
+	d.group.AwaitReplicated(successor)
+	d.group.Promote(successor)
+	follow := func(address rig.Address) {
+		address.MoveTo(successor)
+		address.Reset()
+	}
+
+	follow(d.endpoints[0])
+	second := mustLock(t, straggler, name)
+	twoHolders = lock.Context().Err() == nil
+	if twoHolders {
+		follow(d.endpoints[1])
+		_ = requireLost(t, second)
+		assert.NoError(t, lock.Extend(t.Context()), "the one that reclaimed keeps the lock")
+	}
+	return twoHolders
+}
+
+func TestAClientThatHearsLateOfAFailoverIsASecondHolderUnlessThereAreAcks(t *testing.T) {
+	t.Parallel()
+	together(t, map[string]int{"without acks": 0, "with acks": 1}, func(t *testing.T, acks int) {
+		assert.Equal(t, acks == 0, straggle(t, redlock.WithReplicaAcks(acks)))
+	})
+}
+
 func TestAcksSpareOneReplicaOfTwo(t *testing.T) {
 	t.Parallel()
 	d := endpoint(t, 3)

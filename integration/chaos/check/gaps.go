@@ -122,7 +122,7 @@ func (in incident) gapFor(l history.Lapse, rival history.Hold) Gap {
 		return EarlyExpiry
 	case l.Cause == history.Expiry || rival.Client.Version == history.Redsync:
 		return noGap
-	case in.stayedWithOldPrimary(l):
+	case in.stayedWithOldPrimary(l, rival):
 		return OldPrimary
 	case !forgotten || rival.Granted < l.From || rival.Client.Acks > 0:
 		return noGap
@@ -156,16 +156,23 @@ func (in incident) victimWasTold(l history.Lapse, rival history.Hold) bool {
 	return len(in.Holds) > 2 || rival.Lost == "" || in.victim.Until <= l.To+in.victim.TTL
 }
 
-// stayedWithOldPrimary needs a holder that could not reach the new one: when the violation began, or
-// for as long as it had to reclaim there. The first version never looks for the new one.
-func (in incident) stayedWithOldPrimary(l history.Lapse) bool {
+// stayedWithOldPrimary needs a holder that heard late of the new one, or could not reach it: when the
+// violation began, or for as long as it had to reclaim there. The first version never looks for the new one.
+func (in incident) stayedWithOldPrimary(l history.Lapse, rival history.Hold) bool {
 	both := history.Span{From: l.From, To: l.OldPrimaryUntil}
 	if l.OldPrimaryUntil == 0 || in.victim.Client.Acks > 0 || !in.follows(both) {
 		return false
 	}
-	return in.victim.Client.Version == history.First || anyCut(in.Upsets, in.victim, l.Server, func(cut history.Span) bool {
+	return in.victim.Client.Version == history.First || in.heardLate(l, rival) || anyCut(in.Upsets, in.victim, l.Server, func(cut history.Span) bool {
 		return cut.Meets(instant(in.From)) || min(cut.To, both.To)-max(cut.From, both.From) >= min(in.victim.TTL, reclaimWindow)
 	})
+}
+
+// heardLate reports whether the victim took a lock from the old primary, within the grace, after the rival
+// had moved to the new one. The rival's key must have had time to expire, and the rival must keep its lock.
+func (in incident) heardLate(l history.Lapse, rival history.Hold) bool {
+	expired := rival.FirstUntil != 0 && max(rival.FirstUntil, l.From+rival.TTL/2) <= in.victim.Granted
+	return expired && rival.Lost == "" && in.To <= l.To+youth(in.victim.TTL)
 }
 
 // vetoes reports whether an older node had the victim's key, and was in the rival's reach.

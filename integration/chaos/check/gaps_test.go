@@ -130,6 +130,22 @@ func TestAPromotionExcusesLittle(t *testing.T) {
 	require.Equal(t, violation, gapOf(t, moved, 1, victim(), held("y", 10_300, 10_600)), "before the move")
 }
 
+func TestAClientThatHearsLateOfAFailoverIsExcusedOnlyWithinTheGrace(t *testing.T) {
+	promotion := lapses(history.Promotion, 1)
+	moved := func(edits ...edit) hold {
+		return held("x", 10_100, 14_000, append(edits, func(h *hold) { h.FirstUntil = 11_080 * ms })...)
+	}
+	straggler := held("y", 11_100, 11_500, lost)
+	require.Equal(t, violation, gapOf(t, promotion, 1, moved(), straggler), "the old primary is dead")
+
+	promotion.Lapses[0].OldPrimaryUntil = 15 * time.Second
+	require.Equal(t, check.OldPrimary, gapOf(t, promotion, 1, moved(), straggler))
+	require.Equal(t, violation, gapOf(t, promotion, 1, moved(), held("y", 10_900, 11_500, lost)), "no key had expired")
+	require.Equal(t, violation, gapOf(t, promotion, 1, moved(lost), straggler), "the first holder was told")
+	require.Equal(t, violation, gapOf(t, promotion, 1, moved(), held("y", 11_100, 13_500, lost)), "after the grace")
+	require.Equal(t, violation, gapOf(t, promotion, 1, moved(acks), held("y", 11_100, 11_500, lost, acks)))
+}
+
 func TestAGapExcusesALowerTokenOnlyBetweenHoldsThatOverlap(t *testing.T) {
 	promotion, lower := lapses(history.Promotion, 1), rival(firstVersion, token(8, 9_000, 10_510))
 	require.Equal(t, check.NoGrace, gapOf(t, promotion, 1, victim(token(9, 10_700, 10_710)), lower))
