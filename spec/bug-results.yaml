@@ -7,54 +7,73 @@ Fence asks no node:
 a SET without NX:
     chaos: caught (overlap)
     model: caught
+    simulation: caught
     tests: caught
 a backer made by any late yes:
     model: caught
+    simulation: missed
     tests: caught
 a barred server that is asked:
+    simulation: missed
     tests: caught
 a cap on an epoch's youth:
     chaos: caught (overlap)
     model: caught
+    simulation: missed
     tests: caught
 a cap under the strict rule:
+    simulation: missed
     tests: caught
 a failed claim left on the nodes:
+    simulation: missed
     tests: caught
 a failed release forgotten:
+    simulation: missed
     tests: caught
 a fencing mark that never expires:
     chaos: caught (leftover)
+    simulation: caught
     tests: caught
 a first reader that takes over a key:
     chaos: caught (overlap)
+    simulation: caught
     tests: caught
 a first waiter that takes a held lock:
     chaos: caught (overlap)
+    simulation: caught
     tests: caught
 a grace after a restart, with the rule off:
+    simulation: missed
     tests: caught
 a grace dated by the holder's sighting:
     model: caught
+    simulation: missed
     tests: caught
 a grace with no cap:
+    simulation: missed
     tests: caught
 a grant in a young epoch:
     chaos: caught (overlap)
     model: caught
+    simulation: missed
     tests: caught
 a heal that takes another's hold:
     chaos: caught (overlap)
+    simulation: missed
     tests: caught
 a heal that takes another's rest:
+    simulation: missed
     tests: caught
 a key that ends before its minimum hold:
+    simulation: missed
     tests: caught
 a last reader that frees another's hold:
     chaos: caught (overlap)
+    simulation: caught
     tests: caught
 a last reader that frees another's key:
     chaos: caught (overlap)
+    simulation: missed
     tests: caught
 a late majority that makes a holder:
     chaos: caught (late-grant)
@@ -62,14 +81,18 @@ a late majority that makes a holder:
     tests: caught
 a late renewal that counts:
     model: caught
+    simulation: missed
     tests: caught
 a loss that waits for another lease's:
+    simulation: missed
     tests: caught
 a loss that waits for the renewal:
     chaos: caught (overdue)
+    simulation: missed
     tests: caught
 a loss that waits for the timer:
     chaos: caught (overdue)
+    simulation: missed
     tests: caught
 a majority one too small:
     chaos: caught (overlap)
@@ -77,19 +100,24 @@ a majority one too small:
     simulation: caught
     tests: caught
 a node blamed for the client's pause:
+    simulation: missed
     tests: caught
 a node that forgot a limit counts at once:
+    simulation: missed
     tests: caught
 a promoted server as old as its process:
     chaos: caught (overlap)
     model: caught
+    simulation: missed
     tests: caught
 a promotion that is no past:
     chaos: caught (overlap)
     model: caught
+    simulation: missed
     tests: caught
 a promotion's date that is relied on but not stored:
     model: caught
+    simulation: missed
     tests: caught
 a reclaim for only the validity that is left:
     chaos: caught (overlap)
@@ -122,75 +150,100 @@ a reclaim under a higher fencing mark:
     simulation: missed
     tests: caught
 a reclaim with no margin for another client's dates:
+    simulation: missed
     tests: caught
 a renewal that counts a new process:
     chaos: caught (overlap)
     model: caught
+    simulation: missed
     tests: caught
 a renewal that counts an unconfirmed reclaim:
     model: caught
+    simulation: missed
     tests: caught
 a renewal that need not write:
     model: caught
+    simulation: missed
     tests: caught
 a renewal that needs an old epoch:
+    simulation: missed
     tests: caught
 a renewal that revives:
     chaos: caught (holder-order)
+    simulation: caught
     tests: caught
 a renewal that shortens:
+    simulation: missed
     tests: caught
 a renewal that waits its turn:
+    simulation: missed
     tests: caught
 a renewal without acks:
     chaos: caught (overlap)
     model: caught
+    simulation: missed
     tests: caught
 a replaced primary's yes that counts:
     chaos: caught (overlap)
     model: caught
+    simulation: missed
     tests: caught
 a resume after a forced release:
+    simulation: missed
     tests: caught
 a rolling restart taken for a new set:
     chaos: caught (overlap)
     model: caught
+    simulation: missed
     tests: caught
 a round that waits for every node:
     simulation: missed
     tests: caught
 a run missed for a failover long past:
+    simulation: missed
     tests: caught
 a server that votes twice:
     chaos: caught (overlap)
     simulation: missed
     tests: caught
 a side key in another Cluster slot:
+    simulation: caught
     tests: caught
 a side key that does not start with its lock's:
+    simulation: missed
     tests: caught
 a single attempt that waits out every grace:
+    simulation: missed
     tests: caught
 a slot given twice:
     chaos: caught (overlap)
+    simulation: caught
     tests: caught
 a slot map that keeps expired holders:
+    simulation: missed
     tests: caught
 a slot that never lapses:
+    simulation: missed
     tests: caught
 a slot used before its time:
+    simulation: missed
     tests: caught
 a split vote left unsettled:
+    simulation: missed
     tests: caught
 a storm of retries in an outage:
+    simulation: missed
     tests: caught
 a stretch that overlaps the last:
     chaos: caught (over-limit)
+    simulation: caught
     tests: caught
 a suspension ignored:
+    simulation: missed
     tests: caught
 a timer that stays set for a later lease:
     chaos: caught (unexplained-loss)
+    simulation: missed
     tests: caught
 a token accepted by a minority:
     chaos: caught (holder-order)
@@ -199,42 +252,54 @@ a token accepted by a minority:
     tests: caught
 a token given in a grace:
     model: caught
+    simulation: missed
     tests: caught
 a value resumed twice:
+    simulation: missed
     tests: caught
 a value reused after release:
     chaos: caught (overlap)
     model: caught
+    simulation: caught
     tests: caught
 a waiter that does not poll:
+    simulation: caught
     tests: caught
 a watchdog that renews late:
+    simulation: missed
     tests: caught
 a yes with too few acks:
     chaos: caught (overlap)
     model: caught
+    simulation: missed
     tests: caught
 a young yes that counts:
     chaos: caught (overlap)
     model: caught
+    simulation: caught
     tests: caught
 an acquire that takes over a key:
     chaos: caught (overlap)
     model: caught
+    simulation: caught
     tests: caught
 an age that goes back:
+    simulation: missed
     tests: caught
 an end that can be undone:
+    simulation: caught
     tests: caught
 an epoch that is not read again:
     chaos: caught (overlap)
     model: caught
+    simulation: missed
     tests: caught
 an error taken for a no:
     simulation: missed
     tests: caught
 contexts that end after the release:
     chaos: caught (not-told)
+    simulation: caught
     tests: caught
 drift ignored:
     chaos: caught (overpromise)
@@ -242,6 +307,7 @@ drift ignored:
     simulation: caught
     tests: caught
 every request costs the same:
+    simulation: missed
     tests: caught
 'gap: a TTL above the cap, on one node':
     model: caught
@@ -262,22 +328,25 @@ go-redis left to resend:
     tests: caught
 half of the nodes taken for a new set:
     chaos: caught (overlap)
+    simulation: missed
     tests: caught
 no grace:
     chaos: caught (overlap)
     model: caught
-    simulation: missed
+    simulation: caught
     tests: caught
 no grace after a restart that the client saw:
     chaos: caught (overlap)
     model: caught
-    simulation: missed
+    simulation: caught
     tests: caught
 no healing:
+    simulation: missed
     tests: caught
 no new youth when a replica attaches:
     chaos: caught (overlap)
     model: caught
+    simulation: missed
     tests: caught
 no reclaim until the next renewal:
     simulation: missed
@@ -290,12 +359,15 @@ no veto for an older node:
 release without comparing the value:
     chaos: caught (overlap)
     model: caught
+    simulation: caught
     tests: caught
 release without comparing the value, in a batch:
     chaos: caught (overlap)
     model: caught
+    simulation: caught
     tests: caught
 requests that overtake those in flight:
+    simulation: missed
     tests: caught
 the first name decides for all:
     chaos: caught (overlap)
@@ -309,6 +381,7 @@ the restart rule off:
 trust that forgets a rival's longer TTL:
     chaos: caught (overlap)
     model: caught
+    simulation: missed
     tests: caught
 validity counted from the reply:
     chaos: caught (overlap)
@@ -321,7 +394,9 @@ validity counted from the reply, in every round:
     simulation: caught
     tests: caught
 youth is the larger of TTL and minimum hold, not their sum:
+    simulation: missed
     tests: caught
 youth that ignores the life of a key:
     chaos: caught (overlap)
+    simulation: caught
     tests: caught
