@@ -184,6 +184,34 @@ func TestAWholeBurstIsAdmittedOverASlowLink(t *testing.T) {
 	}
 }
 
+// A new client has yet to learn how slow its link is, so it may ask for slots later than it needed to.
+func TestTheEndOfABurstIsLateByAFewRoundTripsAtMost(t *testing.T) {
+	limit := pace.Limit{Events: 1, Per: time.Minute, Burst: 2}
+	for _, roundTrip := range []time.Duration{ms, 5 * ms, 20 * ms, 40 * ms, 100 * ms} {
+		for earlierCalls := range 4 {
+			synctest.Test(t, func(t *testing.T) {
+				w := newWorld(t, rand.New(rand.NewPCG(1, 2)), setup{nodes: 3, clients: 2, roundTrip: roundTrip, ttl: time.Second})
+				defer w.finish(t, fmt.Sprintf("The round trip was %v, after %d earlier calls.", roundTrip, earlierCalls))
+				for _, c := range w.lockers {
+					for i := range earlierCalls {
+						assert.NoError(t, pace.Wait(t.Context(), c, fmt.Sprint("another ", i), pace.Limit{Events: 100, Per: time.Second, Burst: 100}))
+					}
+				}
+				_, err := pace.Try(t.Context(), w.lockers[0], name, limit)
+				assert.NoError(t, err)
+				retryAfter, err := pace.Try(t.Context(), w.lockers[1], name, limit)
+				if err != nil {
+					assert.ErrorIs(t, err, pace.ErrLimited)
+					assert.LessOrEqual(t, retryAfter, 8*roundTrip) // after refusals, a claim allows up to eight times as long for the way there
+					time.Sleep(retryAfter)
+					_, err = pace.Try(t.Context(), w.lockers[1], name, limit)
+					assert.NoError(t, err)
+				}
+			})
+		}
+	}
+}
+
 func TestASlowLinkCostsNoneOfTheRate(t *testing.T) {
 	paced(t, setup{nodes: 1, clients: 1, roundTrip: 40 * ms}, pace.Limit{Events: 500, Per: time.Second, Burst: 50}, func(t *testing.T, a *admissions) {
 		a.during(4*time.Second, func(ctx context.Context, all *sync.WaitGroup) { a.saturate(ctx, all, 0, 4, true, 0) })
