@@ -26,7 +26,7 @@ func startNodes() (nodeSet, error) {
 }
 
 func startServers() (nodeSet, error) {
-	servers, err := redisproc.StartN(nodeCount)
+	servers, err := redisproc.StartYoungN(nodeCount)
 	if err != nil {
 		return nodeSet{}, err
 	}

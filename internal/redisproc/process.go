@@ -26,8 +26,8 @@ type process struct {
 	exited chan struct{}
 }
 
-// launch starts a process and waits until it answers.
-func launch(binary string, port *Port, args []string) (*process, error) {
+// launch starts a process and waits until it answers. A nil env is this process's.
+func launch(binary string, port *Port, args, env []string) (*process, error) {
 	dir, err := os.MkdirTemp("", "redisproc-")
 	if err != nil {
 		return nil, err
@@ -38,6 +38,7 @@ func launch(binary string, port *Port, args []string) (*process, error) {
 	p.cmd = exec.Command(binary, append([]string{
 		config, "--bind", "127.0.0.1", "--port", port.String(), "--dir", dir, "--appendonly", "no",
 	}, args...)...)
+	p.cmd.Env = env
 	p.cmd.Stdout, p.cmd.Stderr = &p.output, &p.output
 	dieWithParent(p.cmd)
 

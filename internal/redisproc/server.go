@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"sync"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 )
@@ -39,10 +40,31 @@ type Server struct {
 
 var errDown = errors.New("redisproc: the server is not running")
 
+// oldEnough is the uptime from which a server grants locks with the default options.
+const oldEnough = 12 * time.Second
+
 // Start runs a server without persistence on a free loopback port, and returns
 // once it answers. The args are added to its command line, as in
 // Start("--maxmemory", "1mb"). On Linux the server dies with this process.
+//
+// The server reports an uptime of an hour, so that no lock has to wait for it.
+// That takes Linux and a C compiler. Without them, Start waits until the server
+// has been up for 12 s.
 func Start(args ...string) (*Server, error) {
+	if library, err := agedLibrary(); err == nil {
+		return start(args, preloading(library))
+	}
+	server, err := StartYoung(args...)
+	if err == nil {
+		time.Sleep(oldEnough)
+	}
+	return server, err
+}
+
+// StartYoung is Start for a server that reports its true uptime. It never waits.
+func StartYoung(args ...string) (*Server, error) { return start(args, nil) }
+
+func start(args, env []string) (*Server, error) {
 	binary, err := Binary()
 	if err != nil {
 		return nil, err
@@ -54,7 +76,7 @@ func Start(args ...string) (*Server, error) {
 			return nil, err
 		}
 		var proc *process
-		if proc, err = launch(binary, port, args); err == nil {
+		if proc, err = launch(binary, port, args, env); err == nil {
 			return &Server{binary: binary, args: args, port: port, proc: proc}, nil
 		}
 		port.Release()
@@ -66,12 +88,17 @@ func Start(args ...string) (*Server, error) {
 }
 
 // StartN starts n servers side by side. If one fails, none is left running.
-func StartN(n int, args ...string) ([]*Server, error) {
+func StartN(n int, args ...string) ([]*Server, error) { return startN(n, Start, args) }
+
+// StartYoungN is StartN for servers that report their true uptime.
+func StartYoungN(n int, args ...string) ([]*Server, error) { return startN(n, StartYoung, args) }
+
+func startN(n int, startOne func(...string) (*Server, error), args []string) ([]*Server, error) {
 	servers := make([]*Server, n)
 	var group errgroup.Group
 	for i := range servers {
 		group.Go(func() (err error) {
-			servers[i], err = Start(args...)
+			servers[i], err = startOne(args...)
 			return err
 		})
 	}
@@ -123,7 +150,7 @@ func (s *Server) kill() error {
 }
 
 // Restart kills the server if it is running, and starts it again, empty, on the
-// same port.
+// same port. Its uptime starts from zero.
 func (s *Server) Restart() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -132,7 +159,7 @@ func (s *Server) Restart() error {
 	}
 	err := s.kill()
 	if err == nil {
-		s.proc, err = launch(s.binary, s.port, s.args)
+		s.proc, err = launch(s.binary, s.port, s.args, nil)
 	}
 	return err
 }

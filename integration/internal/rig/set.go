@@ -14,16 +14,30 @@ import (
 // Set is a list of servers. Slice it to act on some: nodes[:2].Freeze().
 type Set []*Node
 
-// Start starts n servers with the given redis-server arguments.
+// Start starts n servers with the given redis-server arguments. They look old
+// enough to grant locks at once, until they are restarted.
 func Start(t testing.TB, n int, args ...string) Set {
 	t.Helper()
 	servers, err := redisproc.StartN(n, args...)
 	require.NoError(t, err)
+	return adopt(t, servers, args)
+}
+
+// StartYoung is Start for servers that show that they have just started.
+func StartYoung(t testing.TB, n int, args ...string) Set {
+	t.Helper()
+	servers, err := redisproc.StartYoungN(n, args...)
+	require.NoError(t, err)
+	return adopt(t, servers, args)
+}
+
+// adopt makes nodes of servers that were started with args, and ends them with the test.
+func adopt(t testing.TB, servers []*redisproc.Server, args []string) Set {
 	var password string
 	if i := slices.Index(args, "--requirepass"); i >= 0 {
 		password = args[i+1]
 	}
-	set := make(Set, n)
+	set := make(Set, len(servers))
 	for i, server := range servers {
 		t.Cleanup(server.Close)
 		admin := Client(t, &redis.Options{Addr: server.Addr(), Password: password})
