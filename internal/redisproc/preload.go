@@ -13,17 +13,20 @@ import (
 	"sync"
 )
 
-//go:embed preload/aged.c
-var agedSource string
+//go:embed preload/clock.c
+var clockSource string
 
 // agedLibrary is the path of the library that makes a server look an hour old.
-var agedLibrary = sync.OnceValues(func() (string, error) { return compile(agedSource) })
+var agedLibrary = sync.OnceValues(func() (string, error) { return compile(clockSource) })
 
 // compile returns the path of a shared library made from C source. The library
 // is kept in the user's cache folder, under a name that depends on the source.
 func compile(source string) (string, error) {
 	if runtime.GOOS != "linux" {
 		return "", fmt.Errorf("redisproc: preloading a library needs Linux: %w", errors.ErrUnsupported)
+	}
+	if _, err := exec.LookPath("cc"); err != nil {
+		return "", fmt.Errorf("redisproc: preloading a library needs a C compiler: %w", errors.ErrUnsupported)
 	}
 	cache, err := os.UserCacheDir()
 	if err != nil {

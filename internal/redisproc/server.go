@@ -64,6 +64,16 @@ func Start(args ...string) (*Server, error) {
 // StartYoung is Start for a server that reports its true uptime. It never waits.
 func StartYoung(args ...string) (*Server, error) { return start(args, nil) }
 
+// StartAhead is Start for a server whose clock is some whole seconds ahead, until it is
+// restarted. Without Linux and a C compiler, the error is [errors.ErrUnsupported].
+func StartAhead(ahead time.Duration, args ...string) (*Server, error) {
+	library, err := compile(fmt.Sprintf("#define AHEAD %d\n%s", ahead/time.Second, clockSource))
+	if err != nil {
+		return nil, err
+	}
+	return start(args, preloading(library))
+}
+
 func start(args, env []string) (*Server, error) {
 	binary, err := Binary()
 	if err != nil {

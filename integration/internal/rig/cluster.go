@@ -72,7 +72,7 @@ func StartCluster(t testing.TB, config ClusterConfig) *Cluster {
 		c.useTLS()
 	}
 	for i := range config.Shards {
-		shard := c.startShard()
+		shard := c.startShard(0)
 		first, end := i*slotCount/config.Shards, (i+1)*slotCount/config.Shards
 		// Equal epochs would have to be told apart by gossip, which takes seconds.
 		shard.Primary.Do("cluster", "set-config-epoch", i+1)
@@ -86,9 +86,12 @@ func StartCluster(t testing.TB, config ClusterConfig) *Cluster {
 }
 
 // AddShard adds a shard that has no slots yet.
-func (c *Cluster) AddShard() *Shard {
+func (c *Cluster) AddShard() *Shard { c.t.Helper(); return c.AddShardAhead(0) }
+
+// AddShardAhead is AddShard for servers whose clocks are some whole seconds ahead.
+func (c *Cluster) AddShardAhead(ahead time.Duration) *Shard {
 	c.t.Helper()
-	shard := c.startShard()
+	shard := c.startShard(ahead)
 	c.join([]*Shard{shard})
 	return shard
 }
@@ -151,16 +154,16 @@ func (c *Cluster) useTLS() {
 	c.TLS = trusting(c.t, certFile, keyFile)
 }
 
-func (c *Cluster) startShard() *Shard {
-	shard := &Shard{cluster: c, Primary: c.startNode()}
+func (c *Cluster) startShard(ahead time.Duration) *Shard {
+	shard := &Shard{cluster: c, Primary: c.startNode(ahead)}
 	for range c.config.Replicas {
-		shard.Replicas = append(shard.Replicas, c.startNode())
+		shard.Replicas = append(shard.Replicas, c.startNode(ahead))
 	}
 	c.Shards = append(c.Shards, shard)
 	return shard
 }
 
-func (c *Cluster) startNode() *Node {
+func (c *Cluster) startNode(ahead time.Duration) *Node {
 	c.t.Helper()
 	m := member{busPort: c.reservePort().String()}
 	args := []string{
@@ -182,7 +185,13 @@ func (c *Cluster) startNode() *Node {
 		m.addr = port.Addr()
 		args = slices.Concat(args, c.tlsArgs, []string{"--tls-port", port.String()})
 	}
-	n := Start(c.t, 1, append(args, c.config.Args...)...)[0]
+	args = append(args, c.config.Args...)
+	var n *Node
+	if ahead == 0 {
+		n = Start(c.t, 1, args...)[0]
+	} else {
+		n = StartAhead(c.t, ahead, args...)
+	}
 	if !c.config.TLS {
 		m.addr = n.Addr()
 	}

@@ -1,6 +1,7 @@
 package rig
 
 import (
+	"errors"
 	"slices"
 	"testing"
 	"time"
@@ -29,6 +30,18 @@ func StartYoung(t testing.TB, n int, args ...string) Set {
 	servers, err := redisproc.StartYoungN(n, args...)
 	require.NoError(t, err)
 	return adopt(t, servers, args)
+}
+
+// StartAhead starts a server whose clock is some whole seconds ahead. It skips the test on
+// a machine where that cannot be done.
+func StartAhead(t testing.TB, ahead time.Duration, args ...string) *Node {
+	t.Helper()
+	server, err := redisproc.StartAhead(ahead, args...)
+	if errors.Is(err, errors.ErrUnsupported) {
+		t.Skip(err)
+	}
+	require.NoError(t, err)
+	return adopt(t, []*redisproc.Server{server}, args)[0]
 }
 
 // adopt makes nodes of servers that were started with args, and ends them with the test.
