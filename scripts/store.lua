@@ -16,14 +16,16 @@ end
 -- Removes a hold. Returns true if it was the last.
 local function remove(current, value)
   if current ~= value then
-    redis.call('ZREM', holders, value)
     drop_expired()
+    redis.call('ZREM', holders, value)
     if fit_group() then
       update_map(value, -1)
       return false
     end
   end
-  redis.call('DEL', key, holders)
+  -- One at a time: a shard that is importing the slot refuses a command on several keys if one is missing.
+  redis.call('DEL', key)
+  redis.call('DEL', holders)
   return true
 end
 

@@ -47,7 +47,8 @@ func (c *conn) Exchange(ctx context.Context, batch []Command, results []Result) 
 	if s.troubled {
 		c.shards.setTroubled(c.shard, false)
 	}
-	if info != nil && info.Cluster && !c.opaque {
+	if !c.opaque {
+		c.noticeCluster(ctx, results)
 		c.redirect(batch, results)
 	}
 	return info, nil
@@ -116,7 +117,7 @@ func (c *conn) send(ctx context.Context, batch []Command, results []Result, form
 			needsAcks = needsAcks || (c.Acks > 0 && batch[i].NeedsAcks)
 		}
 	}
-	messages := c.encoder.encode(ctx, batch, results, form, info)
+	messages := c.encoder.encode(ctx, batch, results, form, info, c.MixesKeys(info))
 	defer clear(messages)
 	defer c.encoder.cmds.reset()
 	if len(messages) > 0 || info == nil {
@@ -134,6 +135,7 @@ func (c *conn) send(ctx context.Context, batch []Command, results []Result, form
 		if err := m.cmd.Err(); err != nil && (len(m.serves) > 1 || isNoScript(err)) {
 			again = true
 		}
+		c.noteRefusal(m.cmd.Err())
 		m.decode(batch, results)
 	}
 	return info, again, nil

@@ -3,6 +3,7 @@ package transport
 import (
 	"context"
 	"fmt"
+	"net"
 	"strings"
 
 	"github.com/redis/go-redis/v9"
@@ -30,8 +31,6 @@ func (c *conn) redirect(batch []Command, results []Result) {
 		if r.Err == nil || r.Barred {
 			continue
 		}
-		// A shard that is giving a slot away stops a script at the first key that it lacks.
-		stopped := isReply(r.Err) && strings.Contains(r.Err.Error(), "non local key")
 		r.Unapplied = r.Unapplied && !command.begun
 		detour := Detour{Narrow: command.Narrow, begun: !r.Unapplied}
 		if addr, moved := redis.IsMovedError(r.Err); moved {
@@ -39,7 +38,7 @@ func (c *conn) redirect(batch []Command, results []Result) {
 			c.shards.updateSoon()
 		} else if addr, ask := redis.IsAskError(r.Err); ask {
 			r.Shard, detour.Asking = c.shards.follow(command.Key, c.complete(addr), false), true
-		} else if _, narrows := scripts.Narrow(command.Call); narrows && !command.Narrow && (stopped || redis.IsTryAgainError(r.Err)) {
+		} else if _, narrows := scripts.Narrow(command.Call); narrows && !command.Narrow && (stoppedByMove(r.Err) || redis.IsTryAgainError(r.Err)) {
 			// From the owner again, as only it can say that the key has left.
 			r.Shard, detour.Narrow = c.Route(command.Key), true
 		} else {
@@ -52,8 +51,18 @@ func (c *conn) redirect(batch []Command, results []Result) {
 	}
 }
 
-// complete is reachable for an address that this shard gave.
+// stoppedByMove reports whether a shard stopped a script at a key that it lacks, as the slot is
+// moving. From Redis 7.4, it has other words if the script's command had several keys.
+func stoppedByMove(err error) bool {
+	return isReply(err) && (strings.Contains(err.Error(), "non local key") || strings.Contains(err.Error(), "during rehashing of the slot"))
+}
+
+// complete returns a form that can be dialled of an address in this shard's MOVED or ASK.
 func (c *conn) complete(addr string) string {
+	// Redis writes an IPv6 host there without its brackets.
+	if colon := strings.LastIndexByte(addr, ':'); colon >= 0 && addr[0] != '[' {
+		addr = net.JoinHostPort(addr[:colon], addr[colon+1:])
+	}
 	s := c.shards.look(c.shard)
 	if s.given != nil {
 		return reachable(addr, s.given.WithTimeout(c.IOTimeout).Options().Addr)
@@ -79,6 +88,3 @@ func (c *conn) passOn(ctx context.Context, batch []Command, results []Result) er
 	}
 	return nil
 }
-
-// IsCrossSlot reports whether a Cluster has refused a name for good.
-func IsCrossSlot(err error) bool { return redis.HasErrorPrefix(err, "CROSSSLOT") }

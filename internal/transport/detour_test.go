@@ -30,6 +30,7 @@ func firstOfTwoShards() *conn {
 
 func TestWhereACommandGoesAfterAnError(t *testing.T) {
 	const tryAgain, stopped = serverError("TRYAGAIN later"), serverError("ERR Script attempted to access a non local key")
+	const rehashing = serverError("ERR Unable to execute command 'del' in script because undeclared keys were accessed during rehashing of the slot")
 	for name, c := range map[string]struct {
 		call         scripts.Call
 		before       Detour
@@ -44,6 +45,7 @@ func TestWhereACommandGoesAfterAnError(t *testing.T) {
 		"ASK leaves the map":              {err: serverError("ASK 1 host:2"), want: &Detour{Asking: true}, shard: 1},
 		"TRYAGAIN narrows, at the owner":  {before: Detour{Asking: true}, err: tryAgain, want: &Detour{Narrow: true}},
 		"a stopped script narrows":        {err: stopped, want: &Detour{Narrow: true, begun: true}},
+		"in the words of Redis 7.4 too":   {err: rehashing, want: &Detour{Narrow: true, begun: true}},
 		"a call is narrowed only once":    {before: Detour{Narrow: true}, err: tryAgain},
 		"some calls cannot be narrowed":   {call: scripts.Fence{}, err: tryAgain},
 		"CLUSTERDOWN is the answer":       {err: serverError("CLUSTERDOWN The cluster is down")},
@@ -58,6 +60,15 @@ func TestWhereACommandGoesAfterAnError(t *testing.T) {
 
 		assert.Equal(t, Result{Err: c.err, Unapplied: stopsBeforeAWrite(c.err), Detour: c.want, Shard: c.shard}, results[0], name)
 		assert.Equal(t, c.owner, conn.Route("k"), name)
+	}
+}
+
+func TestAnAddressInARedirectionCanBeDialled(t *testing.T) {
+	for given, want := range map[string]string{
+		"fd00::2:7000": "[fd00::2]:7000", "[fd00::2]:7000": "[fd00::2]:7000", "::ffff:10.0.0.1:7000": "[::ffff:10.0.0.1]:7000",
+		"10.0.0.1:7000": "10.0.0.1:7000", ":7000": "host:7000", "": "",
+	} {
+		assert.Equal(t, want, firstOfTwoShards().complete(given))
 	}
 }
 

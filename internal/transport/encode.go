@@ -31,12 +31,11 @@ type encoder struct {
 
 // encode returns a batch's messages, which are good until the next call. After the
 // compact form, results are those of the last try. to is nil if the server is not known.
-func (e *encoder) encode(ctx context.Context, batch []Command, results []Result, form form, to *Info) []message {
-	routed := to == nil
-	compacts := form == compact && !routed
+// mixes is set if all keys are on that one server, and a call may have any of them.
+func (e *encoder) encode(ctx context.Context, batch []Command, results []Result, form form, to *Info, mixes bool) []message {
+	compacts := form == compact && to != nil
 	e.single = e.single[:0]
-	// A Cluster refuses a call whose keys are in several slots.
-	merges := compacts && !to.Cluster && len(batch) > 1 && slices.ContainsFunc(batch, func(c Command) bool { return mergeable(c.Call) })
+	merges := compacts && mixes && len(batch) > 1 && slices.ContainsFunc(batch, func(c Command) bool { return mergeable(c.Call) })
 	if merges {
 		e.merger.seen = keySet{}
 	}
@@ -59,11 +58,11 @@ func (e *encoder) encode(ctx context.Context, batch []Command, results []Result,
 			narrow, _ := scripts.Narrow(c.Call)
 			m.cmd = newScriptCmd(ctx, narrow, form != compact)
 		// The script in place of SET has a Cluster refuse at once what it would refuse later.
-		case compacts && c.Args != nil && (!to.Cluster || !splitsSlots(c.Key)):
+		case compacts && c.Args != nil && (mixes || !splitsSlots(c.Key)):
 			m.cmd = e.cmds.command(ctx, c.Args)
 		case form == compact:
 			m.cmd = newScriptCmd(ctx, c.Call, false)
-		case routed || to.Cluster: // any call may be the first that its server takes
+		case !mixes: // any call may be the first that its server takes
 			m.cmd = newScriptCmd(ctx, c.Call, true)
 		case (form == withSources || isNoScript(results[i].Err)) && !slices.Contains(loaded, script):
 			m.cmd, loaded = newScriptCmd(ctx, c.Call, true), append(loaded, script)

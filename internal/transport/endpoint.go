@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -37,6 +38,8 @@ type endpoint struct {
 	shards surveyor
 	dates  dates
 	cancel context.CancelFunc
+	// refusedSlots is set once the node has refused a call for having keys in several slots.
+	refusedSlots atomic.Bool
 }
 
 // singleServer is a client of one server at a time, which can lend a single connection.

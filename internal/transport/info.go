@@ -19,6 +19,8 @@ type Info struct {
 	Replicas int  // that are connected to it
 	Cluster  bool // it is a member of one
 	Sentinel bool // it watches a group, and has no data
+	// Standalone is set if it says that it is one plain server.
+	Standalone bool
 	// Stray is set if other processes answer for the node's other keys, and we cannot tell
 	// which is whose.
 	Stray bool
@@ -74,6 +76,7 @@ func parseInfo(text string, clock int64, seen time.Time) *Info {
 		Seen:      seen,
 	}
 	info.Sentinel = infoField(text, "redis_mode") == "sentinel" || infoField(text, "server_mode") == "sentinel"
+	info.Standalone = !info.Cluster && (infoField(text, "redis_mode") == "standalone" || infoField(text, "server_mode") == "standalone")
 	// A managed service has a limit even where its proxy does not tell it.
 	info.HasMaxMemory = limitErr == nil
 	if !info.HasMaxMemory && policy != "" {

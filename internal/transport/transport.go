@@ -31,6 +31,8 @@ type Endpoint interface {
 	// KeyOn returns a key of the shard's that starts with the prefix and ends with suffix. A
 	// prefix with a hash tag allows that for one shard only: check it with Route.
 	KeyOn(shard int, suffix string) string
+	// MixesKeys reports whether one call to a server of the node may have the keys of several locks.
+	MixesKeys(to *Info) bool
 	// Doubt has a Cluster look for a shard's new primary, until the shard answers again.
 	Doubt(shard int)
 	// Connect does no I/O. The connection is made when it is first used. gate may be nil.

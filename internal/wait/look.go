@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/goredlock/go-redlock/internal/node"
+	"github.com/goredlock/go-redlock/internal/transport"
 	"github.com/goredlock/go-redlock/quorum"
 )
 
@@ -73,6 +74,8 @@ func (l *look) Hear(_ int, answer *node.Answer) {
 	if answer.Vote == quorum.Yes {
 		return
 	}
+	// The node has just shown that it is sharded. The waiters will come back on pages of one slot each.
+	regroup := transport.IsCrossSlot(answer.Err)
 	for index, i := range l.idlers {
 		var news byte // none from a node that failed
 		if index < len(answer.Reply.Text) {
@@ -82,7 +85,7 @@ func (l *look) Hear(_ int, answer *node.Answer) {
 			continue
 		}
 		doubts := int(l.doubts[index].Add(1))
-		if news == placeGone || !quorum.Enough(l.nodes-doubts, l.nodes) {
+		if regroup || news == placeGone || !quorum.Enough(l.nodes-doubts, l.nodes) {
 			nudge(i.woken)
 		}
 	}

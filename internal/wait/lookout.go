@@ -49,7 +49,7 @@ type idler struct {
 // pageKind is equal for idlers that can share a look.
 type pageKind struct {
 	every time.Duration
-	slot  int // a Cluster takes no call whose keys are in several
+	slot  int // a node that is sharded takes no call whose keys are in several
 }
 
 // page lasts as long as it has idlers.
@@ -65,7 +65,7 @@ func (lo *lookout) isCrowded() bool { return lo.standing.Load() > crowd }
 func (lo *lookout) watch(i *idler, every time.Duration) (stop func()) {
 	kind := pageKind{every: every}
 	for _, n := range lo.nodes.Nodes {
-		if process := n.For(i.key).Process(); process != nil && process.Cluster {
+		if process := n.For(i.key).Process(); process != nil && !n.MixesKeys(process.Info) {
 			kind.slot = transport.Slot(i.key)
 		}
 	}

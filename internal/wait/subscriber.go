@@ -7,8 +7,12 @@ import (
 	"github.com/goredlock/go-redlock/internal/transport"
 )
 
-// resubscribeAfter is the pause after a subscription has broken.
-const resubscribeAfter = 250 * time.Millisecond
+const (
+	// resubscribeAfter is the pause after a subscription has broken.
+	resubscribeAfter = 250 * time.Millisecond
+	// longestRefusalPause is the most that it grows to, on a server that lets nobody subscribe.
+	longestRefusalPause = 30 * time.Second
+)
 
 // subscriber keeps one server's subscription in step with the channels that waiters want.
 type subscriber struct {
@@ -21,29 +25,42 @@ type subscriber struct {
 }
 
 // run lasts until the nodes are closed.
+//
+// Servers refuse SUBSCRIBE in many ways: with any words, or by hanging up. So the pause doubles
+// whenever a subscription ends before its first event, for as long as the server is otherwise up.
 func (s *subscriber) run(ctx context.Context) {
 	n := s.nodes.Nodes[s.index]
+	refusalPause := resubscribeAfter
 	for {
-		if n.Shard(s.shard).Up() && s.begin() {
-			s.serve(ctx, n.Subscribe(ctx, s.shard))
+		pause, wake := resubscribeAfter, s.wake
+		if !n.Shard(s.shard).Up() {
+			refusalPause = resubscribeAfter
+		} else if s.begin() {
+			worked := s.serve(ctx, n.Subscribe(ctx, s.shard))
 			s.end()
+			if worked {
+				refusalPause = resubscribeAfter
+			} else {
+				pause, wake = refusalPause, nil // a new channel would fare no better
+				refusalPause = min(2*refusalPause, longestRefusalPause)
+			}
 		}
 		select {
 		case <-ctx.Done():
 			return
-		case <-s.wake:
-		case <-time.After(resubscribeAfter):
+		case <-wake:
+		case <-time.After(pause):
 		}
 	}
 }
 
-// serve lasts until the subscription breaks.
-func (s *subscriber) serve(ctx context.Context, subscription transport.Subscription) {
+// serve lasts until the subscription breaks, and reports whether it had any event.
+func (s *subscriber) serve(ctx context.Context, subscription transport.Subscription) (worked bool) {
 	if s.sendChanges(subscription) != nil {
 		subscription.Close()
-		return
+		return false
 	}
-	broken := make(chan struct{})
+	broken := make(chan struct{}) // worked may be read once it is closed
 	go func() {
 		defer close(broken)
 		for {
@@ -51,13 +68,18 @@ func (s *subscriber) serve(ctx context.Context, subscription transport.Subscript
 			if err != nil {
 				return
 			}
+			worked = true
 			s.deliver(s.index, event)
 		}
 	}()
-	defer func() {
-		subscription.Close()
-		<-broken
-	}()
+	s.keepInStep(ctx, subscription, broken)
+	subscription.Close()
+	<-broken
+	return worked
+}
+
+// keepInStep sends each change of the channels, until the subscription breaks.
+func (s *subscriber) keepInStep(ctx context.Context, subscription transport.Subscription, broken <-chan struct{}) {
 	sweep := time.NewTicker(linger)
 	defer sweep.Stop()
 	for s.sendChanges(subscription) == nil {
