@@ -9,24 +9,53 @@ local key, line, holders = KEYS[1], KEYS[2], KEYS[3]
 
 local GROUP = 'rl1-group:'
 
+-- The time at which the last holder expires, or 0 if there is none.
+local function last_expiry()
+  return tonumber(redis.call('ZREVRANGE', holders, 0, 0, 'WITHSCORES')[2] or 0)
+end
+
+-- The ms by which the scores are behind this node's clock. That happens when a slot moves
+-- here from a node whose clock is behind: the scores come as they are, but the set's expiry
+-- comes as the time that is left. fit_group put that expiry 1 ms after the last score, so
+-- the gap between the two shows the difference of the clocks.
+local lags = {} -- by set, so that each is measured once in a call
+local function lag()
+  if not lags[holders] then
+    local last, life = last_expiry(), redis.call('PTTL', holders)
+    local gap = last > 0 and life >= 0 and now_ms() + life - (last + 1) or 0
+    lags[holders] = gap > 5 and gap or 0 -- less is the time that scripts take
+  end
+  return lags[holders]
+end
+
 local function holds(current, value)
   if strip(GROUP, current) then
-    return tonumber(redis.call('ZSCORE', holders, value) or 0) >= now_ms()
+    local expiry = tonumber(redis.call('ZSCORE', holders, value) or 0)
+    return expiry > 0 and (expiry >= now_ms() or expiry + lag() >= now_ms())
   end
   return current == value
 end
 
--- A script calls this before it adds to a group: a node that is out of memory
--- refuses one that begins by adding.
+-- Also puts the scores on this node's clock. A script calls this before any other change
+-- to a group, which would hide the lag. And a node that is out of memory refuses a script
+-- that begins by adding.
 local function drop_expired()
-  if redis.call('ZREMRANGEBYSCORE', holders, 1, '(' .. int(now_ms())) > 0 then
+  local behind = lag()
+  if redis.call('ZREMRANGEBYSCORE', holders, 1, '(' .. int(now_ms() - behind)) > 0 then
     redis.call('ZREMRANGEBYSCORE', holders, 0, 0) -- the map has their slots as taken
+  end
+  if behind > 0 then
+    local members = redis.call('ZRANGEBYSCORE', holders, 1, '+inf', 'WITHSCORES')
+    for i = 1, #members, 2 do
+      redis.call('ZADD', holders, int(members[i + 1] + behind), members[i])
+    end
+    lags[holders] = 0
   end
 end
 
 -- Lets a group's keys outlive its holders. Returns false if there are none.
 local function fit_group()
-  local last = tonumber(redis.call('ZREVRANGE', holders, 0, 0, 'WITHSCORES')[2] or 0)
+  local last = last_expiry()
   if last == 0 then
     return false
   end

@@ -11,9 +11,10 @@ local function add(value, micros)
 end
 
 if strip(GROUP, current) then
-  local members = redis.call('ZRANGEBYSCORE', holders, int(now_ms()), '+inf', 'WITHSCORES')
+  local now = now_ms() - lag() -- by the clock of the scores
+  local members = redis.call('ZRANGEBYSCORE', holders, int(now), '+inf', 'WITHSCORES')
   for i = 1, #members, 2 do
-    add(members[i], (members[i + 1] - now_ms()) * 1000)
+    add(members[i], (members[i + 1] - now) * 1000)
   end
 elseif strip(TURN, current) then
   add(TURN, math.max(read_turn(current) - now_us(), 0))
