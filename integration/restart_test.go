@@ -136,21 +136,6 @@ func TestRuleTurnedOffCountsARestartedNodeAtOnce(t *testing.T) {
 	requireOnlyTheRuleRefuses(t, nodes.Addrs(), ttl)
 }
 
-func TestLongestTTLProtectsALongLockFromAShortOne(t *testing.T) {
-	t.Parallel()
-	short := redlock.WithTTL(500 * ms)
-	nodes := rig.Start(t, 5)
-	nodes.AwaitUptime(5 * time.Second)
-	holdBareMajority(t, nodes, longTTL)
-	nodes[2].Restart()
-	nodes[2:3].AwaitUptime(3 * time.Second) // no longer young by the short TTL
-
-	_ = refusal(t, rig.Locker(t, nodes.Addrs(), redlock.WithLongestTTL(time.Minute)), short)
-
-	// Without the option the rule cannot know of the long lock.
-	mustLock(t, rig.Locker(t, nodes.Addrs()), short)
-}
-
 func TestOlderNodesKeepTheirVetoOverARestartedMajority(t *testing.T) {
 	t.Parallel()
 	nodes := rig.Start(t, 5)

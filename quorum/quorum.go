@@ -2,8 +2,6 @@
 // clock.
 package quorum
 
-import "time"
-
 // Vote is one node's answer to one request.
 type Vote uint8
 
@@ -29,17 +27,10 @@ func (v Vote) String() string {
 	}
 }
 
-// Ballot is a node's vote, with what is known of the server behind it. A round
+// Ballot is a node's vote, and the server behind it. A round
 // has one ballot for each configured node, reachable or not.
 type Ballot struct {
 	Vote Vote
-	// Reached marks an Unknown vote as an error reply from a live server.
-	Reached bool
-	// AgeKnown says whether Age is set.
-	AgeKnown bool
-	// Age is how long the server had been up when the round began. Until the node
-	// answers it is that of the last server seen there; a restart only lowers it.
-	Age time.Duration
 	// Server identifies the process that answered. Empty matches no other.
 	Server string
 }

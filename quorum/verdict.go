@@ -27,17 +27,14 @@ func (t Tally) Verdict() Vote {
 	}
 }
 
-// Verdict decides a round for a new lock or token. A round that is lost stays Pending
+// Grant decides a round for a new lock or token. A round that is lost stays Pending
 // until the reason is certain too: No for a rival, or Unknown for want of nodes.
-func (r RestartRule) Verdict(ballots []Ballot) Vote {
-	switch r.Result(ballots) {
-	case Won:
+func (t Tally) Grant() Vote {
+	switch result := t.Result(); {
+	case result == Won:
 		return Yes
-	case Undecided:
+	case result == Undecided:
 		return Pending
-	}
-	t := Count(ballots)
-	switch {
 	case t.No > 0 && t.Answered():
 		return No
 	case t.Pending > 0 && Enough(t.Yes+t.No+t.Pending, t.nodes()):
@@ -45,18 +42,6 @@ func (r RestartRule) Verdict(ballots []Ballot) Vote {
 	default:
 		return Unknown
 	}
-}
-
-// Voters reports, for each ballot, whether it is a yes that counts under the rule.
-func (r RestartRule) Voters(ballots []Ballot) []bool {
-	strict := RestartRule{YoungFor: r.YoungFor, Strict: true}
-	// Young nodes count if they are needed, unless it is the rule that loses the round.
-	youngCount := !r.Strict && strict.Result(ballots) != Won && r.Result(ballots) == Count(ballots).Result()
-	voters := make([]bool, len(ballots))
-	for i, b := range ballots {
-		voters[i] = b.Vote == Yes && !Duplicate(ballots, i) && (youngCount || !r.Young(b))
-	}
-	return voters
 }
 
 // Backed returns the greatest figure that a majority of the nodes reaches, given the

@@ -23,6 +23,9 @@ func (c *Client) Lock(ctx context.Context, name string, opts ...LockOption) (*Lo
 // TryLock is [Client.Lock] that does not wait for a holder. If several callers try
 // for a free name at once, they ask again until one of them has it. So a refusal can
 // take a few rounds, and a second or two if the nodes keep disagreeing.
+//
+// It does wait, for at most 35 s, if the client has found on connecting that the servers have
+// just started or failed over: see [WithHorizon].
 func (c *Client) TryLock(ctx context.Context, name string, opts ...LockOption) (*Lock, error) {
 	options := c.options.defaults.with(opts)
 	options.maxWait, options.waitBound = 0, true

@@ -71,7 +71,7 @@ func TestBadClientArgumentsAreNamed(t *testing.T) {
 		"drift factor":  {one, redlock.WithDrift(math.NaN(), 0)},
 		"fixed drift":   {one, redlock.WithDrift(0, -time.Second)},
 		"node time-out": {one, redlock.WithNodeTimeout(0)},
-		"longest TTL":   {one, redlock.WithLongestTTL(60)},
+		"horizon":       {one, redlock.WithHorizon(60)},
 		"restart rule":  {one, redlock.WithRestartRule(9)},
 		"the TTL":       {one, redlock.WithDefaults(redlock.WithTTL(30))},
 		"for Open":      {one, redlock.WithTLS(&tls.Config{})},

@@ -15,6 +15,7 @@ import (
 	"github.com/goredlock/go-redlock/internal/logqueue"
 	"github.com/goredlock/go-redlock/internal/node"
 	"github.com/goredlock/go-redlock/internal/pacer"
+	"github.com/goredlock/go-redlock/internal/reign"
 	"github.com/goredlock/go-redlock/internal/transport"
 	"github.com/goredlock/go-redlock/internal/wait"
 )
@@ -37,9 +38,12 @@ type Client struct {
 
 // New returns a client on the caller's go-redis clients, one for each independent
 // master, up to 32. They stay the caller's to close, and their retries and time-outs
-// do not matter. A Sentinel or Cluster client is one node. For a Cluster, the client makes
-// connections of its own with the same dialer and credentials, and Close closes those.
-// A Ring and a MultiDBClient are refused.
+// do not matter. A Sentinel or Cluster client is one node. The client also makes connections of
+// its own, with the same dialer and credentials, and Close closes those: to a Cluster's shards,
+// and to check that an address still leads to the same server.
+//
+// A Ring, a MultiDBClient and any type that lends no single connection, such as an AutoPipeliner,
+// are refused. A FailoverClient believes one Sentinel, where [Open] asks a majority of them.
 //
 // New succeeds while nodes are down.
 func New(nodes []redis.UniversalClient, opts ...Option) (*Client, error) {
@@ -55,11 +59,15 @@ func New(nodes []redis.UniversalClient, opts ...Option) (*Client, error) {
 
 func newClient(clients []redis.UniversalClient, o clientOptions, owned bool) (*Client, error) {
 	c := &Client{options: o, log: logqueue.New(o.log.Handler())}
+	rules := reign.Rules{Horizon: o.horizon, Drift: o.drift, Durable: o.restart == RestartOff}
 	config := node.Config{
-		Timeout: o.nodeTimeout, Log: c.Logger(), Now: time.Now, Durable: o.restart == RestartOff, Exchanged: o.hooks.Exchange,
+		Timeout: o.nodeTimeout, Log: c.Logger(), Now: time.Now, Acks: o.acks, Exchanged: o.hooks.Exchange,
+	}
+	if !o.defaults.bestEffort {
+		config.Need = rules.Need(o.horizon)
 	}
 	endpoints, err := transport.Wrap(clients, transport.Config{
-		Timeout: config.Timeout, IOTimeout: config.IOTimeout(), Prefix: o.prefix, Acks: o.acks, Owned: owned,
+		Timeout: config.Timeout, IOTimeout: config.IOTimeout(), Prefix: o.prefix, Acks: o.acks, Rules: rules, Owned: owned,
 	})
 	if err = cmp.Or(node.CheckSize(len(clients)), err); err != nil {
 		return nil, usageError(err)
@@ -68,16 +76,14 @@ func newClient(clients []redis.UniversalClient, o clientOptions, owned bool) (*C
 	c.leases = lease.NewClient(lease.Config{
 		Nodes:         c.nodes,
 		Prefix:        o.prefix,
-		Drift:         o.drift,
-		LongestTTL:    o.longestTTL,
-		Acks:          o.acks,
+		Rules:         rules,
 		RestartStrict: o.restart == RestartStrict,
 		Log:           config.Log,
 		Renewed:       o.hooks.Renewal,
 		Reclaimed:     o.hooks.Reclaim,
 	})
 	c.waiters, c.admin = wait.NewClient(c.leases), adminOf(c.leases)
-	c.pacer = pacer.NewClient(c.leases)
+	c.pacer = pacer.NewClient(c.leases, o.defaults.bestEffort)
 	return c, nil
 }
 

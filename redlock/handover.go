@@ -12,7 +12,7 @@ import (
 // any process can [Client.Resume] it. The lock's context ends with [ErrDetached],
 // and Unlock does nothing from then on.
 //
-// Nobody renews the lock meanwhile, so it must be resumed before [Lock.Until].
+// Nobody renews the lock meanwhile, so it must be resumed before its TTL has passed.
 func (l *Lock) Detach() (string, error) {
 	if l.nested != nil {
 		return "", usageError(errors.New("only the outermost lock can be detached"))

@@ -34,7 +34,7 @@ type NodeHealth struct {
 	RoundTrip time.Duration
 	Version   string
 	Age       time.Duration // since the server started, to within a second
-	// Young is set while the restart rule doubts the node, for the default TTL.
+	// Young is set while the node is in its grace, for the default lock options.
 	Young bool
 	// Warnings includes those of a Cluster's shards.
 	Warnings []Warning
@@ -72,12 +72,12 @@ const (
 	WarnReplica Warning = "replica"
 	// WarnDuplicate is for a server or Cluster that is also an earlier node, and has one vote.
 	WarnDuplicate Warning = "duplicate"
-	// WarnEviction is for a server that may drop a lock when its memory is full.
+	// WarnEviction is for a server that evicts keys when its memory is full, and grants no new lock while it does.
 	WarnEviction Warning = "eviction"
 	// WarnFull is for a server that is out of memory, and has no vote on new locks.
 	WarnFull Warning = "full"
-	// WarnNoInfo is for a server that denies INFO, or gives no uptime there. Locks
-	// work, but the restart rule cannot, nor can a warning whose field is missing.
+	// WarnNoInfo is for a server that denies INFO, or whose INFO would not show that it has
+	// forgotten a lock. It has a vote only under [RestartOff] or [WithBestEffort].
 	WarnNoInfo Warning = "no-info"
 )
 
@@ -89,8 +89,8 @@ const (
 // takes longer, as its shards must be found first.
 func (c *Client) Health(ctx context.Context) Health {
 	var h Health
-	admission := c.leases.Admission(&lease.Terms{TTL: c.options.defaults.ttl, MinHold: c.options.defaults.minHold})
-	checkups := c.admin.Check(ctx, admission)
+	defaults := &c.options.defaults
+	checkups := c.admin.Check(ctx, c.leases.Need(&lease.Terms{TTL: defaults.ttl, BestEffort: defaults.bestEffort}))
 	for _, checkup := range checkups {
 		h.Nodes = append(h.Nodes, nodeHealth(checkup))
 		if checkup.Votes {
@@ -100,7 +100,7 @@ func (c *Client) Health(ctx context.Context) Health {
 	h.Majority = quorum.Majority(len(h.Nodes))
 	h.Spare = h.Voters - h.Majority
 	h.Advice = admin.Advise(checkups, admin.Settings{
-		Acks: c.options.acks, Strict: c.options.restart == RestartStrict, Durable: c.options.restart == RestartOff,
+		Acks: c.options.acks, BestEffort: defaults.bestEffort, Durable: c.options.restart == RestartOff,
 	})
 	return h
 }
@@ -142,12 +142,12 @@ func shardHealth(s admin.Shard) NodeHealth {
 	}
 	switch {
 	case p.Sentinel: // it is no node at all, as its Refusal says
-	case p.Replicated():
+	case p.InGroup():
 		h.Kind = NodeGroup
 	case p.HasUptime || p.Version != "":
 		h.Kind = NodePlain
 	}
-	for warning, applies := range map[Warning]bool{WarnReplica: p.Replica, WarnFull: p.Full, WarnEviction: p.Evicts, WarnNoInfo: !p.HasUptime} {
+	for warning, applies := range map[Warning]bool{WarnReplica: p.Replica, WarnFull: p.Full, WarnEviction: p.Evicts, WarnNoInfo: p.Undatable != nil && !p.Sentinel} {
 		if applies {
 			h.Warnings = append(h.Warnings, warning)
 		}

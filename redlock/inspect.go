@@ -36,7 +36,7 @@ const (
 	KindExclusive Kind = "exclusive"
 	KindShared    Kind = "shared"
 	KindPermit    Kind = "permit"
-	KindReserved  Kind = "reserved" // by nobody: for a minimum hold, or for the first in line
+	KindReserved  Kind = "reserved" // by nobody: for a minimum hold, the first in line, or a holder that was forced out
 	KindForeign   Kind = "foreign"  // by another library, or any other key of that name
 )
 
@@ -100,6 +100,8 @@ func newHold(name string, holder scripts.Holder) Hold {
 	case holder.Value == format.OtherType:
 		h.ID = ""
 	case !ours:
+	case value.StandIn:
+		h.ID, h.Kind, h.Label = "", KindReserved, value.Label
 	case value.Shared:
 		h.Kind, h.Label = KindShared, value.Label
 	case value.Slot >= 0:
@@ -157,8 +159,9 @@ func (c *Client) List(ctx context.Context, prefix string) ([]string, error) {
 // ForceRelease frees a hold that [Client.Inspect] returned. If that hold has ended
 // it does nothing, whoever has the name by now.
 //
-// The next holder gets in at once, but the old one learns of it only at its next
-// renewal, with [ErrForced]. Until then there can be two.
+// The old holder learns of it at its next renewal, with [ErrForced]. So the name stays
+// closed until that one has unlocked, or for its horizon if it does not. Another
+// library's key is deleted at once.
 func (c *Client) ForceRelease(ctx context.Context, hold Hold) error {
 	err := c.options.checkName(hold.Name)
 	if hold.ID == "" || hold.ID == format.OtherType || strings.HasPrefix(hold.ID, format.Prefix+"-") {

@@ -25,7 +25,7 @@ type Lock struct {
 func (l *Lock) Context() context.Context { return (*lockContext)(l) }
 
 // Until returns the time up to which the lock is ours without a further renewal.
-// It means nothing once the lock's context has ended.
+// That is at most a horizon away, whatever the TTL. It means nothing once the lock's context has ended.
 func (l *Lock) Until() time.Time { return l.lease.Until() }
 
 // Extend renews the lock for its TTL now, which only [WithoutRenewal] calls for.

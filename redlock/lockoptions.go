@@ -19,6 +19,7 @@ type lockOptions struct {
 	maxWaiters int
 	minHold    time.Duration
 	reentry    bool
+	bestEffort bool
 	shared     bool
 	permitted  bool
 	permits    int
@@ -32,13 +33,14 @@ func defaultLockOptions() lockOptions {
 
 // WithTTL sets how long a holder that has died keeps others out: 10 s by default,
 // and from 10 ms to a year. It does not limit the work, as the lock is renewed, so
-// keep it short.
+// keep it short. A TTL above the horizon does not make a lock valid for longer: see [WithHorizon].
 func WithTTL(d time.Duration) LockOption {
 	return func(o *lockOptions) { o.ttl = d }
 }
 
 // WithoutRenewal turns the watchdog's renewals off. The lock is lost just before
-// [Lock.Until], unless [Lock.Extend] moves that.
+// its TTL has passed, unless [Lock.Extend] starts that again. If the TTL is above the
+// horizon, the client confirms the lock in the background until then.
 func WithoutRenewal() LockOption {
 	return func(o *lockOptions) { o.renew = false }
 }
@@ -108,6 +110,14 @@ func WithExclusive() LockOption {
 // the name. Goroutines that re-enter one lock take turns.
 func WithReentry() LockOption {
 	return func(o *lockOptions) { o.reentry = true }
+}
+
+// WithBestEffort makes the lock plain Redlock, for work that a second holder would only repeat.
+// It has no horizon and waits for no grace, so it works at once on a new server, on a cache that
+// evicts, and where INFO is denied. A restart, a failover or an eviction can then admit a second
+// holder. In the client's defaults it covers jobs, leaders and rate limits too.
+func WithBestEffort() LockOption {
+	return func(o *lockOptions) { o.bestEffort = true }
 }
 
 // WithLabel says who holds the lock, for [Client.Inspect], in up to 512 bytes. The

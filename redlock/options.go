@@ -19,7 +19,7 @@ type clientOptions struct {
 	drift       clock.Drift
 	nodeTimeout time.Duration
 	restart     RestartRule
-	longestTTL  time.Duration
+	horizon     time.Duration
 	acks        int
 	log         *slog.Logger
 	tls         *tls.Config
@@ -50,20 +50,29 @@ func WithNodeTimeout(d time.Duration) Option {
 	return func(o *clientOptions) { o.nodeTimeout = d }
 }
 
-// RestartRule says how to treat a node that is young: one that started, or was promoted
-// from a replica, so lately that it may have forgotten a lock which is still held.
+// WithHorizon sets the longest time for which a holder relies on a server's yes: 10 s by
+// default, and at least a second. A server that has just started, has failed over or has evicted a
+// key grants no new lock for that long, as it may have forgotten one. So a shorter horizon makes
+// those pauses shorter, and a longer one lets locks with a long TTL ride out a longer outage.
+//
+// Every client of a name must have the same horizon.
+func WithHorizon(d time.Duration) Option {
+	return func(o *clientOptions) { o.horizon = d }
+}
+
+// RestartRule adjusts how long a server that may have forgotten a lock is kept from granting
+// new ones. That time is its grace.
 type RestartRule uint8
 
 const (
-	// RestartDefault does not count a young node toward a new lock, unless a majority
-	// is young and no older node objects. So a set that has just started works at once.
-	// A node that is known to have restarted or failed over first has a grace of up to
-	// 11.5 s, in which it grants nothing new and holders put their locks back.
+	// RestartDefault makes every grace as long as the horizon: see [WithHorizon].
 	RestartDefault RestartRule = iota
-	// RestartStrict never counts a young node toward a new lock.
+	// RestartStrict makes a lock's horizon, and so its grace, its own TTL if that is longer.
+	// Every caller of such a name must then have this rule and the same TTL.
 	RestartStrict
-	// RestartOff counts a node that has restarted at once, which is safe only with
-	// "appendfsync always". One that was promoted is treated as by default.
+	// RestartOff gives a restart no grace, which is safe only with "appendfsync always". It also
+	// lets a server vote whose INFO is denied or names no process. A failover and an eviction
+	// that show in INFO keep their grace.
 	RestartOff
 )
 
@@ -72,19 +81,13 @@ func WithRestartRule(rule RestartRule) Option {
 	return func(o *clientOptions) { o.restart = rule }
 }
 
-// WithLongestTTL tells the restart rule the longest TTL that anyone uses on this
-// client's names, with that caller's minimum hold added. It must be set where callers
-// differ in these on one name.
-func WithLongestTTL(d time.Duration) Option {
-	return func(o *clientOptions) { o.longestTTL = d }
-}
-
 // WithReplicaAcks makes each lock, token and renewal count on a node only once n of its
 // replicas have it. With n at half of a group's members, rounded down, there is no second
-// holder even while an old primary keeps its clients. Every client of a name must set it.
+// holder even if an address goes on leading clients to an old primary for good.
+// Every client of a name must set it.
 //
 // It has a price. No lock can be had while fewer than n replicas are connected, nor for a
-// TTL and a second after a failover or after a replica has connected. The default is 0.
+// horizon after a replica has connected. The default is 0.
 func WithReplicaAcks(n int) Option {
 	return func(o *clientOptions) { o.acks = n }
 }
@@ -105,6 +108,7 @@ func newClientOptions(opts []Option) (clientOptions, error) {
 	o := clientOptions{
 		defaults:    defaultLockOptions(),
 		drift:       clock.Drift{Factor: 0.01, Fixed: 2 * time.Millisecond},
+		horizon:     10 * time.Second,
 		nodeTimeout: 500 * time.Millisecond,
 	}
 	for _, opt := range opts {
@@ -124,6 +128,8 @@ func (o *clientOptions) check() error {
 		return fmt.Errorf("the drift factor is %v, and must be from 0 to under 0.5", o.drift.Factor)
 	case o.restart > RestartOff:
 		return fmt.Errorf("the restart rule %d does not exist", o.restart)
+	case o.horizon >= time.Second && o.drift.Of(o.horizon) > o.horizon/2:
+		return fmt.Errorf("the horizon is %v, and must be at least twice the drift of %v", o.horizon, o.drift.Of(o.horizon))
 	case o.acks < 0:
 		return fmt.Errorf("the number of replica acknowledgements is %d, and must not be negative", o.acks)
 	case len(o.prefix) > maxNameBytes:
@@ -132,7 +138,7 @@ func (o *clientOptions) check() error {
 	return errors.Join(
 		checkOptional("the fixed drift", o.drift.Fixed),
 		checkDuration("the node time-out", o.nodeTimeout, time.Millisecond),
-		checkOptional("the longest TTL", o.longestTTL),
+		checkDuration("the horizon", o.horizon, time.Second),
 		o.defaults.check(o.drift),
 	)
 }

@@ -19,6 +19,7 @@ type Settings struct {
 	MaxWaiters int
 	Renewal    bool // false after WithoutRenewal
 	Reentry    bool
+	BestEffort bool
 	Label      string
 }
 
@@ -38,7 +39,7 @@ func (c *Client) Settings(name string, opts ...LockOption) (Settings, error) {
 	s := Settings{
 		TTL: spec.TTL, MinHold: spec.MinHold, MaxHold: spec.MaxHold,
 		MaxWait: spec.MaxWait, MaxWaiters: spec.MaxWaiters,
-		Renewal: spec.Renew, Reentry: o.reentry, Label: spec.Label,
+		Renewal: spec.Renew, Reentry: o.reentry, BestEffort: o.bestEffort, Label: spec.Label,
 	}
 	switch spec.Kind {
 	case format.Exclusive:

@@ -39,7 +39,7 @@ func (c *clientOptions) spec(names []string, o lockOptions) (wait.Request, error
 	}
 	spec := wait.Request{
 		Terms: lease.Terms{
-			Names: names, Kind: o.kind(), Renew: o.renew,
+			Names: names, Kind: o.kind(), Renew: o.renew, BestEffort: o.bestEffort,
 			TTL: o.ttl.Truncate(time.Millisecond), MinHold: o.minHold, MaxHold: o.maxHold,
 		},
 		Label: o.label, MaxWait: -1, MaxWaiters: o.maxWaiters,

@@ -6,19 +6,19 @@ import (
 )
 
 var (
-	acquire  = load("acquire_first", "common", "hold", "permit", "store", "line", "group", "turn", "acquire")
-	swap     = load("spend", "common", "hold", "permit", "store", "swap")
-	renew    = load("common", "hold", "renew")
-	heal     = load("common", "hold", "permit", "store", "line", "room", "heal")
-	reclaim  = load("common", "hold", "permit", "store", "line", "room", "reclaim")
-	narrow   = load("common", "hold", "narrow")
-	release  = load("release_one", "common", "line", "release")
-	yield    = load("yield_last", "common", "hold", "permit", "store", "line", "group", "yield")
-	revoke   = load("common", "hold", "permit", "store", "line", "group", "revoke")
-	fence    = load("common", "hold", "fence")
-	inspect  = load("common", "hold", "line", "inspect")
-	tick     = load("tick")
-	identify = load("common", "identify")
+	acquire = load("acquire_first", "common", "hold", "permit", "store", "line", "group", "turn", "acquire")
+	swap    = load("spend", "common", "hold", "permit", "store", "swap")
+	renew   = load("common", "hold", "renew")
+	heal    = load("common", "hold", "permit", "store", "line", "room", "heal")
+	reclaim = load("common", "hold", "permit", "store", "line", "room", "reclaim")
+	narrow  = load("common", "hold", "narrow")
+	release = load("release_one", "common", "line", "release")
+	yield   = load("yield_last", "common", "hold", "permit", "store", "line", "group", "yield")
+	revoke  = load("common", "hold", "permit", "store", "line", "group", "revoke")
+	fence   = load("common", "hold", "fence")
+	inspect = load("common", "hold", "line", "inspect")
+	tick    = load("tick")
+	sight   = load("sight")
 )
 
 // Claim is one holder's value under one key.
@@ -112,17 +112,22 @@ func (c Heal) Command(source bool) []any {
 	return heal.onLock(source, c.Key, holdKeys("tombstones"), c.Value, c.Group, c.TTL.Milliseconds(), c.Place)
 }
 
-// Reclaim stores a hold that a server may have forgotten, if there is room and its fencing
+// Reclaim renews a hold that a server may have forgotten, or stores it if there is room and its fencing
 // mark is not above Token. [Reply.Number] is 1 if the hold was not there.
 type Reclaim struct {
 	Hold
 	// Token is zero if the mark is not to be looked at.
 	Token int64
+	// Remnant is the Text of an earlier refusal. What that stands for is removed if it is still
+	// in the way, until ReplaceUntil, which is in microseconds of the server's clock.
+	Remnant      string
+	ReplaceUntil int64
 }
 
 // Command implements [Call].
 func (c Reclaim) Command(source bool) []any {
-	return reclaim.onLock(source, c.Key, holdKeys("tombstones", "fence"), c.Value, c.Group, c.TTL.Milliseconds(), c.Token)
+	return reclaim.onLock(source, c.Key, holdKeys("tombstones", "fence"),
+		c.Value, c.Group, c.TTL.Milliseconds(), c.Token, c.Remnant, c.ReplaceUntil)
 }
 
 // Release frees each of one or more exclusive holds, or passes it to its line. The
@@ -160,11 +165,16 @@ func (c Yield) Command(source bool) []any {
 type Revoke struct {
 	Claim
 	For time.Duration
+	// StandIn, if set, is a value that takes the hold's place for the rest of its life, and
+	// for no longer than Longest unless that is zero.
+	StandIn string
+	Longest time.Duration
 }
 
 // Command implements [Call].
 func (c Revoke) Command(source bool) []any {
-	return revoke.onLock(source, c.Key, holdKeys("tombstones", spentKind(c.Value)), c.Value, c.For.Milliseconds())
+	return revoke.onLock(source, c.Key, holdKeys("tombstones", spentKind(c.Value)),
+		c.Value, c.For.Milliseconds(), c.StandIn, c.Longest.Milliseconds())
 }
 
 // Fence proposes a fencing token, in microseconds of the nodes' clocks. If it is
@@ -197,14 +207,13 @@ func (c Tick) Command(source bool) []any {
 	return append(tick.command(source, 1, 2), sideKey(c.Key, "ticks"), c.At.UnixMilli(), c.Record)
 }
 
-// Identify describes the server that owns Key, or any server if Key is empty.
-// [Reply.Text] is in the form of INFO, and Number is its clock in microseconds.
-type Identify struct{ Key string }
+// Sight stores a sighting of a server's reign, which starts with the process and its date.
+type Sight struct {
+	Key, Sighting string
+	Life          time.Duration
+}
 
 // Command implements [Call].
-func (c Identify) Command(source bool) []any {
-	if c.Key == "" {
-		return identify.command(source, 0, 0)
-	}
-	return append(identify.command(source, 1, 0), c.Key)
+func (c Sight) Command(source bool) []any {
+	return append(sight.command(source, 1, 2), c.Key, c.Sighting, c.Life.Milliseconds())
 }

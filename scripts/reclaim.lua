@@ -1,26 +1,48 @@
--- Puts a lock that is still valid back on a server that may have forgotten it, or gives
--- it there the time that is left. Like heal.lua it takes nothing from others.
+-- Renews a lock that is still valid on a server that may have forgotten it, and puts it back
+-- if it has.
+--
+-- A promoted server can have an earlier holder's value, if it missed that one's release. The
+-- caller can tell such a remnant only once it has seen it, as a call may be delayed until a later
+-- holder is there. So the first call names what is in the way, and a second replaces exactly that.
 --
 -- KEYS   also its tombstones and its fencing mark
--- ARGV   value, group or '', TTL in ms, the holder's token or 0
--- Reply  1 if the hold was there; {1, '', 1} if it was put back; 0; or 3 if it was
---        released by force
+-- ARGV   value, group or '', TTL in ms, the holder's token or 0, the remnant to replace or '',
+--        the time in microseconds until which it may be replaced
+-- Reply  1 if the hold was there; {1, '', 1} if it was put back; 3 if it was released by force;
+--        {0, what is in the way} if that is this library's; or 0
 local value, group, ttl, token = ARGV[1], ARGV[2], ARGV[3], tonumber(ARGV[4])
-
 if redis.call('ZSCORE', KEYS[4], value) then
   return 3
 end
+
 local current = read(key)
 if holds(current, value) then
-  -- A replica may have missed the last renewals.
-  if group ~= '' or redis.call('PTTL', key) < tonumber(ttl) then
-    store(current, value, group, ttl)
-  end
+  -- It always writes, as only then do replicas have anything to acknowledge.
+  store(current, value, group, group == '' and int(math.max(redis.call('PTTL', key), tonumber(ttl))) or ttl)
   return 1
 end
 -- A higher mark was left by a holder who has come and gone.
-if not has_room(current, value, group) or (token > 0 and tonumber(redis.call('GET', KEYS[5]) or 0) > token) then
+if token > 0 and tonumber(redis.call('GET', KEYS[5]) or 0) > token then
   return 0
+end
+if not has_room(current, value, group) then
+  if not strip('rl1', current) then
+    return 0
+  end
+  local in_the_way = current
+  if current == GROUP .. group then
+    for _, other in ipairs(redis.call('ZRANGEBYSCORE', holders, 1, '+inf')) do
+      in_the_way = slot_of(other) == slot_of(value) and other or in_the_way
+    end
+  elseif strip(GROUP, current) then
+    in_the_way = redis.sha1hex(table.concat(redis.call('ZRANGEBYSCORE', holders, 1, '+inf')))
+  end
+  if in_the_way ~= ARGV[5] or now_us() >= tonumber(ARGV[6]) then
+    return {0, in_the_way}
+  end
+  if current == GROUP .. group and remove(current, in_the_way) then
+    current = false
+  end
 end
 store(current, value, group, ttl)
 return {1, '', 1}

@@ -21,7 +21,7 @@ type nodeSet struct {
 	prefix        string
 	ca, cert, key string
 	timeout       duration
-	longestTTL    duration
+	horizon       duration
 	replicaAcks   int
 }
 
@@ -33,19 +33,19 @@ var fromEnvironment = map[string]string{
 	"tls-ca":       "REDLOCK_TLS_CA",
 	"tls-cert":     "REDLOCK_TLS_CERT",
 	"tls-key":      "REDLOCK_TLS_KEY",
-	"longest-ttl":  "REDLOCK_LONGEST_TTL",
+	"horizon":      "REDLOCK_HORIZON",
 	"replica-acks": "REDLOCK_REPLICA_ACKS",
 }
 
 func (s *nodeSet) addFlags(flags *pflag.FlagSet) {
-	s.timeout = duration(500 * time.Millisecond)
+	s.timeout, s.horizon = duration(500*time.Millisecond), duration(10*time.Second)
 	flags.StringArrayVar(&s.nodes, "nodes", nil, "comma-separated `list` of host:port or redis:// URLs; a Sentinel group or Cluster is one URL")
 	flags.StringVar(&s.prefix, "prefix", "", "`text` to put before a name to make its key")
 	flags.StringVar(&s.ca, "tls-ca", "", "use TLS, and trust only the authorities in this PEM `file`")
 	flags.StringVar(&s.cert, "tls-cert", "", "use TLS, with the client certificate in this PEM `file`")
 	flags.StringVar(&s.key, "tls-key", "", "PEM `file` with the key of --tls-cert")
 	flags.Var(&s.timeout, "node-timeout", "silence after which a node counts as down")
-	flags.Var(&s.longestTTL, "longest-ttl", "longest TTL in use, plus its minimum hold, if they differ on one name")
+	flags.Var(&s.horizon, "horizon", "longest time for which a holder relies on a server, and so the pause after a restart or a failover")
 	flags.IntVar(&s.replicaAcks, "replica-acks", 0, "`number` of replicas that must confirm a lock before their node's vote counts")
 	for flag, variable := range fromEnvironment {
 		flags.Lookup(flag).Usage += " [$" + variable + "]"
@@ -74,7 +74,7 @@ func (s *nodeSet) open(cmd *cobra.Command, opts ...redlock.Option) (*redlock.Cli
 	return redlock.Open(s.nodes, append(opts,
 		redlock.WithKeyPrefix(s.prefix),
 		redlock.WithNodeTimeout(time.Duration(s.timeout)),
-		redlock.WithLongestTTL(time.Duration(s.longestTTL)),
+		redlock.WithHorizon(time.Duration(s.horizon)),
 		redlock.WithReplicaAcks(s.replicaAcks),
 	)...)
 }

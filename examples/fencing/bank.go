@@ -24,7 +24,8 @@ type bank struct {
 
 // openBank takes the store's address, and then those of the lock's nodes.
 func openBank(who string, addrs []string) (*bank, error) {
-	locks, err := redlock.Open(addrs[1:], redlock.WithDefaults(redlock.WithTTL(ttl)))
+	// Best effort suits only throwaway servers. It spares the wait for their first lock.
+	locks, err := redlock.Open(addrs[1:], redlock.WithDefaults(redlock.WithTTL(ttl), redlock.WithBestEffort()))
 	if err != nil {
 		return nil, err
 	}

@@ -37,7 +37,7 @@ func main() {
 }
 
 func run(ctx context.Context) (err error) {
-	servers, err := redisproc.StartN(4) // the store, and three nodes
+	servers, err := redisproc.StartYoungN(4) // the store, and three nodes
 	if err != nil {
 		return err
 	}

@@ -3,7 +3,6 @@ package admin
 import (
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/goredlock/go-redlock/quorum"
 )
@@ -11,8 +10,8 @@ import (
 // Settings are those of a client that decide which failures can admit a second holder.
 type Settings struct {
 	Acks int
-	// Strict and Durable are RestartStrict and RestartOff.
-	Strict, Durable bool
+	// Durable is RestartOff.
+	Durable, BestEffort bool
 }
 
 // Advise says what a set can survive, what stays open, and what could not be checked.
@@ -43,8 +42,8 @@ func Advise(checkups []Checkup, settings Settings) []string {
 	if replicas == nil {
 		return nil
 	}
-	fewest, most := slices.Min(replicas), slices.Max(replicas)
-	advice := []string{survival(len(checkups), voters, fewest), failoverGap(settings.Acks, fewest, most), restartGap(settings)}
+	fewest := slices.Min(replicas)
+	advice := []string{survival(len(checkups), voters, fewest), optOut(settings)}
 	return append(slices.DeleteFunc(advice, func(sentence string) bool { return sentence == "" }), notes...)
 }
 
@@ -63,31 +62,28 @@ func survival(nodes, voters, fewestReplicas int) string {
 	}
 }
 
-func failoverGap(acks, fewest, most int) string {
-	needed := (most + 1) / 2 // with the primary, a majority of the largest group
+// lagGap is about a server behind one address, which may lag for longer than a grace allows.
+func lagGap(acks, replicas int) string {
+	needed := (replicas + 1) / 2 // with the primary, a majority of its group
 	if acks >= needed {
 		return ""
 	}
-	sentence := fmt.Sprintf("an old primary that keeps its clients after a failover can admit a second holder: "+
-		"WithReplicaAcks(%d), or --replica-acks %[1]d, closes that", needed)
-	if fewest < needed {
-		sentence += ", once every node and shard has that many replicas"
-	}
-	if fewest <= needed {
-		sentence += "; add a replica beyond that first, or the crash of one member ends every hold"
+	sentence := fmt.Sprintf("is one address, which must stop leading new connections to an old primary within 5 s of a failover: "+
+		"if it may not, list the group's Sentinels in a URL, or set WithReplicaAcks(%d), or --replica-acks %[1]d", needed)
+	if replicas <= needed {
+		sentence += ", and add a replica first, or the crash of one member ends every hold"
 	}
 	return sentence
 }
 
-func restartGap(settings Settings) string {
+func optOut(settings Settings) string {
 	switch {
-	case settings.Strict, settings.Acks > 0: // neither makes an exception for a new set
-		return ""
+	case settings.BestEffort:
+		return "with best effort, a restart, a failover or an eviction can admit a second holder"
 	case settings.Durable:
 		return "with RestartOff, a restart can admit a second holder unless every server has appendfsync always"
 	default:
-		return "a client that starts just after a majority has restarted takes the set for new, and can be a second holder: " +
-			"WithRestartRule(RestartStrict) closes that, and makes a new set wait for one TTL"
+		return ""
 	}
 }
 
@@ -99,17 +95,23 @@ func (s *Shard) notes(settings Settings, nodes int) (notes []string) {
 			notes = append(notes, text)
 		}
 	}
-	note(s.Pause > 0, fmt.Sprintf("is in a grace, as this client cannot tell how long ago it failed over or its replicas changed: "+
-		"a new lock waits %v for it, even under TryLock", s.Pause.Round(100*time.Millisecond)))
+	if s.Grace != nil {
+		note(true, "is in its grace, which a new lock waits out, even under TryLock: "+s.Grace.Error())
+	}
+	if gap := lagGap(settings.Acks, p.Replicas); gap != "" {
+		note(p.BehindAddress && !settings.BestEffort, gap)
+	}
 	note(s.Untested, "is untested, as its ACL denies the key of a trial lock: a key prefix that the ACL allows would let it be tested")
 	note(p.Cluster && s.Primary == "", "does not show its shards to this client, so some may be untested: allow +cluster|slots")
 	needed := quorum.Majority(nodes) == nodes // a larger set outlives any one node
-	note(needed && p.Replicas == 0 && (p.Cluster || p.Replicated()), "has no replica to take over if it fails")
+	note(needed && p.Replicas == 0 && (p.Cluster || p.InGroup()), "has no replica to take over if it fails")
 	note(settings.Acks > 0 && p.Replicas == settings.Acks, "grants no lock while any member of its group is down: one more replica would allow for that")
-	note(!p.HasUptime, "gives no uptime in INFO, so the restart rule cannot protect it")
-	if p.HasUptime || p.Version != "" { // otherwise INFO is denied, which the last note covers
-		note(p.ID == "", "gives no run_id in INFO, so a restart shows only in its uptime, and it would go unnoticed if it were listed twice")
-		note(!p.HasMaxMemory, "gives no maxmemory in INFO, so eviction cannot be ruled out: see that its policy is noeviction")
+	if settings.BestEffort || p.Process == "" {
+		return notes
 	}
+	note(p.HidesPromotion, "does not show failovers in INFO, so each process that clients have not met before gets a grace, the first one too")
+	note(p.HidesPromotion && p.Epoch == "", "cannot be used with replica acknowledgements, which need more of INFO")
+	note(p.Evicts && p.Evicted != "", "grants locks only while it has room, as each eviction begins a grace: maxmemory-policy noeviction prevents that")
+	note(!p.HasMaxMemory && p.Evicted == "", "says nothing of evictions in INFO, so they would go unnoticed: see that its policy is noeviction")
 	return notes
 }

@@ -10,10 +10,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/goredlock/go-redlock/internal/lease"
 	"github.com/goredlock/go-redlock/internal/node"
-	"github.com/goredlock/go-redlock/internal/round"
-	"github.com/goredlock/go-redlock/internal/transport"
+	"github.com/goredlock/go-redlock/internal/reign"
 	"github.com/goredlock/go-redlock/quorum"
 )
 
@@ -41,14 +39,14 @@ type Shard struct {
 	Refusal error
 	// Untested is set if an ACL denied the probe's key.
 	Untested bool
-	// Pause is what is left of a grace that a single attempt would wait out.
-	Pause time.Duration
+	// Grace is set if it is in one that a single attempt would wait out.
+	Grace *reign.Grace
 
 	fault error // the part of Refusal that time does not cure
 }
 
 // Check examines every node, and judges the round that a free lock would get.
-func (c Client) Check(ctx context.Context, admission lease.Admission) []Checkup {
+func (c Client) Check(ctx context.Context, need *reign.Need) []Checkup {
 	checkups := make([]Checkup, len(c.Nodes.Nodes))
 	var checks sync.WaitGroup
 	for i, n := range c.Nodes.Nodes {
@@ -56,60 +54,50 @@ func (c Client) Check(ctx context.Context, admission lease.Admission) []Checkup 
 	}
 	checks.Wait()
 
-	now := c.Nodes.Now()
 	for s := range answered(checkups) {
-		s.Young = s.Process.Age(now) < admission.YoungFor
+		seen := s.Process.Seen
+		s.Young = need.InGrace(&s.Process.Reign, seen) && !s.Process.Reign.Pending
+		s.Refusal = cmp.Or(s.fault, c.Nodes.Bar(need, s.Process, seen, seen))
 	}
-	if !judge(checkups, admission, now) {
-		judgeAfterGuessedGrace(checkups, admission, now)
+	if !countVotes(checkups) {
+		countAfterFoundGrace(checkups)
 	}
 	return checkups
 }
 
-// judgeAfterGuessedGrace does as TryLock does: it tries again after a grace that may be for a
-// failover long past. Otherwise a new client that cannot date the failover would never pass.
-func judgeAfterGuessedGrace(checkups []Checkup, admission lease.Admission, now time.Time) {
-	pauses, longest := make(map[*Shard]time.Duration), time.Duration(0)
+// countAfterFoundGrace does as TryLock does, and waits out a grace that the client found on
+// connecting. Otherwise no check of servers that have just been set up would pass.
+func countAfterFoundGrace(checkups []Checkup) {
+	graces := make(map[*Shard]*reign.Grace)
 	for s := range answered(checkups) {
-		if notYet, ok := errors.AsType[*lease.NotYet](s.Refusal); ok && notYet.Guessed {
-			pauses[s] = notYet.Until.Sub(now)
-			longest = max(longest, pauses[s])
+		if grace, ok := errors.AsType[*reign.Grace](s.Refusal); ok && grace.Found() && grace.Cause != reign.Evicted {
+			graces[s], s.Grace, s.Refusal = grace, grace, nil
 		}
 	}
-	if !judge(checkups, admission, now.Add(longest)) {
-		judge(checkups, admission, now) // waiting would not help, so give the present causes
+	if countVotes(checkups) {
 		return
 	}
-	for s, pause := range pauses {
-		s.Pause = pause
+	for s, grace := range graces { // waiting would not help, so give the present causes
+		s.Grace, s.Refusal = nil, grace
 	}
+	countVotes(checkups)
 }
 
-// judge fills in the votes of a round that is sent at a time, and reports whether it would be won.
-func judge(checkups []Checkup, admission lease.Admission, sent time.Time) bool {
-	peers := make([]*node.Process, len(checkups))
+// countVotes fills in each node's vote, and reports whether they make a majority.
+func countVotes(checkups []Checkup) bool {
+	votes := 0
 	for i := range checkups {
-		peers[i] = checkups[i].Youngest().Process
-	}
-	for s := range answered(checkups) {
-		// A bar that would outlast every grace is the one to tell first.
-		lasting := admission.Bar(s.Process, peers, sent.Add(admission.YoungFor+time.Second))
-		s.Refusal = cmp.Or(s.fault, lasting, admission.Bar(s.Process, peers, sent))
-	}
-	ballots := make([]quorum.Ballot, len(checkups))
-	for i := range checkups {
-		ballots[i] = checkups[i].ballot(sent)
-		if twin := slices.IndexFunc(checkups[:i], checkups[i].sharesAServer); twin >= 0 {
-			checkups[i].Duplicate, ballots[i].Server = true, ballots[twin].Server
+		c := &checkups[i]
+		c.Duplicate = slices.ContainsFunc(checkups[:i], c.sharesAServer)
+		refusal := c.explain(checkups[:i])
+		if c.Votes = refusal == nil; c.Votes {
+			votes++
+		}
+		if c.Refusal = nil; c.Youngest().Err == nil {
+			c.Refusal = refusal
 		}
 	}
-	for i, votes := range admission.Voters(ballots) {
-		checkups[i].Votes, checkups[i].Refusal = votes, nil
-		if !votes && peers[i] != nil {
-			checkups[i].Refusal = checkups[i].explain(checkups[:i], admission.YoungFor-ballots[i].Age)
-		}
-	}
-	return admission.Result(ballots) == quorum.Won
+	return quorum.Enough(votes, len(checkups))
 }
 
 // answered yields every shard that said who it is.
@@ -129,28 +117,17 @@ func answered(checkups []Checkup) iter.Seq[*Shard] {
 func (c *Checkup) Youngest() Shard {
 	youngest := c.Shards[0]
 	for _, s := range c.Shards {
-		if s.Err == nil && (youngest.Err != nil || s.Process.Age(s.Process.Seen) < youngest.Process.Age(s.Process.Seen)) {
+		if s.Err == nil && (youngest.Err != nil || s.Process.Reign.Since().After(youngest.Process.Reign.Since())) {
 			youngest = s
 		}
 	}
 	return youngest
 }
 
-func (c *Checkup) ballot(now time.Time) quorum.Ballot {
-	b := quorum.Ballot{Vote: quorum.Yes}
-	for _, s := range c.Shards {
-		if err := cmp.Or(s.Err, s.Refusal); err != nil {
-			b.Vote, b.Reached = quorum.Unknown, b.Reached || transport.Reached(err) || (s.Err == nil && !s.Process.Replica)
-		}
-	}
-	round.Describe(&b, c.Youngest().Process, now)
-	return b
-}
-
 func (c *Checkup) sharesAServer(other Checkup) bool {
 	for _, s := range c.Shards {
-		if s.Err == nil && s.Process.ID != "" && slices.ContainsFunc(other.Shards, func(o Shard) bool {
-			return o.Err == nil && o.Process.ID == s.Process.ID
+		if s.Err == nil && s.Process.Process != "" && slices.ContainsFunc(other.Shards, func(o Shard) bool {
+			return o.Err == nil && o.Process.Process == s.Process.Process
 		}) {
 			return true
 		}
@@ -158,8 +135,8 @@ func (c *Checkup) sharesAServer(other Checkup) bool {
 	return false
 }
 
-// explain gives every cause of a node's having no vote, in one line.
-func (c *Checkup) explain(earlier []Checkup, youthLeft time.Duration) (causes error) {
+// explain gives every cause of a node's having no vote, in one line, or nil.
+func (c *Checkup) explain(earlier []Checkup) (causes error) {
 	add := func(cause error) {
 		if causes != nil {
 			cause = fmt.Errorf("%w; %w", causes, cause)
@@ -180,5 +157,5 @@ func (c *Checkup) explain(earlier []Checkup, youthLeft time.Duration) (causes er
 			add(err)
 		}
 	}
-	return cmp.Or(causes, errors.New("it is young, and counts in "+youthLeft.Round(100*time.Millisecond).String()))
+	return causes
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/goredlock/go-redlock/internal/format"
 	"github.com/goredlock/go-redlock/internal/round"
 	"github.com/goredlock/go-redlock/quorum"
 	"github.com/goredlock/go-redlock/scripts"
@@ -38,6 +39,12 @@ func (c Client) Revoke(ctx context.Context, name, value string, left time.Durati
 	key := c.Prefix + name
 	// The holder learns of it, or loses its majority, within its TTL.
 	call := scripts.Revoke{Claim: scripts.Claim{Key: key, Value: value}, For: 2*left + time.Minute}
+	if holder, ours := format.ParseValue(value); ours {
+		call.StandIn = format.StandIn(value)
+		if holder.Horizon > 0 {
+			call.Longest = holder.Horizon + time.Millisecond // the holder has allowed for drift
+		}
+	}
 	r := c.start(ctx, key, call, round.Rules{Judge: everyone{}})
 	c.tell(scripts.Proclaim{Claim: call.Claim}) // the hold may be a leader's
 	_, err := c.await(ctx, r)

@@ -93,7 +93,7 @@ func (l *look) sight() Sight {
 		}
 		g.answered, g.record, g.mark = true, format.ParseTerm(reply.Text), reply.Number
 		for _, holder := range reply.Holders {
-			if value, ours := format.ParseValue(holder.Value); ours && !value.Shared && value.Slot < 0 {
+			if value, ours := format.ParseValue(holder.Value); ours && !value.StandIn && !value.Shared && value.Slot < 0 {
 				g.value, g.left = holder.Value, holder.Left
 			}
 		}

@@ -30,7 +30,7 @@ func (c Client) examine(ctx context.Context, n *node.Node) Checkup {
 		return c.examineShards(ctx, n)
 	}
 	s := identify(ctx, n, 0)
-	if s.inCluster() && !s.Process.Stray {
+	if s.inCluster() {
 		c.discover(ctx, n)
 	}
 	if !isMapped(n) {
@@ -121,8 +121,8 @@ func (c Client) probe(ctx context.Context, n *node.Node, shard int) error {
 	claim := scripts.Claim{Key: n.KeyOn(shard, ".probe-"+uuid.NewString()+scripts.ReservedSuffix), Value: "probe"}
 	hold := scripts.Hold{Claim: claim, TTL: c.Nodes.IOTimeout()}
 	batch := []transport.Command{
-		{Key: claim.Key, Call: scripts.Acquire{Hold: hold}, NeedsAcks: true},
-		{Key: claim.Key, Call: scripts.Renew{hold}, NeedsAcks: true},
+		{Key: claim.Key, Call: scripts.Acquire{Hold: hold}, Counted: true},
+		{Key: claim.Key, Call: scripts.Renew{hold}, Counted: true},
 		{Key: claim.Key, Call: scripts.Release{claim}, Frees: true},
 	}
 	results := make([]transport.Result, len(batch))

@@ -4,8 +4,11 @@ package format
 
 import (
 	"crypto/rand"
+	"encoding/binary"
+	"math"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/google/uuid"
 )
@@ -23,6 +26,10 @@ const (
 	valuePrefix   = Prefix + ":"
 	roleExclusive = "x"
 	roleShared    = "s"
+	standInSuffix = "~forced~redlock"
+
+	// A UUID of this version has its holder's horizon in its last two bytes, in whole seconds.
+	horizonVersion = 8
 )
 
 // Kind says who can hold a name together. Above zero it is a number of permits.
@@ -52,28 +59,43 @@ func (k Kind) Group() string {
 
 // NewValue returns a value that no hold has had. Only a permit has a slot, and that is
 // kept in range whatever is passed, as a slot too many would be a permit too many.
-func NewValue(kind Kind, slot int, label string) string {
+//
+// horizon is the longest that the holder relies on a node's yes.
+func NewValue(kind Kind, slot int, label string, horizon time.Duration) string {
 	role := roleExclusive
 	if kind == Shared {
 		role = roleShared
 	} else if kind.IsPermit() {
 		role = strconv.Itoa(min(max(slot, 0), int(kind)-1))
 	}
-	return valuePrefix + role + ":" + newUUID().String() + ":" + label
+	return valuePrefix + role + ":" + newUUID(horizon).String() + ":" + label
 }
 
-// newUUID is [uuid.New], which would allocate.
-func newUUID() (id uuid.UUID) {
+// newUUID is random, but for a horizon if that fits. [uuid.New] would allocate.
+func newUUID(horizon time.Duration) (id uuid.UUID) {
 	rand.Read(id[:])
-	id[6], id[8] = id[6]&0x0f|0x40, id[8]&0x3f|0x80 // the version and the variant
+	version := byte(4)
+	if seconds := (horizon + time.Second - 1) / time.Second; seconds > 0 && seconds <= math.MaxUint16 {
+		version = horizonVersion
+		binary.BigEndian.PutUint16(id[14:], uint16(seconds))
+	}
+	id[6], id[8] = id[6]&0x0f|version<<4, id[8]&0x3f|0x80 // the version and the variant
 	return id
 }
+
+// StandIn returns the value that keeps a name closed while a hold that was released by force
+// may still be at work.
+func StandIn(value string) string { return value + standInSuffix }
 
 // Value is what a hold's value says.
 type Value struct {
 	Shared bool
 	Slot   int // negative unless the hold is a permit
 	Label  string
+	// Horizon is the longest that its holder relies on a yes, or zero if the value does not say.
+	Horizon time.Duration
+	// StandIn is set if nobody holds it: see [StandIn].
+	StandIn bool
 }
 
 // ParseValue reads a value, and reports whether it is in our format.
@@ -85,7 +107,11 @@ func ParseValue(text string) (Value, bool) {
 	if len(fields) != 4 {
 		return Value{}, false
 	}
-	v := Value{Shared: fields[1] == roleShared, Slot: -1, Label: fields[3]}
+	v := Value{Shared: fields[1] == roleShared, Slot: -1}
+	v.Label, v.StandIn = strings.CutSuffix(fields[3], standInSuffix)
+	if id, err := uuid.Parse(fields[2]); err == nil && id.Version() == horizonVersion {
+		v.Horizon = time.Duration(binary.BigEndian.Uint16(id[14:])) * time.Second
+	}
 	if v.Shared || fields[1] == roleExclusive {
 		return v, true
 	}

@@ -2,7 +2,7 @@ package lease
 
 import (
 	"context"
-	"time"
+	"slices"
 
 	"github.com/goredlock/go-redlock/clock"
 	"github.com/goredlock/go-redlock/internal/format"
@@ -29,6 +29,7 @@ type Request struct {
 type Attempt struct {
 	Round *round.Round
 	lease *Lease
+	votes *votes
 }
 
 // Acquire starts an attempt.
@@ -49,63 +50,49 @@ func (c *Client) Acquire(request *Request) Attempt {
 // newAttempt makes a value that no hold has had. Were a released value used again, its
 // late release could erase a vote that the new majority rests on.
 func (c *Client) newAttempt(request *Request) Attempt {
-	l := &Lease{client: c, terms: request.Terms, place: request.Line.Place.ID}
-	l.value = format.NewValue(request.Kind, request.Slot, request.Label)
+	l := &Lease{client: c, terms: request.Terms, need: c.Need(&request.Terms), place: request.Line.Place.ID}
+	l.value = format.NewValue(request.Kind, request.Slot, request.Label, l.need.Horizon)
+	nodes, voters := len(c.Nodes.Nodes), l.fiveVoters[:]
+	if n := nodes * len(request.Names); n > len(voters) {
+		voters = make([]voter, n)
+	}
 	l.parts = l.onePart[:0]
-	for _, name := range request.Names {
-		l.parts = append(l.parts, part{key: c.Prefix + name})
+	for i, name := range request.Names {
+		l.parts = append(l.parts, part{key: c.Prefix + name, voters: voters[i*nodes:][:nodes]})
 	}
-	for i := range l.parts {
-		l.parts[i].reigns.makeRoom(len(c.Nodes.Nodes))
-		l.parts[i].backers.Store(&l.parts[i].firstBackers)
-	}
-	return Attempt{l.newRound(node.Acquire), l}
+	r := l.newRound(node.Acquire)
+	votes := l.newVotes(r.Sent, l.terms.TTL, false)
+	l.until = votes.offer
+	return Attempt{r, l, votes}
 }
 
 func (a Attempt) start(impatient bool) Attempt {
-	l, c := a.lease, a.lease.client
 	for i := range a.Round.Parts {
-		a.Round.Parts[i].Deadline = c.Drift.ValidUntil(a.Round.Sent, l.terms.TTL)
+		a.Round.Parts[i].Deadline, a.Round.Parts[i].Need = a.votes.offer, a.lease.need
 	}
-	votes := &attemptVotes{c.Admission(&l.terms), l, l.trustedBy(a.Round.Sent)}
-	a.Round.Start(round.Rules{Judge: votes, Screener: votes, Impatient: impatient})
+	a.Round.Start(round.Rules{Judge: round.Grant{}, Screener: a.votes, Impatient: impatient})
 	return a
-}
-
-// attemptVotes judges an attempt's answers, and notes what its lease needs to know of them.
-type attemptVotes struct {
-	Admission
-	lease  *Lease
-	trusts time.Time
-}
-
-func (v *attemptVotes) Screen(part, from int, answer *node.Answer) error {
-	v.lease.note(part, from, answer)
-	p := &v.lease.parts[part]
-	_ = p.count(from, answer, v.trusts, &p.firstBackers) // Admission decides the vote
-	return nil
 }
 
 // Wait returns the lease if a majority granted every name in time, or else nil. Nothing
 // else makes a holder.
 func (a Attempt) Wait(ctx context.Context) *Lease {
-	l, c, sent := a.lease, a.lease.client, a.Round.Sent
+	l, c := a.lease, a.lease.client
 	if a.Round.Wait(ctx, c.stopping) != quorum.Yes {
 		return nil
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	now := l.now()
-	inTime := clock.Left(now, c.Drift.ValidUntil(sent, l.terms.TTL)) > 0 && !c.wasOpenTooLong(sent, now)
+	inTime := clock.Left(now, a.votes.until) > 0
 	if !inTime || !c.register(l, now) {
 		return nil
 	}
+	l.confirm(a.votes)
 	l.become(held, nil)
 	l.begin(now)
-	l.trustNewSet(a.Round, now)
-	l.confirm(sent)
 	for i := range l.parts {
-		if l.parts[i].missing.Len() > 0 {
+		if slices.ContainsFunc(l.parts[i].voters, func(v voter) bool { return v.standing == lacking }) {
 			l.renewSoon()
 		}
 	}

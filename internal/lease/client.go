@@ -10,6 +10,7 @@ import (
 	"github.com/goredlock/go-redlock/internal/errands"
 	"github.com/goredlock/go-redlock/internal/errs"
 	"github.com/goredlock/go-redlock/internal/node"
+	"github.com/goredlock/go-redlock/internal/reign"
 	"github.com/goredlock/go-redlock/internal/watchdog"
 )
 
@@ -25,13 +26,9 @@ type Config struct {
 	Nodes *node.Set
 	// Prefix and a name make a key.
 	Prefix string
-	Drift  clock.Drift
-	// LongestTTL is the longest life of a key that anyone uses on these names, if known.
-	LongestTTL time.Duration
-	// RestartStrict makes no exception for a new set, and puts no cap on grace.
+	Rules  reign.Rules
+	// RestartStrict makes a lock's horizon its TTL, if that is longer.
 	RestartStrict bool
-	// Acks is the number of replicas that the nodes wait for.
-	Acks int
 	// Log must not block.
 	Log *slog.Logger
 	// Renewed, if set, is told how each renewal went.
@@ -43,6 +40,7 @@ type Config struct {
 // Client makes leases, and keeps track of those that are held.
 type Client struct {
 	Config
+	need      reign.Need // of most locks
 	watchdog  *watchdog.Watchdog
 	hooks     errands.Queue // for those that a node's goroutine would otherwise call
 	lastToken atomic.Int64
@@ -60,7 +58,7 @@ type Client struct {
 // NewClient returns a client whose watchdog runs until the nodes are closed.
 func NewClient(config Config) *Client {
 	c := &Client{
-		Config: config, watchdog: watchdog.New(),
+		Config: config, need: config.Rules.Need(config.Rules.Horizon), watchdog: watchdog.New(),
 		stopping: make(chan struct{}), idle: make(chan struct{}), polls: make(chan struct{}, 1),
 		polled: config.Nodes.Now(),
 	}

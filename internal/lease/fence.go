@@ -58,13 +58,14 @@ func (l *Lease) Fence(ctx context.Context) (int64, error) {
 	return l.token.Load(), nil
 }
 
-// propose is judged as a new lock is, as a young node may have lost a mark that its clock
+// propose is judged as a new lock is, as a node in its grace may have lost a mark that its clock
 // has not yet passed.
 func (l *Lease) propose(token int64) *round.Round {
 	r, until := l.newRound(node.Query), l.Until()
 	for i := range r.Parts {
 		p := &r.Parts[i]
 		p.Call, p.Deadline = scripts.Fence{Claim: scripts.Claim{Key: p.Key, Value: l.value}, Token: token}, until
+		p.Need = l.need
 	}
-	return r.Start(round.Rules{Judge: l.client.Admission(&l.terms)})
+	return r.Start(round.Rules{Judge: round.Grant{}})
 }

@@ -37,5 +37,5 @@ func (c *Client) Resume(terms Terms, label, old string) Attempt {
 func (a Attempt) UndoResume() *round.Round {
 	l := a.lease
 	l.dropUnsent()
-	return l.free(node.Undo, l.client.withDrift(l.terms.MinHold), nil)
+	return l.free(node.Undo, l.value, l.client.withDrift(l.terms.MinHold), nil)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/goredlock/go-redlock/internal/errs"
 	"github.com/goredlock/go-redlock/internal/format"
 	"github.com/goredlock/go-redlock/internal/node"
+	"github.com/goredlock/go-redlock/internal/reign"
 	"github.com/goredlock/go-redlock/internal/round"
 	"github.com/goredlock/go-redlock/scripts"
 )
@@ -24,6 +25,7 @@ type Terms struct {
 	MinHold, MaxHold time.Duration // zero for none
 	Kind             format.Kind
 	Renew            bool // whether the watchdog does
+	BestEffort       bool // no horizon, and no grace
 }
 
 // state is where a lease is in its life. One whose attempt fails stays acquiring.
@@ -48,40 +50,36 @@ func (s state) hasEnded() bool { return s > renewing }
 
 // Lease is one hold of a lock of any kind. Nothing is sent under its mutex.
 type Lease struct {
-	client  *Client
-	terms   Terms
-	value   string
-	place   string // in the nodes' lines, if its caller stood there
-	parts   []part // one for each name
-	onePart [1]part
-	token   atomic.Int64
-	index   int32 // in the client's timetable, and guarded with it
+	client     *Client
+	terms      Terms
+	need       *reign.Need
+	value      string
+	place      string // in the nodes' lines, if its caller stood there
+	parts      []part // one for each name
+	onePart    [1]part
+	fiveVoters [5]voter
+	token      atomic.Int64
+	index      int32 // in the client's timetable, and guarded with it
 
-	mu                sync.Mutex
-	state             state
-	releases          releases
-	heals             uint8 // since the last that succeeded
-	hurried           bool  // a renewal has been asked for out of turn, and has not yet left
-	cause             error // why it ended
-	contexts          *contexts
-	began             *time.Time    // of the minimum and maximum hold, if it has either
-	until             time.Time     // the end of validity
-	trustsServersUpBy time.Time     // renewals count the servers that were up by then
-	renewWhenLeft     time.Duration // the next renewal is due when this much validity is left
-	failure           *round.Part   // of the watchdog's last renewal, if that failed
+	mu            sync.Mutex
+	state         state
+	releases      releases
+	heals         uint8 // since the last that succeeded
+	cause         error // why it ended
+	contexts      *contexts
+	began         *time.Time // of the minimum and maximum hold, if it has either
+	until         time.Time  // the end of validity
+	expires       *time.Time // the end of the TTL, if the lease is not to be renewed
+	remnants      *[]remnant
+	renewWhenLeft time.Duration // the next renewal is due when this much validity is left
+	failure       *round.Part   // of the watchdog's last renewal, if that failed
 }
 
 type part struct {
-	key     string
-	trail   node.Trail
-	missing node.Mask // the nodes that said they lack the value, and are not yet healed
-
-	firstBackers node.Mask                 // the attempt's
-	backers      atomic.Pointer[node.Mask] // see trust.go
-	reigns       reigns
-	reclaiming   node.Mask // the backers that have yet to answer a reclaim; one at a time
-	doubted      node.Mask // the backers that were sent a reclaim, and have not confirmed it
-	refused      node.Mask // those of them that said no
+	key   string
+	trail node.Trail
+	// voters has one for each node, and is guarded by the lease's mutex.
+	voters []voter
 }
 
 // Client returns the client that made the lease.
@@ -158,19 +156,6 @@ func (l *Lease) lose(reason error) {
 		l.client.unregister(l)
 		l.client.Log.Warn("redlock: lock lost", "names", l.terms.Names, "reason", reason)
 	}
-}
-
-// confirm records that a majority granted a round that was sent at sent, and reports whether
-// that is the latest. It never shortens the validity.
-func (l *Lease) confirm(sent time.Time) bool {
-	if trusts := l.trustedBy(sent); trusts.After(l.trustsServersUpBy) {
-		l.trustsServersUpBy = trusts
-	}
-	until := l.client.Drift.ValidUntil(sent, l.terms.TTL)
-	if until.After(l.until) {
-		l.until, l.renewWhenLeft = until, until.Sub(sent)-l.terms.TTL/3
-	}
-	return until.Equal(l.until)
 }
 
 // check ends the lease if its time is up, and returns why it has ended, or nil.

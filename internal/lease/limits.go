@@ -10,7 +10,7 @@ import (
 // The minimum and the maximum hold. The nodes keep the minimum: a release leaves the key
 // to rest for what remains of it.
 
-const never = time.Duration(math.MaxInt64)
+const never = time.Duration(math.MaxInt64 / 2)
 
 // keyLife is the expiry that an acquire asks for. The hold starts within a TTL, so the key
 // outlasts the minimum hold even if the holder dies.
@@ -21,7 +21,7 @@ func (c *Client) withDrift(d time.Duration) time.Duration {
 	if d == 0 {
 		return 0
 	}
-	return d + c.Drift.Of(d)
+	return d + c.Rules.Drift.Of(d)
 }
 
 // StartWork counts the minimum and the maximum hold from now.

@@ -3,159 +3,157 @@ package lease
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/goredlock/go-redlock/internal/format"
 	"github.com/goredlock/go-redlock/internal/node"
-	"github.com/goredlock/go-redlock/internal/pause"
-	"github.com/goredlock/go-redlock/internal/round"
-	"github.com/goredlock/go-redlock/quorum"
+	"github.com/goredlock/go-redlock/internal/reign"
 	"github.com/goredlock/go-redlock/scripts"
 )
 
-// During a server's grace nobody is granted anything new there. So a holder that is still valid
-// can put its value back, and go on as if the server had never forgotten it.
-
-// datesDifferBy is how far two clients can disagree on a server's age, as INFO rounds.
-const datesDifferBy = 2 * time.Second
+// A backer that has forgotten our value has granted nothing since, as its grace outlasts our
+// reliance on it. So a renewal may put the value back there. That is a reclaim.
 
 var (
-	errReclaiming  = errors.New("it has restarted or failed over, and the lock is being put back")
-	errUnreclaimed = errors.New("another had taken its place after a restart or a failover")
+	errRemnant = errors.New("it has failed over, and an earlier holder's key is being removed")
+	errLeaving = errors.New("yes, but its old primary may still grant the name, and has yet to agree to keep our key")
+	errTooLate = errors.New("yes, but it has failed over, and an old primary may grant the name before this one could")
 )
 
-// inGrace reports whether every client that knows of the process's past is still keeping out.
-// Below the cap there is no margin, as the grace outlasts our validity.
-func (l *Lease) inGrace(p *node.Process) bool {
-	a := l.client.Admission(&l.terms)
-	grace := a.grace()
-	if grace < a.YoungFor {
-		grace -= datesDifferBy
-	}
-	return p != nil && p.HadPast && !p.Replica && p.Age(l.now()) < grace
+// remnant is an earlier holder's value on a promoted server, which missed that one's release.
+type remnant struct {
+	key  string
+	node int
+	text string // see scripts.Reclaim
 }
 
-// mayReclaim allows it on a backer only. Any other node may have forgotten a yes to a rival.
-func (l *Lease) mayReclaim(part, from int, process *node.Process) bool {
-	p := &l.parts[part]
-	return p.isBacker(from) && !p.refused.Has(from) && l.inGrace(process) && !process.Reign.Precedes(p.reigns.on(from))
-}
-
-// reclaimAll reclaims on each backer that has another process now, or has yet to confirm.
-func (l *Lease) reclaimAll() {
-	for i := range l.parts {
-		p := &l.parts[i]
-		for j, n := range l.client.Nodes.Nodes {
-			process := n.For(p.key).Process()
-			if l.mayReclaim(i, j, process) && !process.Stray && (process.Reign != p.reigns.on(j) || p.doubted.Has(j)) {
-				l.reclaim(i, j)
-			}
-		}
-	}
-}
-
-// reclaim puts the value back on one node. It moves no validity, but stores a full TTL, as a
-// renewal that the old process granted may yet be counted.
-func (l *Lease) reclaim(part, on int) {
-	p := &l.parts[part]
+// Reclaim implements [node.Reclaimer].
+func (v *votes) Reclaim(key string, from int, to *node.Process) scripts.Call {
+	l := v.lease
 	l.mu.Lock()
-	now := l.now()
-	if l.check(now) != nil || !l.state.isHeld() || p.trail.Storing(on) || p.reclaiming.Has(on) {
-		l.mu.Unlock()
-		return
+	defer l.mu.Unlock()
+	p, now := &l.parts[slices.IndexFunc(l.parts, func(p part) bool { return p.key == key })], l.now()
+	voter := &p.voters[from]
+	if !l.state.isHeld() || !l.mayHaveForgotten(voter, to, now) {
+		return nil
 	}
-	until, listener := l.until, reclaiming{lease: l, part: part, wasDoubted: p.doubted.Has(on)}
-	call := scripts.Reclaim{Hold: l.hold(p.key, l.terms.TTL+l.restLeft(now))}
-	p.reclaiming.Add(on)
-	p.doubted.Add(on)
-	l.mu.Unlock()
+	call := scripts.Reclaim{Hold: l.hold(key, v.life+l.restLeft(now))}
 	if l.terms.Kind == format.Exclusive { // in a group, the others' tokens rise past ours
 		call.Token = l.token.Load()
 	}
-	l.client.Nodes.Nodes[on].Send(&node.Request{
-		Kind: node.Heal, Key: p.key, Trail: &p.trail, Deadline: until, Listener: listener, Call: call,
-	})
-}
-
-// awaitReclaims reports whether any were due, once those under way have been answered.
-func (l *Lease) awaitReclaims(ctx context.Context, r *round.Round) (due bool) {
-	for err := range r.Errors {
-		due = due || errors.Is(err, errReclaiming)
+	if i := l.findRemnant(key, from); i >= 0 && to.Clock != 0 {
+		// Once we no longer rely on the node, that value may be an attempt's that goes on to win.
+		call.Remnant, call.ReplaceUntil = (*l.remnants)[i].text, to.Clock+(l.until.Sub(to.Seen)+voter.past).Microseconds()
 	}
-	for i := range l.parts {
-		for j := range l.client.Nodes.Nodes {
-			for p := &l.parts[i]; due && (p.trail.Storing(j) || p.reclaiming.Has(j)) && pause.For(ctx, nil, time.Millisecond); {
-			}
-		}
-	}
-	return due
+	return call
 }
 
-// reclaiming hears the answer to a reclaim.
-type reclaiming struct {
-	lease      *Lease
-	part       int
-	wasDoubted bool // an earlier one may have stored the value
-}
-
-func (r reclaiming) Hear(from int, answer *node.Answer) {
-	l, c, p := r.lease, r.lease.client, &r.lease.parts[r.part]
-	l.note(r.part, from, answer)
+// afterReclaim is called when a value has been put back on a node.
+func (l *Lease) afterReclaim(from int) {
+	c := l.client
 	l.mu.Lock()
-	defer l.mu.Unlock()
-	defer p.reclaiming.Remove(from)
-	switch {
-	case answer.Unapplied && !r.wasDoubted: // if the value is there, it has been all along
-		p.doubted.Remove(from)
-	case answer.Vote == quorum.No:
-		p.refused.Add(from)
-		if nodes := len(c.Nodes.Nodes); !quorum.Enough(nodes-p.refused.Len(), nodes) {
-			l.lose(errUnreclaimed)
-		}
-	// After the grace, a rival may have come and gone.
-	case answer.Vote == quorum.Yes && l.mayReclaim(r.part, from, answer.Process) && l.check(l.now()) == nil:
-		p.reigns.set(from, answer.Process.Reign)
-		p.doubted.Remove(from)
-		l.hurry()
-		if answer.Reply.Number == 1 {
-			c.reportReclaim(l.terms.Names, c.Nodes.Nodes[from].Name())
+	state, rest := l.state, l.restLeft(l.now())
+	l.mu.Unlock()
+	if state == released { // renewals keep no order, so the release may have been there first
+		l.free(node.Release, l.value, rest, nil)
+	} else if state.isHeld() {
+		name := c.Nodes.Nodes[from].Name()
+		c.Log.Warn("redlock: lock reclaimed", "names", l.terms.Names, "node", name)
+		if c.Reclaimed != nil {
+			c.hooks.Add(func() { c.Reclaimed(l.terms.Names, name) })
 		}
 	}
 }
 
-func (c *Client) reportReclaim(names []string, node string) {
-	c.Log.Warn("redlock: lock reclaimed", "names", names, "node", node)
-	if c.Reclaimed != nil {
-		c.hooks.Add(func() { c.Reclaimed(names, node) })
-	}
-}
-
-// watchServers has every lease reclaim when a server turns out to have had a past, and again at
-// each poll while a grace may last. The second makes up for a reclaim that failed, and for a
-// lease that began just then.
+// watchServers has the leases reclaim as soon as a server begins another reign. Safety does not
+// need that, but an old primary can be reached for only so long, and older versions' graces are shorter.
 func (c *Client) watchServers(ctx context.Context) {
 	for {
 		select {
 		case <-c.Nodes.News():
+			c.forEachLease((*Lease).reclaimSoon)
 		case <-c.polls:
 			c.Nodes.Poll()
-			if !c.anyInGrace() {
-				continue
-			}
 		case <-ctx.Done():
 			return
-		}
-		for _, l := range c.leases() {
-			l.reclaimAll()
 		}
 	}
 }
 
-func (c *Client) anyInGrace() bool {
-	for server := range c.Nodes.Servers {
-		if p := server.Process(); p != nil && p.HadPast && p.Age(c.Nodes.Now()) < graceCap {
-			return true
+// The methods below need l.mu.
+
+// mayHaveForgotten reports whether a backer has begun another reign since its yes, and is in its grace.
+func (l *Lease) mayHaveForgotten(v *voter, p *node.Process, now time.Time) bool {
+	return p != nil && !p.Replica && l.isBacker(v, now) && !v.from.SameReign(p) && l.need.InGrace(&p.Reign, now)
+}
+
+func (l *Lease) reclaimSoon() {
+	now := l.now()
+	for i := range l.parts {
+		p := &l.parts[i]
+		for j, n := range l.client.Nodes.Nodes {
+			if l.mayHaveForgotten(&p.voters[j], n.For(p.key).Process(), now) {
+				l.renewWhenLeft = never
+				l.arm(now)
+				return
+			}
 		}
 	}
-	return false
+}
+
+// noteRemnant reports whether a reclaim was refused for a remnant, which the next one is to replace.
+// While we rely on a node and are valid, no other value there can be a holder's.
+func (l *Lease) noteRemnant(p *part, from int, answer *node.Answer) bool {
+	now, to := l.now(), answer.Process
+	if answer.Reply.Text == "" || l.check(now) != nil || !l.mayHaveForgotten(&p.voters[from], to, now) || to.Clock == 0 {
+		return false
+	}
+	// After a restart it is more likely a holder that keeps no grace, such as one of an older version.
+	if to.Promotion == "" && !to.HidesPromotion {
+		return false
+	}
+	if l.remnants == nil {
+		l.remnants = new([]remnant)
+	}
+	if i := l.findRemnant(p.key, from); i >= 0 {
+		*l.remnants = slices.Delete(*l.remnants, i, i+1)
+	}
+	*l.remnants = append(*l.remnants, remnant{p.key, from, answer.Reply.Text})
+	return true
+}
+
+func (l *Lease) findRemnant(key string, from int) int {
+	if l.remnants == nil {
+		return -1
+	}
+	return slices.IndexFunc(*l.remnants, func(r remnant) bool { return r.key == key && r.node == from })
+}
+
+// move returns why a backer's yes does not count while it is in its grace, or nil. If it has a
+// new primary, our key on the old one must last for as long as that can grant.
+func (l *Lease) move(p *part, from int, to *node.Process, now time.Time) error {
+	voter, drift := &p.voters[from], l.client.Rules.Drift
+	reliance, until := l.reliance(l.terms.TTL), l.until.Add(voter.past)
+	backing := reign.Backing{From: &voter.from.Reign, Sent: until.Add(drift.Of(reliance) - reliance), Until: until}
+	move, grantsUntil := l.need.Move(backing, &to.Reign, now)
+	switch {
+	case move == reign.Unsafe:
+		return errTooLate
+	case move == reign.Safe, voter.standing == cleared:
+		return nil
+	case voter.standing == backer:
+		voter.see(recallSent)
+		former, life := voter.from, l.client.withDrift(max(grantsUntil.Sub(now), 0))+time.Millisecond
+		l.client.Nodes.Nodes[from].Recall(former, l.hold(p.key, life), func(kept bool) {
+			l.mu.Lock()
+			defer l.mu.Unlock()
+			if kept && voter.from == former {
+				voter.see(recallKept)
+			} else {
+				voter.see(recallFailed)
+			}
+		})
+	}
+	return errLeaving
 }

@@ -45,7 +45,7 @@ func (l *Lease) Release(ctx context.Context) error {
 	if l.place != "" {
 		kind = node.Leave
 	}
-	r := l.free(kind, rest, nil)
+	r := l.free(kind, l.value, rest, nil)
 	l.client.unregister(l) // only now, so that Shutdown flushes the release
 	// ctx may be the lock's own, or that of work which was cancelled. Neither is a wish not to wait.
 	if ctx.Err() != nil {
@@ -58,6 +58,9 @@ func (l *Lease) Release(ctx context.Context) error {
 			return errors.Join(loss, errs.About(errs.ErrUnconfirmed, l.terms.Names, reason))
 		}
 	}
+	if verdict != quorum.Yes || errors.Is(loss, errs.ErrForced) { // the name may be closed until we let go
+		l.free(node.Release, format.StandIn(l.value), 0, nil).Wait(ctx, nil)
+	}
 
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -65,11 +68,29 @@ func (l *Lease) Release(ctx context.Context) error {
 	l.releases = freed
 	// The lock had been lost unnoticed. Only a sole release can tell, as one of several may
 	// find the keys freed by another.
-	if verdict == quorum.No && sole && loss == nil {
+	if verdict == quorum.No && sole && loss == nil && !l.wasOnlyForgotten(r, now) {
 		l.cause = errs.About(errs.ErrLost, l.terms.Names, r.Worst().Explain(errGone))
 		return l.cause
 	}
 	return loss
+}
+
+// wasOnlyForgotten reports whether a release was refused only because backers had forgotten the
+// value. They have granted nothing since, so the lock was ours to the end. It needs l.mu.
+func (l *Lease) wasOnlyForgotten(r *round.Round, at time.Time) bool {
+	for i := range r.Parts {
+		p := &r.Parts[i]
+		mayHaveHadIt := len(p.Ballots)
+		for j, b := range p.Ballots {
+			if b.Vote == quorum.No && !l.mayHaveForgotten(&l.parts[i].voters[j], p.Process(j), at) {
+				mayHaveHadIt--
+			}
+		}
+		if !quorum.Enough(mayHaveHadIt, len(p.Ballots)) {
+			return false
+		}
+	}
+	return true
 }
 
 // Undo frees what a failed attempt got. A caller that has a place passes a ticket for each
@@ -78,16 +99,16 @@ func (a Attempt) Undo(tickets []int64) *round.Round {
 	if a.lease.place == "" { // otherwise a slow node is still to hear of the caller's place
 		a.lease.dropUnsent()
 	}
-	return a.lease.free(node.Undo, 0, tickets)
+	return a.lease.free(node.Undo, a.lease.value, 0, tickets)
 }
 
-// free starts the round that removes the lease's value, and leaves each key to rest.
-func (l *Lease) free(kind node.Kind, rest time.Duration, tickets []int64) *round.Round {
+// free starts the round that removes the lease's value or its stand-in, and leaves each key to rest.
+func (l *Lease) free(kind node.Kind, value string, rest time.Duration, tickets []int64) *round.Round {
 	r := l.newRound(kind)
 	for i := range r.Parts {
 		p := &r.Parts[i]
 		p.Deadline = l.client.ReleaseDeadline(&l.terms, r.Sent)
-		claim, place := scripts.Claim{Key: p.Key, Value: l.value}, scripts.Place{ID: l.place}
+		claim, place := scripts.Claim{Key: p.Key, Value: value}, scripts.Place{ID: l.place}
 		if tickets != nil {
 			place.Ticket = tickets[i]
 		}

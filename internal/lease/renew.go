@@ -9,9 +9,17 @@ import (
 	"github.com/goredlock/go-redlock/clock"
 	"github.com/goredlock/go-redlock/internal/errs"
 	"github.com/goredlock/go-redlock/internal/node"
+	"github.com/goredlock/go-redlock/internal/pause"
 	"github.com/goredlock/go-redlock/internal/round"
 	"github.com/goredlock/go-redlock/quorum"
 	"github.com/goredlock/go-redlock/scripts"
+)
+
+const (
+	// noRenewal is the renewWhenLeft of a lease that is valid to the end of its TTL, and is not to be renewed.
+	noRenewal = -never
+	// maxExtends lets Extend see a reclaim through that has to remove a remnant and to recall the old primary.
+	maxExtends = 4
 )
 
 var errGone = errors.New("a majority no longer has it")
@@ -38,7 +46,8 @@ func (l *Lease) tick() {
 func (l *Lease) attend(now time.Time) {
 	if l.check(now) == nil && l.renewalIn(now) <= 0 {
 		l.become(renewing, nil)
-		if l.failure == nil && l.majorityIsUp() {
+		// Reclaims fall due all at once, so they go as retries do: the most pressing first, and only so many at a time.
+		if l.failure == nil && l.renewWhenLeft != never && l.majorityIsUp() {
 			l.client.watchdog.Due(l)
 		} else {
 			l.client.watchdog.Retry(l, l.until)
@@ -56,18 +65,9 @@ func (l *Lease) majorityIsUp() bool {
 	return true
 }
 
-// hurry has the watchdog try again at once, if its last renewal failed or is held back. It needs l.mu.
-func (l *Lease) hurry() {
-	if (l.state == renewing || l.failure != nil) && !l.hurried {
-		l.hurried = true
-		l.become(renewing, nil)
-		l.client.watchdog.Due(l)
-	}
-}
-
 // renewalIn is the time until the watchdog's next renewal is due. It needs l.mu.
 func (l *Lease) renewalIn(now time.Time) time.Duration {
-	if !l.terms.Renew || l.state != held {
+	if l.renewWhenLeft == noRenewal || l.state != held {
 		return never
 	}
 	return clock.Left(now, l.until) - l.renewWhenLeft
@@ -78,17 +78,16 @@ func (l *Lease) Renew(done func(answered bool)) bool {
 	if l.Err() != nil {
 		return false
 	}
-	backers := make([]node.Mask, len(l.parts))
-	l.startRenewal(node.Renew, backers, func(r *round.Round) {
+	l.startRenewal(node.Renew, func(r *round.Round, v *votes) {
 		worst := r.Worst()
-		cause := l.countRenewal(r, backers)
+		cause := l.countRenewal(r, v)
 
 		l.mu.Lock()
 		now := l.now()
 		l.become(held, nil)
 		l.failure = nil
 		if worst.Verdict != quorum.Yes {
-			l.failure, l.renewWhenLeft = worst, clock.Left(now, l.until)-min(l.terms.TTL/30, time.Second)
+			l.failure, l.renewWhenLeft = worst, clock.Left(now, l.until)-min(l.reliance(l.terms.TTL)/30, time.Second)
 		}
 		l.arm(now)
 		l.mu.Unlock()
@@ -111,7 +110,7 @@ func (l *Lease) Extend(ctx context.Context) error {
 		return l.notExtended(err)
 	}
 	r, cause := l.extend(ctx)
-	if cause == nil && r.Worst().Verdict == quorum.Unknown && l.awaitReclaims(ctx, r) {
+	for try := 1; try < maxExtends && cause == nil && isReclaiming(r) && pause.For(ctx, nil, l.client.Nodes.Patience()); try++ {
 		r, cause = l.extend(ctx)
 	}
 	err := l.renewalError(ctx, r.Worst(), cause)
@@ -122,55 +121,49 @@ func (l *Lease) Extend(ctx context.Context) error {
 }
 
 func (l *Lease) extend(ctx context.Context) (_ *round.Round, cause error) {
-	backers := make([]node.Mask, len(l.parts))
-	r := l.startRenewal(node.Extend, backers, nil)
+	r, v := l.startRenewal(node.Extend, nil)
 	r.Wait(ctx, nil)
-	return r, l.countRenewal(r, backers)
+	return r, l.countRenewal(r, v)
 }
 
-// startRenewal collects each name's backers, should the round be granted.
-func (l *Lease) startRenewal(kind node.Kind, backers []node.Mask, then func(*round.Round)) *round.Round {
+// isReclaiming reports whether a renewal failed for a reclaim that needs another round.
+func isReclaiming(r *round.Round) bool {
+	for err := range r.Errors {
+		if r.Worst().Verdict == quorum.Unknown && (errors.Is(err, errRemnant) || errors.Is(err, errLeaving)) {
+			return true
+		}
+	}
+	return false
+}
+
+func (l *Lease) startRenewal(kind node.Kind, then func(*round.Round, *votes)) (*round.Round, *votes) {
 	l.mu.Lock()
-	// Read before the round is sent, as a round cannot vouch for its own voters.
-	until, trusts := l.until, l.trustsServersUpBy
-	r := l.newRound(kind)
-	l.hurried = l.hurried && kind != node.Renew
+	r, until, life := l.newRound(kind), l.until, l.terms.TTL
+	if kind == node.Renew {
+		life = l.lifeLeft(r.Sent)
+	}
 	l.mu.Unlock()
+	v := l.newVotes(r.Sent, life, true)
+	v.extends = kind == node.Extend
 	for i := range r.Parts {
-		r.Parts[i].Call, r.Parts[i].Deadline = scripts.Renew{l.hold(r.Parts[i].Key, l.terms.TTL)}, until
+		p := &r.Parts[i]
+		p.Call, p.Deadline, p.Need, p.Reclaimer = scripts.Renew{l.hold(p.Key, life)}, until, l.need, v
 	}
-	return r.Start(round.Rules{Judge: round.Held{}, Screener: &renewalVotes{l, trusts, backers}, Then: then})
-}
-
-// renewalVotes strikes out the answers to a renewal that must not count.
-type renewalVotes struct {
-	lease   *Lease
-	trusts  time.Time
-	backers []node.Mask
-}
-
-func (v *renewalVotes) Screen(part, from int, answer *node.Answer) error {
-	l, p := v.lease, &v.lease.parts[part]
-	l.note(part, from, answer)
-	if (answer.Vote == quorum.No || p.doubted.Has(from)) && l.mayReclaim(part, from, answer.Process) {
-		l.reclaim(part, from)
-		return errReclaiming
+	rules := round.Rules{Judge: round.Held{}, Screener: v}
+	if then != nil {
+		rules.Then = func(r *round.Round) { then(r, v) }
 	}
-	return p.count(from, answer, v.trusts, &v.backers[part])
+	return r.Start(rules), v
 }
 
 // countRenewal acts on a renewal that has ended, and returns why the lease has, or nil.
 // A majority that comes after the end of validity revives nothing.
-func (l *Lease) countRenewal(r *round.Round, backers []node.Mask) error {
+func (l *Lease) countRenewal(r *round.Round, v *votes) error {
 	worst := r.Worst()
 	l.mu.Lock()
 	now := l.now()
 	if l.check(now) == nil && worst.Verdict == quorum.Yes {
-		if l.confirm(r.Sent) {
-			for i := range l.parts {
-				l.parts[i].back(&backers[i])
-			}
-		}
+		l.confirm(v)
 		l.arm(now)
 	} else if worst.Verdict == quorum.No {
 		l.lose(worst.Explain(errGone))

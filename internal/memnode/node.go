@@ -114,21 +114,18 @@ func (n *Node) Stop() { n.current().kill() }
 // run_id and an uptime of zero. After Close it does nothing.
 func (n *Node) Restart() { n.replace(0, "") }
 
-// Reset is Restart for a node that clients are to treat as if they had never met it.
-func (n *Node) Reset() { n.replace(0, "redlocktest_pastless:1\r\n") }
-
 // Failover is Restart for a replica that takes over: it has long been up, says that it was
 // promoted, and had heard of no key.
 func (n *Node) Failover() {
-	n.replace(firstUptime, fmt.Sprintf("master_replid:%s\r\nmaster_replid2:%s\r\n", newID(), newID()))
+	n.replace(firstUptime, newID())
 }
 
-func (n *Node) replace(uptime time.Duration, history string) {
+func (n *Node) replace(uptime time.Duration, earlierHistory string) {
 	n.Stop()
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if !n.closed && !n.proc.alive() { // a concurrent Restart may have come first
-		n.proc = startProcess(n.proc.clock, uptime, history)
+		n.proc = startProcess(n.proc.clock, uptime, earlierHistory)
 	}
 }
 

@@ -12,11 +12,12 @@ import (
 
 // process is one life of a node, from a start to the next stop.
 type process struct {
-	store   *miniredis.Miniredis
-	runID   string
-	history string           // further fields of INFO's section on replication
-	clock   func() time.Time // nil for time.Now
-	started time.Time
+	store *miniredis.Miniredis
+	runID string
+	// The IDs of what it replicates and, if it was promoted, of what it did before.
+	history, earlierHistory string
+	clock                   func() time.Time // nil for time.Now
+	started                 time.Time
 
 	mu      sync.Mutex
 	changed sync.Cond
@@ -30,8 +31,8 @@ func newID() string {
 	return hex.EncodeToString(id[:])
 }
 
-func startProcess(clock func() time.Time, uptime time.Duration, history string) *process {
-	p := &process{store: miniredis.NewMiniRedis(), runID: newID(), history: history, clock: clock}
+func startProcess(clock func() time.Time, uptime time.Duration, earlierHistory string) *process {
+	p := &process{store: miniredis.NewMiniRedis(), runID: newID(), history: newID(), earlierHistory: earlierHistory, clock: clock}
 	p.started = p.now().Add(-uptime)
 	p.changed.L = &p.mu
 	p.tick()

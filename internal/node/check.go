@@ -44,7 +44,8 @@ func (s *Server) Check(ctx context.Context) (*Process, time.Duration, error) {
 			if info == nil {
 				return nil, 0, errNoKeys
 			}
-			return s.meet(info), took, nil
+			s.meet(info)
+			return info, took, nil
 		case <-ctx.Done():
 			return nil, 0, ctx.Err()
 		case <-time.After(wait):

@@ -18,7 +18,7 @@ func (l *lane) exchange() {
 	for _, e := range l.batch {
 		l.commands = append(l.commands, transport.Command{
 			Key: e.Key, Call: e.Call, Args: e.Args, Detour: e.detour,
-			Frees: e.Kind.frees(), NeedsAcks: e.Gate != nil || e.Kind.renews(),
+			Frees: e.Kind.frees(), Counted: e.Need != nil,
 		})
 	}
 	l.results = slices.Grow(l.results, len(l.batch))[:len(l.batch)]
@@ -43,37 +43,15 @@ func empty[T any](buffer []T) []T {
 	return buffer[:0]
 }
 
-// gate is the lane's [transport.Gate].
-func (l *lane) gate(to *transport.Info) {
-	if to != nil && (l.process == nil || l.process.Info != to) { // it has just answered, so its time starts again
-		l.left = time.Now()
-		l.server.mu.Lock()
-		if l.state == inFlight {
-			l.startDeadline()
-		}
-		l.server.mu.Unlock()
-	}
-	process := l.processOf(to)
-	if to == nil { // the last that answered is the best guess
-		if process = l.server.Process(); process == nil || process.Stray {
-			return
-		}
-	}
-	for i, e := range l.batch {
-		if e.Gate != nil {
-			l.commands[i].Barred = e.Gate.Bar(process)
-		}
-	}
-}
-
 func (l *lane) processOf(info *transport.Info) *Process {
 	if info == nil {
 		return nil
 	}
-	if l.process == nil || l.process.Info != info {
-		l.process = l.server.meet(info)
+	if l.process != info {
+		l.process = info
+		l.server.meet(info)
 	}
-	return l.process
+	return info
 }
 
 func (l *lane) fail(err error) {
@@ -99,6 +77,7 @@ func (l *lane) deliver(took time.Duration) {
 		}
 	}
 	s.mu.Unlock()
+	now := s.node.set.Now()
 	for i, e := range batch {
 		result := &l.results[i]
 		if result.Detour != nil {
@@ -106,7 +85,13 @@ func (l *lane) deliver(took time.Duration) {
 			s.node.Shard(result.Shard).send(e)
 			continue
 		}
-		l.answer = answerFor(result, l.processOf(result.From))
+		l.answer = answerFor(result, s.node.forKey(l.processOf(result.From), e))
+		// The server may have evicted a key meanwhile, or the authority's answer may have gone stale.
+		if l.answer.Vote == quorum.Yes && e.asksForNew() {
+			if err := s.node.set.Bar(e.Need, l.answer.Process, *e.Sent, now); err != nil {
+				l.answer.Vote, l.answer.Err = quorum.Unknown, err
+			}
+		}
 		if e.early && l.answer.Vote == quorum.No && l.answer.Reply.Status == scripts.Refused {
 			l.answer = *tooEarly
 		}

@@ -11,8 +11,7 @@ import (
 
 const (
 	// retrySoon is the pause before a server that is down is probed, or releases that
-	// failed are sent again. It is short because the restart rule's exception must hear
-	// from a node that is back.
+	// failed are sent again. It is short because holders must reclaim on a server that is back.
 	retrySoon = 50 * time.Millisecond
 	// The pause doubles this many times while the server answers with errors.
 	maxDoublings = 4

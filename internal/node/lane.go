@@ -33,7 +33,7 @@ type lane struct {
 	process *Process    // the last that answered
 
 	// Buffers for one batch.
-	left     time.Time // when it did
+	left     time.Time // when it did, with any time taken off for which the lane waited for others
 	dropped  []dropped
 	commands []transport.Command
 	results  []transport.Result
@@ -59,7 +59,7 @@ func (s *Server) wake() {
 		s.idle.Signal()
 	default:
 		l := &lane{server: s}
-		l.conn = s.node.Connect(s.shard, l.gate)
+		l.conn = s.node.Connect(s.shard, l)
 		l.stall = time.AfterFunc(time.Hour, l.onStall)
 		s.lanes = append(s.lanes, l)
 		s.node.set.running.Go(l.run)

@@ -23,8 +23,5 @@ func (m *Mask) Has(node int) bool { return m.bits.Load()&(1<<node) != 0 }
 // Len returns the number of nodes in the set.
 func (m *Mask) Len() int { return bits.OnesCount32(m.bits.Load()) }
 
-// Keep takes out the nodes that are not in other.
-func (m *Mask) Keep(other *Mask) { m.bits.And(other.bits.Load()) }
-
 // Clear empties the set.
 func (m *Mask) Clear() { m.bits.Store(0) }

@@ -35,6 +35,10 @@ type Node struct {
 	servers atomic.Pointer[[]*Server] // by shard; it only grows
 	growing sync.Mutex
 	closed  bool // guarded by growing
+
+	census   atomic.Pointer[census]
+	counting sync.Mutex // held while one is taken
+	recalls  recalls
 }
 
 // Send queues a request. It never blocks, and may answer before it returns.

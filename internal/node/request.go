@@ -4,6 +4,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/goredlock/go-redlock/internal/reign"
 	"github.com/goredlock/go-redlock/internal/transport"
 	"github.com/goredlock/go-redlock/quorum"
 	"github.com/goredlock/go-redlock/scripts"
@@ -35,7 +36,7 @@ const (
 
 // priority is lowest for what goes first.
 //
-// Only requests of one priority keep their order. All that can store or remove a hold have
+// Only requests of one priority keep their order. All that can make or end a hold have
 // the last. A renewal can do neither, so it may pass them, even those about its own name:
 // otherwise enough callers of that name could hold it up until the lock was lost.
 type priority uint8
@@ -71,9 +72,13 @@ type Request struct {
 	// Trail may be nil for a Query or a Leave.
 	Trail    *Trail
 	Listener Listener
-	// Gate is set for a request that asks for something new: a lock, or a token.
-	Gate Gate
-	Kind Kind
+	// Need is set if a lock may come to rely on a yes. Sent must then be set too, to a time
+	// before the request was queued.
+	Need *reign.Need
+	Sent *time.Time
+	// Reclaimer is set for a renewal.
+	Reclaimer Reclaimer
+	Kind      Kind
 
 	withdrawn atomic.Bool
 }
@@ -93,11 +98,15 @@ type Listener interface {
 	Hear(node int, answer *Answer)
 }
 
-// Gate keeps a request from a process whose yes would not count.
-type Gate interface {
-	// Bar returns why the process is not to be asked, or nil. It must not block.
-	Bar(*Process) error
+// Reclaimer turns a renewal into a reclaim, for a server that may have forgotten the hold.
+type Reclaimer interface {
+	// Reclaim returns the call to send to a process that is in its grace, or nil to send the
+	// renewal as it is. It must not block.
+	Reclaim(key string, node int, to *Process) scripts.Call
 }
+
+// asksForNew reports whether it is for a lock, a Resume or a token.
+func (r *Request) asksForNew() bool { return r.Need != nil && !r.Kind.renews() }
 
 // Answer is what one node made of a request.
 type Answer struct {
@@ -105,8 +114,6 @@ type Answer struct {
 	Reply scripts.Reply
 	// Err is set when Vote is Unknown.
 	Err error
-	// Reached is set if Err comes from a server that might have voted.
-	Reached bool
 	// Unapplied is set if the request failed, and is sure to have changed nothing.
 	Unapplied bool
 	// Process is the one that answered, or nil if none did.
@@ -117,7 +124,7 @@ type Answer struct {
 func answerFor(result *transport.Result, from *Process) Answer {
 	answer := Answer{Vote: quorum.No, Reply: result.Reply, Process: from, Unapplied: result.Unapplied}
 	if result.Err != nil {
-		answer.Vote, answer.Err, answer.Reached = quorum.Unknown, result.Err, result.Barred || transport.Reached(result.Err)
+		answer.Vote, answer.Err = quorum.Unknown, result.Err
 	} else if result.Reply.Status == scripts.Granted {
 		answer.Vote = quorum.Yes
 	}

@@ -12,7 +12,7 @@ import (
 const maxQueuedAcquires = 1 << 16
 
 // Server is the client's side of one shard's primary, whichever machine that is: a queue,
-// the lanes that empty it, its health, and the processes that have answered.
+// the lanes that empty it, its health, and the process that last answered.
 type Server struct {
 	node      *Node
 	shard     int
@@ -29,9 +29,6 @@ type Server struct {
 	health  health
 	refusal *Answer // to every request, unless the server is connecting or up
 	pollDue bool    // an empty batch is to ask who answers
-
-	reigns    []*Process // the latest reading of each, newest first
-	reignsMet uint32
 
 	owed         []entry // releases that failed
 	debtsChecked time.Time

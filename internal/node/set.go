@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/goredlock/go-redlock/clock"
+	"github.com/goredlock/go-redlock/internal/reign"
 	"github.com/goredlock/go-redlock/internal/transport"
 	"github.com/goredlock/go-redlock/quorum"
 )
@@ -21,8 +22,10 @@ type Config struct {
 	// Log must not block, as it is used under mutexes.
 	Log *slog.Logger
 	Now clock.Source
-	// Durable says that a server forgets nothing when it restarts.
-	Durable bool
+	// Need is that of the client's default lock.
+	Need reign.Need
+	// Acks is the number of replicas that must acknowledge a yes.
+	Acks int
 	// Exchanged, if set, is told how each batch went.
 	Exchanged func(node string, took time.Duration, err error)
 }
@@ -79,7 +82,7 @@ func (s *Set) Poll() {
 	}
 }
 
-// News has a signal after a server has turned out to have had a past. It is for one reader.
+// News has a signal after a server has begun another reign. It is for one reader.
 func (s *Set) News() <-chan struct{} { return s.news }
 
 func (s *Set) announce() {

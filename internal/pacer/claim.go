@@ -8,6 +8,7 @@ import (
 	"github.com/goredlock/go-redlock/clock"
 	"github.com/goredlock/go-redlock/internal/lease"
 	"github.com/goredlock/go-redlock/internal/node"
+	"github.com/goredlock/go-redlock/internal/reign"
 	"github.com/goredlock/go-redlock/internal/round"
 	"github.com/goredlock/go-redlock/quorum"
 	"github.com/goredlock/go-redlock/scripts"
@@ -22,11 +23,16 @@ type claim struct {
 }
 
 // send calls then with the round that has ended, on a node's goroutine or on this one.
-func (c *claim) send(leases *lease.Client, limit Limit, then func(*round.Round)) {
+func (c *claim) send(leases *lease.Client, limit Limit, need *reign.Need, then func(*round.Round)) {
 	c.call.ID = rand.Text()
 	r := c.newRound(leases.Nodes, node.Acquire, c.call)
-	judge := leases.Admission(&lease.Terms{TTL: limit.memory()})
-	r.Start(round.Rules{Judge: judge, Impatient: true, Then: then})
+	p := &r.Parts[0]
+	p.Need = need
+	var rule round.Judge = judge{p, r.Sent.Add(-limit.memory() - leases.Rules.Drift.Of(limit.memory()))}
+	if need.Horizon == 0 {
+		rule = round.Grant{}
+	}
+	r.Start(round.Rules{Judge: rule, Impatient: true, Then: then})
 }
 
 // withdraw takes a claim that has failed off the nodes that granted it. Otherwise a split

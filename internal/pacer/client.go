@@ -10,12 +10,14 @@ import (
 	"github.com/goredlock/go-redlock/internal/errs"
 	"github.com/goredlock/go-redlock/internal/lease"
 	"github.com/goredlock/go-redlock/internal/pause"
+	"github.com/goredlock/go-redlock/internal/reign"
 	"github.com/goredlock/go-redlock/scripts"
 )
 
 // Client paces the callers of one process. It has a queue for each limit that is in use.
 type Client struct {
-	leases *lease.Client
+	leases     *lease.Client
+	bestEffort bool
 	// lead is how long a claim is expected to take, in nanoseconds.
 	lead atomic.Int64
 
@@ -29,8 +31,8 @@ type queueID struct {
 }
 
 // NewClient starts no goroutine.
-func NewClient(leases *lease.Client) *Client {
-	return &Client{leases: leases, queues: make(map[queueID]*queue)}
+func NewClient(leases *lease.Client, bestEffort bool) *Client {
+	return &Client{leases: leases, bestEffort: bestEffort, queues: make(map[queueID]*queue)}
 }
 
 // Admit returns nil once the caller has a slot. A caller that does not wait is refused with
@@ -87,6 +89,7 @@ func (c *Client) lockQueue(id queueID) *queue {
 		q := c.queues[id]
 		if q == nil {
 			q = &queue{client: c, id: id, key: c.leases.Prefix + id.name + ".pace" + scripts.ReservedSuffix, stock: stock{limit: id.limit}}
+			q.need = c.need(id.limit)
 			c.queues[id] = q
 		}
 		c.mu.Unlock()
@@ -96,6 +99,16 @@ func (c *Client) lockQueue(id queueID) *queue {
 		}
 		q.mu.Unlock()
 	}
+}
+
+// need shortens the grace for a limit that forgets its own use sooner. An old primary can grant
+// for as long as the authority's answer is fresh.
+func (c *Client) need(limit Limit) reign.Need {
+	if c.bestEffort {
+		return reign.Need{}
+	}
+	rules := c.leases.Rules
+	return rules.Need(min(limit.memory()+reign.Fresh(rules.Horizon), rules.Horizon))
 }
 
 // drop needs q.mu.

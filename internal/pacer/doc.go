@@ -7,7 +7,8 @@
 //     grants none that begins before the end of its last (stretch.lua). Any two majorities
 //     share a node, so no slot is given twice, whichever nodes each client can reach.
 //  2. A node that may have forgotten a stretch does not count until every slot of that
-//     stretch has lapsed. That is the rule for locks, with Limit.memory for a key's life.
+//     stretch has lapsed. A grace sees to that or, for a limit that remembers for longer
+//     than the horizon, the older nodes do (judge.go).
 //  3. A slot is used between its own time and the burst's span later, or never
 //     (stock.go). Its time is read from a node's reply, so it can be late by a round trip.
 //

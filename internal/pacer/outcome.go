@@ -21,11 +21,14 @@ const (
 	outagePause = 100 * time.Millisecond
 )
 
-var errClocks = fmt.Errorf("%w: the nodes' clocks are too far apart to agree on a slot", errs.ErrNoQuorum)
+var (
+	errClocks = fmt.Errorf("%w: the nodes' clocks are too far apart to agree on a slot", errs.ErrNoQuorum)
+	errForgot = fmt.Errorf("%w: a node that has restarted or failed over may have forgotten a part of the limit's use", errs.ErrNoQuorum)
+)
 
 func (q *queue) send(c *claim) {
 	nodes := q.client.leases.Nodes
-	c.send(q.client.leases, q.id.limit, func(r *round.Round) {
+	c.send(q.client.leases, q.id.limit, &q.need, func(r *round.Round) {
 		now, verdict := nodes.Now(), r.Worst().Verdict
 		if verdict != quorum.Yes {
 			c.withdraw(nodes)
@@ -34,7 +37,7 @@ func (q *queue) send(c *claim) {
 			q.client.observe(now.Sub(r.Sent))
 		}
 		q.mu.Lock()
-		q.claimer.open, q.claimer.outage = false, nil
+		q.claimer.open, q.claimer.outage, q.claimer.inGrace = false, nil, false
 		switch verdict {
 		case quorum.Yes:
 			q.gain(c, r, now)
@@ -42,7 +45,7 @@ func (q *queue) send(c *claim) {
 		case quorum.No:
 			q.lose(c, r, now)
 		default:
-			q.fail(r.Worst().Explain(errs.ErrNoQuorum), now)
+			q.failOrWait(r, now)
 		}
 		q.stepAndUnlock(nodes.Now())
 	})
@@ -86,6 +89,25 @@ func (q *queue) lose(lost *claim, r *round.Round, now time.Time) {
 	}
 	if settled && outlook.free.After(now.Add(share)) {
 		c.failures = 0
+	}
+}
+
+// failOrWait acts on a claim that had no quorum. Even a caller that does not wait sits out a grace
+// that the client found on connecting, as TryLock does. None waits for servers that cannot be dated.
+func (q *queue) failOrWait(r *round.Round, now time.Time) {
+	p, reason := r.Worst(), errs.ErrNoQuorum
+	if quorum.Count(p.Ballots).Grant() == quorum.Yes {
+		reason = errForgot
+	}
+	outage := p.Explain(reason)
+	if end := r.FoundGrace(); !end.IsZero() {
+		c := &q.claimer
+		c.outage, c.inGrace, c.pause = outage, true, now.Add(min(max(end.Sub(now), 0)+time.Millisecond, 5*outagePause))
+		return
+	}
+	q.fail(outage, now)
+	for p.Undated() && q.waiting.Len() > 0 {
+		first(&q.waiting).decide(verdict{err: outage})
 	}
 }
 

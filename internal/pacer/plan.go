@@ -14,6 +14,7 @@ type claimer struct {
 	outlook  outlook
 	failures int       // in a row
 	outage   error     // if the last one found no quorum
+	inGrace  bool      // for a grace that every caller waits out
 	pause    time.Time // no claim is made before it
 	// passedOver counts the refusals since the last stretch, and holdBack follows from it.
 	passedOver int
@@ -35,7 +36,7 @@ func (q *queue) plan(now time.Time) (_ *claim, again time.Time) {
 	if c.open || q.dropped || (unserved <= 0 && !early) || q.stock.isBooked(now) {
 		return nil, time.Time{}
 	}
-	if now.Before(c.pause) && (c.outage == nil || q.trying.Len() == 0) {
+	if now.Before(c.pause) && (c.outage == nil || c.inGrace || q.trying.Len() == 0) {
 		return nil, c.pause
 	}
 	prompt, reach := q.waiting.Len() == 0 && !early, time.Duration(0)

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/goredlock/go-redlock/internal/errs"
+	"github.com/goredlock/go-redlock/internal/reign"
 )
 
 // keepIdle is how long a queue is kept without callers, and a refusal is believed.
@@ -38,6 +39,7 @@ type queue struct {
 	client *Client
 	id     queueID
 	key    string
+	need   reign.Need
 
 	mu       sync.Mutex
 	waiting  list.List // the callers that wait for a slot, oldest first

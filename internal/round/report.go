@@ -5,7 +5,10 @@ import (
 	"fmt"
 	"iter"
 	"slices"
+	"time"
 
+	"github.com/goredlock/go-redlock/internal/node"
+	"github.com/goredlock/go-redlock/internal/reign"
 	"github.com/goredlock/go-redlock/quorum"
 	"github.com/goredlock/go-redlock/scripts"
 )
@@ -25,6 +28,34 @@ func (p *Part) Reply(node int) (scripts.Reply, error) {
 	default:
 		return p.details[node].reply, p.details[node].err
 	}
+}
+
+// Process returns the one that answered for a node or, failing that, the last that was known there.
+func (p *Part) Process(node int) *node.Process { return p.processes[node] }
+
+// Undated reports whether so many nodes cannot be dated that no wait would bring a majority.
+func (p *Part) Undated() bool {
+	others := len(p.Ballots)
+	for _, d := range p.details {
+		if _, undated := errors.AsType[*reign.Undated](d.err); undated {
+			others--
+		}
+	}
+	return !quorum.Enough(others, len(p.Ballots))
+}
+
+// FoundGrace returns when to try again after a round that failed for a grace which the client
+// found on connecting. It is zero unless the round did.
+func (r *Round) FoundGrace() (end time.Time) {
+	for err := range r.Errors {
+		if grace, ok := errors.AsType[*reign.Grace](err); ok && grace.Found() && grace.Until.After(end) {
+			end = grace.Until
+		}
+	}
+	if r.Worst().Verdict != quorum.Unknown {
+		return time.Time{}
+	}
+	return end
 }
 
 // Replies yields the replies that came with the given vote, in all parts.
@@ -63,8 +94,6 @@ func (p *Part) Explain(reason error) error {
 		_, o.Err = p.Reply(i)
 		if o.Err != nil {
 			o.Vote = quorum.Unknown
-		} else if b.Vote == quorum.Yes && p.round.keeper != nil {
-			o.Err = p.round.keeper.Youth(b)
 		}
 	}
 	return fmt.Errorf("%w (%w)", reason, &quorum.Error{Nodes: outcomes})

@@ -21,20 +21,9 @@ type Judge interface {
 	Verdict([]quorum.Ballot) quorum.Vote
 }
 
-// Gatekeeper is a judge that bars some servers from a round for something new. A server
-// that is barred is not asked, where that is known in time, and its yes counts as Unknown.
-type Gatekeeper interface {
-	Judge
-	// Bar returns why a process may grant nothing to a round that was sent at a time, or nil.
-	// peers has the process of every node, as far as they are known, or is nil.
-	Bar(process *node.Process, peers []*node.Process, sent time.Time) error
-	// Youth returns why a yes that was not barred does not count by itself, or nil.
-	Youth(quorum.Ballot) error
-}
-
 // Screener sees each answer first, even after the round has ended.
 type Screener interface {
-	// Screen returns an error to have the answer count as Unknown, from a node that has no veto.
+	// Screen returns an error to have the answer count as Unknown.
 	Screen(part, node int, answer *node.Answer) error
 }
 
@@ -43,6 +32,12 @@ type Held struct{}
 
 // Verdict implements [Judge].
 func (Held) Verdict(ballots []quorum.Ballot) quorum.Vote { return quorum.Count(ballots).Verdict() }
+
+// Grant is the judge for something new: a lock, a Resume or a token.
+type Grant struct{}
+
+// Verdict implements [Judge].
+func (Grant) Verdict(ballots []quorum.Ballot) quorum.Vote { return quorum.Count(ballots).Grant() }
 
 // Rules say how a round is run. Only Judge must be set.
 type Rules struct {
@@ -61,11 +56,10 @@ type Round struct {
 	Sent  time.Time
 	Parts []Part
 
-	set    *node.Set
-	rules  Rules
-	keeper Gatekeeper // the judge, if it is one
-	done   chan struct{}
-	ended  atomic.Bool // done is closed, or about to be
+	set   *node.Set
+	rules Rules
+	done  chan struct{}
+	ended atomic.Bool // done is closed, or about to be
 
 	mu       sync.Mutex
 	open     int // parts that have no verdict yet; zero once the round has ended
@@ -113,22 +107,12 @@ func New(set *node.Set, parts int) *Round {
 	return r
 }
 
-// Describe fills in what is known of the process behind a ballot, at the given time.
-func Describe(b *quorum.Ballot, process *node.Process, at time.Time) {
-	if process != nil {
-		b.Server, b.Age, b.AgeKnown = process.ID, process.Age(at), true
-	}
-}
-
 // Start sends every part to every node.
 func (r *Round) Start(rules Rules) *Round {
 	r.rules = rules
-	r.keeper, _ = rules.Judge.(Gatekeeper)
 	for i := range r.Parts {
 		p := &r.Parts[i]
-		if r.keeper != nil {
-			p.Gate = p
-		}
+		p.Sent = &r.Sent
 		p.Encode()
 		for j, n := range r.set.Nodes {
 			p.describe(j, n.For(p.Key).Process())
@@ -142,14 +126,8 @@ func (r *Round) Start(rules Rules) *Round {
 
 func (p *Part) describe(node int, process *node.Process) {
 	if process != nil {
-		p.processes[node] = process
-		Describe(&p.Ballots[node], process, p.round.Sent)
+		p.processes[node], p.Ballots[node].Server = process, process.Process
 	}
-}
-
-// Bar implements [node.Gate].
-func (p *Part) Bar(process *node.Process) error {
-	return p.round.keeper.Bar(process, nil, p.round.Sent)
 }
 
 // Hear implements [node.Listener].
@@ -173,8 +151,8 @@ func (p *Part) Hear(i int, answer *node.Answer) {
 
 func (p *Part) record(i int, answer *node.Answer) {
 	b, reply := &p.Ballots[i], &answer.Reply
-	b.Vote, b.Reached = answer.Vote, answer.Reached
-	p.describe(i, answer.Process) // the age that counts is that of the process that voted
+	b.Vote = answer.Vote
+	p.describe(i, answer.Process)
 	p.heard++
 	bare := reply.Status <= scripts.Granted && reply.Text == "" && reply.Number|reply.Ahead == 0 && reply.Holders == nil
 	if answer.Err != nil || !bare {
@@ -189,26 +167,10 @@ func (p *Part) note(node int, d detail) {
 	p.details[node] = d
 }
 
-// strikeBarred looks at every yes again, as each answer can tell more about the others.
-func (p *Part) strikeBarred() {
-	for i := range p.Ballots {
-		if p.Ballots[i].Vote != quorum.Yes {
-			continue
-		}
-		if err := p.round.keeper.Bar(p.processes[i], p.processes, p.round.Sent); err != nil {
-			p.Ballots[i].Vote = quorum.Unknown
-			p.note(i, detail{err: err})
-		}
-	}
-}
-
 func (p *Part) judge() {
 	r := p.round
 	if quorum.Enough(len(p.Ballots)-p.heard, len(p.Ballots)) {
 		return // nothing is certain while a majority has yet to answer
-	}
-	if r.keeper != nil {
-		p.strikeBarred()
 	}
 	p.decide(r.rules.Judge.Verdict(p.Ballots))
 	if r.rules.Impatient && r.patience == nil && p.isSplit() {

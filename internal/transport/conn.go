@@ -12,16 +12,19 @@ import (
 	"github.com/goredlock/go-redlock/scripts"
 )
 
-var errReplaced = errors.New("another primary has taken its place")
+var (
+	errReplaced    = errors.New("another primary has taken its place")
+	errNoSlotsLeft = errors.New("it owns no slot")
+)
 
-// conn is a Conn over a wire. If the connection breaks, a script is missing or a merged
+// conn implements Conn. If the connection breaks, a script is missing or a merged
 // call fails, it sends the whole batch again, in order and twice at most.
 type conn struct {
 	*endpoint
 	shard   int
-	gate    Gate
-	wire    wire
+	wire    direct
 	encoder encoder
+	gated   *Info    // the server as the last batch found it, before it was sent
 	met     []string // the IDs of the processes that have answered
 }
 
@@ -29,7 +32,7 @@ func (c *conn) Close() { c.wire.hangUp() }
 
 func (c *conn) Exchange(ctx context.Context, batch []Command, results []Result) (*Info, error) {
 	s := c.shards.look(c.shard)
-	if s.empty && !slices.ContainsFunc(batch, func(c Command) bool { return c.Asking }) {
+	if c.passesOn(batch) {
 		c.wire.hangUp()
 		return nil, c.passOn(ctx, batch, results)
 	}
@@ -38,7 +41,10 @@ func (c *conn) Exchange(ctx context.Context, batch []Command, results []Result) 
 	}
 	defer c.wire.rest()
 	info, err := c.sendUntilDone(ctx, batch, results)
-	if err == nil && !c.opaque {
+	if errors.Is(err, errNoSlotsLeft) {
+		return c.Exchange(ctx, batch, results)
+	}
+	if err == nil {
 		info, err = c.checkRefusals(ctx, info, batch, results)
 	}
 	if err != nil {
@@ -47,11 +53,14 @@ func (c *conn) Exchange(ctx context.Context, batch []Command, results []Result) 
 	if s.troubled {
 		c.shards.setTroubled(c.shard, false)
 	}
-	if !c.opaque {
-		c.noticeCluster(ctx, results)
-		c.redirect(batch, results)
-	}
+	c.noticeCluster(ctx, results)
+	c.redirect(batch, results)
 	return info, nil
+}
+
+// passesOn reports whether the shard owns no slot, and is not importing one of the batch's either.
+func (c *conn) passesOn(batch []Command) bool {
+	return c.shards.look(c.shard).empty && !slices.ContainsFunc(batch, func(c Command) bool { return c.Asking })
 }
 
 func (c *conn) sendUntilDone(ctx context.Context, batch []Command, results []Result) (*Info, error) {
@@ -66,7 +75,7 @@ func (c *conn) sendUntilDone(ctx context.Context, batch []Command, results []Res
 			results[i].Unapplied = results[i].Unapplied && !broke && earlier[i].Unapplied
 			mayHaveRun := earlier[i].succeeded()
 			if broke { // it may have run, unless a new process answers: then the hold was lost with the old one
-				mayHaveRun = len(met) == 0 || results[i].From == nil || slices.Contains(met, results[i].From.ID)
+				mayHaveRun = len(met) == 0 || results[i].From == nil || slices.Contains(met, results[i].From.Process)
 			}
 			if batch[i].Frees && mayHaveRun && results[i].Err == nil {
 				results[i].Reply.Status = scripts.Granted
@@ -76,8 +85,8 @@ func (c *conn) sendUntilDone(ctx context.Context, batch []Command, results []Res
 	return info, err
 }
 
-// checkRefusals lets a renewal's no stand only if it came from the present primary. A server that
-// has been demoted says no as well, and may have dropped the key since.
+// checkRefusals lets a renewal's no stand only if the reign that it was sent to goes on. A server
+// that has been demoted or has evicted the key says no as well, and the holder can still reclaim.
 func (c *conn) checkRefusals(ctx context.Context, from *Info, batch []Command, results []Result) (*Info, error) {
 	var primary *Info
 	for i := range results {
@@ -88,11 +97,11 @@ func (c *conn) checkRefusals(ctx context.Context, from *Info, batch []Command, r
 		if primary == nil {
 			c.wire.hangUp()
 			var err error
-			if primary, err = c.wire.identify(ctx); err != nil {
+			if primary, err = c.wire.identify(ctx, false); err != nil {
 				return primary, err
 			}
 		}
-		if primary.ID != from.ID {
+		if !primary.SameReign(c.gated) {
 			r.Err, r.Detour, r.Shard = errReplaced, &Detour{Narrow: batch[i].Narrow}, c.shard
 		}
 	}
@@ -103,34 +112,34 @@ func (r *Result) succeeded() bool { return r.Err == nil && r.Reply.Status == scr
 
 // send sends a batch once, and reports whether sending it again could do better.
 func (c *conn) send(ctx context.Context, batch []Command, results []Result, form form) (info *Info, again bool, err error) {
-	if info, err = c.wire.identify(ctx); err != nil {
+	if info, err = c.wire.identify(ctx, len(batch) == 0); err != nil {
 		return info, isBrokenConnection(err), err
 	}
-	if c.gate != nil && len(batch) > 0 {
-		c.gate(info)
+	// The user's address led to a Cluster, whose shards have numbers of their own from now on.
+	if form == compact && info.Cluster && c.passesOn(batch) {
+		return nil, false, errNoSlotsLeft
 	}
-	needsAcks := false
+	c.gated = info
+	c.wire.gate.Screen(info)
+	counted := false
 	for i := range batch {
 		if barred := batch[i].Barred; barred != nil {
 			results[i] = Result{Err: barred, From: info, Unapplied: true, Barred: true}
 		} else {
-			needsAcks = needsAcks || (c.Acks > 0 && batch[i].NeedsAcks)
+			counted = counted || batch[i].Counted
 		}
 	}
 	messages := c.encoder.encode(ctx, batch, results, form, info, c.MixesKeys(info))
 	defer clear(messages)
 	defer c.encoder.cmds.reset()
-	if len(messages) > 0 || info == nil {
-		if info, err = c.wire.send(ctx, messages, needsAcks); err != nil {
+	if len(messages) > 0 {
+		if info, err = c.wire.send(ctx, messages, counted); err != nil {
 			return nil, isBrokenConnection(err), err
 		}
 	}
 	c.meet(info)
 	for i := range messages {
 		m := &messages[i]
-		if m.from != info {
-			c.meet(m.from)
-		}
 		// One denied key fails all that was merged with it.
 		if err := m.cmd.Err(); err != nil && (len(m.serves) > 1 || isNoScript(err)) {
 			again = true
@@ -142,8 +151,8 @@ func (c *conn) send(ctx context.Context, batch []Command, results []Result, form
 }
 
 func (c *conn) meet(info *Info) {
-	if info != nil && !slices.Contains(c.met, info.ID) {
-		c.met = append(c.met, info.ID)
+	if info != nil && !slices.Contains(c.met, info.Process) {
+		c.met = append(c.met, info.Process)
 	}
 }
 
@@ -156,5 +165,5 @@ func isBrokenConnection(err error) bool {
 		return false
 	}
 	return !errors.Is(err, os.ErrDeadlineExceeded) && !errors.Is(err, context.DeadlineExceeded) &&
-		!errors.Is(err, context.Canceled) && !errors.Is(err, ErrReplica)
+		!errors.Is(err, context.Canceled) && !errors.Is(err, ErrReplica) && !errors.Is(err, errNoPrimary)
 }

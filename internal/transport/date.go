@@ -2,136 +2,169 @@ package transport
 
 import (
 	"context"
-	"slices"
-	"strconv"
-	"strings"
-	"sync"
+	"errors"
 	"time"
 
 	"github.com/redis/go-redis/v9"
 
+	"github.com/goredlock/go-redlock/clock"
+	"github.com/goredlock/go-redlock/internal/reign"
 	"github.com/goredlock/go-redlock/scripts"
 )
 
-// No field of INFO says when a server was promoted, or when a replica last attached. So each
-// is dated by the earliest of three moments, none of which can be before the event:
-//
-//   - when this client first saw it;
-//   - when another client did, which left a sighting on the server;
-//   - when a replica connected, as a promotion drops them all.
+// This file does the I/O from which package reign dates a server: it reads and stores the
+// sighting, and has the authority asked when that is due.
 
-const (
-	// sightingLife lets a job that runs once a month find the sighting that it left.
-	sightingLife = 40 * 24 * time.Hour
-	// maxDates bounds what a client remembers. It can read a date that it forgot from the server.
-	maxDates = 4096
+// sightingLife lets a job that runs once a month find the sighting that it left.
+const sightingLife = 40 * 24 * time.Hour
+
+var (
+	errOutdated      = errors.New("its address now leads to another server")
+	errSightingMoved = errors.New("its slots have changed")
 )
 
-// dates has a time by which each promotion or epoch that was seen is sure to have begun.
-type dates struct {
-	mu sync.Mutex
-	by map[string]time.Time
-}
-
-func (d *dates) get(event string) (time.Time, bool) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	date, known := d.by[event]
-	return date, known
-}
-
-// keep returns the date that stands, which is the first that was given.
-func (d *dates) keep(event string, date time.Time) time.Time {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if first, known := d.by[event]; known {
-		return first
+// rules returns what is assumed of a server's node.
+func (e *endpoint) rules(of *Info) reign.Rules {
+	rules := e.Rules
+	rules.Lag, rules.Managed = reign.MajorityLag(rules.Horizon), true
+	// One shard is no majority to outvote its old primary, and a user's function is as good as an address.
+	if e.shards.group == nil && (!of.Cluster || e.shards.source != nil || len(e.Shards()) == 1) {
+		rules.Lag, rules.Managed = reign.AddressLag(rules.Horizon), false
 	}
-	if d.by == nil || len(d.by) == maxDates {
-		d.by = make(map[string]time.Time)
-	}
-	d.by[event] = date
-	return date
+	return rules
 }
 
-// date fills in the dates of a link's new Info.
-func (e *endpoint) date(ctx context.Context, l *link, shard int) (err error) {
+// sightingKey returns the key of a shard's sighting, or nothing if it owns no slot. Clients with
+// acknowledgements have one of their own, as more events begin a reign for them.
+func (e *endpoint) sightingKey(shard int) string {
+	suffix := ".reign" + scripts.ReservedSuffix
+	if e.Acks > 0 {
+		suffix = ".reign-acks" + scripts.ReservedSuffix
+	}
+	if e.shards.look(shard).empty {
+		return ""
+	}
+	// A prefix with a hash tag of its own leads to one shard only, so on the others it goes second.
+	if Slot(e.Prefix+"{0}") == Slot(e.Prefix+"{1}") && e.Route(e.Prefix+"{0}") != shard {
+		return e.keyOn(shard, "", e.Prefix+suffix)
+	}
+	return e.KeyOn(shard, suffix)
+}
+
+// fillIn adds what a link's new reading lacks: where it is from, and the sighting.
+func (d *direct) fillIn(ctx context.Context, l *link, s shard) error {
 	info := l.info
-	if info.Promotion != "" {
-		info.PromotedBy, err = e.dateEvent(ctx, l, shard, "promotion", info.Promotion, slices.Max)
+	info.shard = d.shard
+	if s.given == nil {
+		info.addr = s.primary
 	}
-	if e.Acks > 0 && info.epoch != "" && !info.Replica && err == nil {
-		info.SettledBy, err = e.dateEvent(ctx, l, shard, "epoch", info.epoch, slices.Min)
+	info.Replicated = info.Replicated || d.shards.group != nil
+	if d.Acks == 0 {
+		info.Epoch = ""
 	}
+	if info.Cluster && !d.shards.isCluster() {
+		_ = d.shards.update(ctx) // where that is denied, redirections fill in the map
+	}
+	d.history.meet(true)
+	info.BehindAddress = !d.rules(info).Managed
+	if key := d.sightingKey(d.shard); key != l.sightingKey && info.Process != "" && !info.Sentinel && !info.Replica {
+		if err := l.readSighting(ctx, key); err != nil {
+			return err
+		}
+	}
+	if addr, moved := redis.IsMovedError(info.Unread); moved && !info.Replica {
+		d.shards.follow(l.sightingKey, reachable(addr, l.lender.Options().Addr), true)
+		d.shards.updateSoon()
+		return errSightingMoved
+	}
+	return nil
+}
+
+// date works out the reign of the link's server. It waits for the authority only if that has to
+// answer before a yes can count, or if patient is set.
+func (d *direct) date(ctx context.Context, l *link, patient bool) error {
+	var (
+		info   *Info
+		answer *inquiry
+		isNew  bool
+	)
+	update := func() {
+		l.version, answer = d.history.version.Load(), d.history.answer.Load()
+		next, began := d.dated(l, answer)
+		info, isNew = next, isNew || began
+	}
+	update()
+	if q, waits := d.inquireIfDue(info, answer, patient); waits {
+		d.await(ctx, q.done, q.asked.Add(2*d.Timeout)) // the time of two exchanges, as it may have to dial
+		update()
+	}
+	if answer.denies(info.Process) && !answer.asked.Before(info.Asked) {
+		return errOutdated
+	}
+	if info.Reign.MayInherit(&info.Report) {
+		if done := d.seekOldPrimary(d.history, info, l.lender.Options().Addr); done != nil && isNew {
+			d.await(ctx, done, time.Now().Add(d.Timeout/4))
+			update()
+		}
+	}
+	l.info = info
+	l.vouchDue, l.vouchOverdue = d.rules(info).VouchDue(&info.Reign)
+
+	// A new client stores it even if it is no news, which keeps it from expiring.
+	sighting, news := info.Reign.ToStore(&info.Report)
+	if l.sightingKey == "" || sighting.Process == "" || (!news && !isNew) {
+		return nil
+	}
+	call := scripts.Sight{Key: l.sightingKey, Sighting: sighting.String(), Life: sightingLife}
+	_, err := l.run(ctx, newScriptCmd(ctx, call, true)) // if the server refuses it, others only wait longer
 	return err
 }
 
-// dateEvent dates one event. pick chooses the replica whose connection came after it.
-// Whatever an ACL denies is left out.
-func (e *endpoint) dateEvent(ctx context.Context, l *link, shard int, kind, id string, pick func([]int64) int64) (time.Time, error) {
-	// A sighting is replicated, so it must name the process too.
-	event := kind + ":" + l.info.ID + ":" + id
-	if date, known := e.dates.get(event); known {
-		return date, nil
-	}
-	replicas := redis.NewCmd(ctx, "client", "list", "type", "replica")
-	if _, err := l.run(ctx, once{replicas}); err != nil {
-		return time.Time{}, err
-	}
-	key, stored, err := e.readSighting(ctx, l, shard, "."+kind+scripts.ReservedSuffix)
-	if err != nil {
-		return time.Time{}, err
-	}
-	date := l.info.Seen
-	list, _ := replicas.Text()
-	if ages := connectionAges(list); len(ages) > 0 { // in whole seconds, and up to one too high
-		date = earlier(date, time.Now().Add(-time.Duration(pick(ages)-1)*time.Second))
-	}
-	if l.info.Clock == 0 {
-		return e.dates.keep(event, date), nil
-	}
-	if text, ours := strings.CutPrefix(stored, event+" "); ours {
-		if micros, err := strconv.ParseInt(text, 10, 64); err == nil {
-			date = earlier(date, l.info.Seen.Add(time.Duration(micros-l.info.Clock)*time.Microsecond))
+// inquireIfDue has the authority asked, unless its last answer will do.
+func (d *direct) inquireIfDue(info *Info, last *inquiry, patient bool) (_ *inquiry, waits bool) {
+	now, failed := time.Now(), last != nil && last.err != nil
+	due, overdue := d.rules(info).VouchDue(&info.Reign)
+	switch {
+	case info.Process == "" || (info.Reign.Pending && info.Unread != nil):
+		return nil, false
+	case info.Reign.Pending || last.denies(info.Process): // only an answer from after the reading can settle that
+		if last != nil && !last.asked.Before(info.Asked) {
+			return nil, false
 		}
+		return d.inquire(d.history, info, info.Asked, true), true
+	case !isPast(due, now), failed && now.Sub(last.answered) < d.askAgainAfter():
+		return nil, false
+	default: // an authority that has just failed would hold up releases too
+		return d.inquire(d.history, info, time.Time{}, false), !failed && (patient || isPast(overdue, now))
 	}
-	micros := l.info.Clock + date.Sub(l.info.Seen).Microseconds()
-	_, err = l.run(ctx, once{redis.NewCmd(ctx, "set", key, event+" "+strconv.FormatInt(micros, 10), "px", sightingLife.Milliseconds())})
-	return e.dates.keep(event, date), err
 }
 
-// readSighting returns a key for a sighting on the link's server, and what it holds. A Cluster's
-// one endpoint leads to a shard that is known only by the keys that it accepts.
-func (e *endpoint) readSighting(ctx context.Context, l *link, shard int, suffix string) (key, stored string, err error) {
-	if l.info.Cluster && e.shards.owners.Load() == nil {
-		_ = e.shards.update(ctx) // where that is denied, only the first key is tried
+func (e *endpoint) askAgainAfter() time.Duration { return reign.Fresh(e.Rules.Horizon) / 8 }
+
+// dated returns a copy of the link's reading, with its reign.
+func (d *direct) dated(l *link, answer *inquiry) (_ *Info, isNew bool) {
+	info := *l.info
+	vouch := answer.vouch(info.Process)
+	// A connection that has just been dialled is the address's own answer.
+	isAddress := (info.addr == "" && !info.Cluster) || !info.Replicated
+	if l.dialled && isAddress && l.borrowed.After(vouch.Asked) {
+		vouch = reign.Vouch{Asked: l.borrowed, Answered: info.Seen}
 	}
-	for _, candidate := range append([]int{shard}, e.Shards()...) {
-		key = e.KeyOn(candidate, suffix)
-		sighting := redis.NewCmd(ctx, "get", key)
-		reply, err := l.run(ctx, once{sighting})
-		if !redis.HasErrorPrefix(reply, "MOVED") {
-			stored, _ = sighting.Text() // a denial is as good as none
-			return key, stored, err
-		}
+	info.Reign, isNew = d.history.next(d.rules(&info), &info.Report, vouch, d.shards.look(d.shard).troubled)
+	if answer != nil && info.Unread == nil {
+		info.Reign.Doubt = answer.err
 	}
-	return key, "", nil
+	return &info, isNew
 }
 
-// connectionAges reads a reply to CLIENT LIST.
-func connectionAges(list string) (seconds []int64) {
-	for field := range strings.FieldsSeq(list) {
-		if text, isAge := strings.CutPrefix(field, "age="); isAge {
-			age, _ := strconv.ParseInt(text, 10, 64) // zero is the safe side
-			seconds = append(seconds, age)
+func (d *direct) await(ctx context.Context, done <-chan struct{}, until time.Time) {
+	d.gate.Excuse(func() {
+		select {
+		case <-done:
+		case <-ctx.Done():
+		case <-time.After(time.Until(until)):
 		}
-	}
-	return seconds
+	})
 }
 
-func earlier(a, b time.Time) time.Time {
-	if b.Before(a) {
-		return b
-	}
-	return a
-}
+func isPast(t, now time.Time) bool { return !t.IsZero() && clock.Left(now, t) <= 0 }

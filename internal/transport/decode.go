@@ -21,7 +21,7 @@ func (m *message) decode(batch []Command, results []Result) {
 	}
 	for _, i := range m.serves {
 		results[i].From = m.from
-		if m.unacked != nil && batch[i].NeedsAcks && results[i].succeeded() {
+		if m.unacked != nil && batch[i].Counted && results[i].succeeded() {
 			results[i].Err = m.unacked
 		}
 	}

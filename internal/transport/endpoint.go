@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/redis/go-redis/v9"
+
+	"github.com/goredlock/go-redlock/internal/reign"
 )
 
 // Config is what the endpoints of one client share.
@@ -24,6 +26,8 @@ type Config struct {
 	Prefix string
 	// Acks is the number of replicas that must acknowledge the commands which ask for it.
 	Acks int
+	// Rules are those of every node, but for their Lag.
+	Rules reign.Rules
 	// Owned makes Close close the clients that were given, too.
 	Owned bool
 }
@@ -33,10 +37,7 @@ type endpoint struct {
 	Config
 	name   string
 	client redis.UniversalClient
-	// opaque is set for a client that neither lends a connection nor tells how to make one.
-	opaque bool
 	shards surveyor
-	dates  dates
 	cancel context.CancelFunc
 	// refusedSlots is set once the node has refused a call for having keys in several slots.
 	refusedSlots atomic.Bool
@@ -45,6 +46,13 @@ type endpoint struct {
 // singleServer is a client of one server at a time, which can lend a single connection.
 type singleServer interface {
 	WithTimeout(time.Duration) *redis.Client
+}
+
+// sentinelGroup is the client that Open makes of a Sentinel URL.
+type sentinelGroup interface {
+	singleServer
+	// Primary returns the address that a majority of the Sentinels names.
+	Primary(context.Context) (string, error)
 }
 
 type clusterClient interface{ Options() *redis.ClusterOptions }
@@ -60,11 +68,7 @@ func Wrap(clients []redis.UniversalClient, config Config) ([]Endpoint, error) {
 		if first, twice := listed[identity]; twice {
 			return nil, fmt.Errorf("nodes %d and %d are the same server (%s), which has only one vote", first+1, i+1, name)
 		}
-		e := newEndpoint(name, client, config)
-		if e.opaque && config.Acks > 0 {
-			return nil, fmt.Errorf("node %d is a %T, which cannot keep a write and its WAIT on one connection", i+1, client)
-		}
-		listed[identity], endpoints[i] = i, e
+		listed[identity], endpoints[i] = i, newEndpoint(name, client, config)
 	}
 	return endpoints, nil
 }
@@ -74,13 +78,13 @@ func newEndpoint(name string, client redis.UniversalClient, config Config) *endp
 	e.shards.ioTimeout = config.IOTimeout
 	e.shards.ctx, e.cancel = context.WithCancel(context.Background())
 	switch c := client.(type) {
+	case sentinelGroup:
+		e.shards.shardMap, e.shards.group = newShardMap(new(shard), membersBehind(c)), c.Primary
 	case singleServer:
 		e.shards.shardMap = newShardMap(&shard{given: c}, membersBehind(c))
 	case clusterClient: // shard 0 only passes on what comes before there is a map
 		e.shards.shardMap = newShardMap(&shard{empty: true}, membersOfCluster(c.Options()))
 		e.shards.seeds, e.shards.source = slices.Clone(c.Options().Addrs), c.Options().ClusterSlots
-	default:
-		e.shards.shardMap, e.opaque = newShardMap(new(shard), nil), true
 	}
 	return e
 }
@@ -91,7 +95,14 @@ func (e *endpoint) Route(key string) int { return e.shards.route(key) }
 
 func (e *endpoint) Shards() []int { return e.shards.owning() }
 
-func (e *endpoint) Primary(shard int) string { return e.shards.look(shard).primary }
+func (e *endpoint) Primary(shard int) string {
+	if e.shards.group != nil {
+		return ""
+	}
+	return e.shards.look(shard).primary
+}
+
+func (e *endpoint) OwnerLearned(key string) time.Time { return e.shards.ownerLearned(key) }
 
 func (e *endpoint) Discover(ctx context.Context) error {
 	if !e.shards.isCluster() {
@@ -111,9 +122,11 @@ func (e *endpoint) Discover(ctx context.Context) error {
 	return err
 }
 
-func (e *endpoint) KeyOn(shard int, suffix string) (key string) {
+func (e *endpoint) KeyOn(shard int, suffix string) string { return e.keyOn(shard, e.Prefix, suffix) }
+
+func (e *endpoint) keyOn(shard int, prefix, suffix string) (key string) {
 	for tag := range 4 * slots {
-		if key = e.Prefix + "{" + strconv.Itoa(tag) + "}" + suffix; e.Route(key) == shard {
+		if key = prefix + "{" + strconv.Itoa(tag) + "}" + suffix; e.Route(key) == shard {
 			break
 		}
 	}
@@ -126,11 +139,10 @@ func (e *endpoint) Doubt(shard int) {
 }
 
 func (e *endpoint) Connect(shard int, gate Gate) Conn {
-	c := &conn{endpoint: e, shard: shard, gate: gate, wire: &direct{endpoint: e, shard: shard}}
-	if e.opaque {
-		c.wire = routed{e}
+	if gate == nil {
+		gate = openGate{}
 	}
-	return c
+	return &conn{endpoint: e, shard: shard, wire: direct{endpoint: e, shard: shard, history: e.shards.look(shard).history, gate: gate}}
 }
 
 func (e *endpoint) Close() error {
@@ -154,21 +166,27 @@ func describe(client redis.UniversalClient) (name, identity string, err error) {
 		return "", "", errors.New("is a Ring, which can move a key to an empty server: list its servers one by one")
 	case interface{ ActiveDatabaseID() int }:
 		return "", "", errors.New("is a MultiDBClient, which can switch to a database that never heard of a lock: list its databases one by one")
-	case interface{ NodeName() string }:
-		return c.NodeName(), c.NodeName(), nil
+	case singleServer:
+		return describeServer(c)
 	case clusterClient:
 		name = strings.TrimSpace("cluster " + strings.Join(c.Options().Addrs, ","))
 		if c.Options().ClusterSlots == nil { // with it, as for Sentinel, the addresses say nothing
 			return name, name, nil
 		}
-	case interface{ Options() *redis.Options }:
-		// Every Sentinel client has this address.
-		if addr := c.Options().Addr; addr != "FailoverClient" {
-			return addr, addr, nil
-		}
-		name = "sentinel master"
 	default:
-		name = fmt.Sprintf("%T", client)
+		return "", "", fmt.Errorf("is a %T, which lends no connection, so nothing would show which server gave a vote: "+
+			"pass the *redis.Client or *redis.ClusterClient behind it", client)
 	}
 	return name, fmt.Sprintf("%p", client), nil
+}
+
+func describeServer(client singleServer) (name, identity string, err error) {
+	if named, ok := client.(interface{ NodeName() string }); ok {
+		return named.NodeName(), named.NodeName(), nil
+	}
+	// Every FailoverClient has this address.
+	if addr := client.WithTimeout(0).Options().Addr; addr != "FailoverClient" {
+		return addr, addr, nil
+	}
+	return "sentinel master", fmt.Sprintf("%p", client), nil
 }

@@ -1,19 +1,27 @@
 package transport
 
 import (
+	"cmp"
+	"errors"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/goredlock/go-redlock/internal/reign"
 )
 
-// Info is what one Redis process said about itself. It never changes once it is handed out.
-// Whatever INFO left out, or all of it where INFO is denied, has its zero value.
+var (
+	errNoInfo    = errors.New("it denies INFO, so a restart or a failover would go unnoticed: allow +info")
+	errNoProcess = errors.New("its INFO does not name its process, so a restart or a failover would go unnoticed: use a server that gives a run_id")
+	errNoCount   = errors.New("it can evict keys, and its INFO does not count them: set maxmemory-policy noeviction")
+)
+
+// Info is what one Redis process said about itself, and what follows from that. It never changes
+// once it is handed out. Whatever INFO left out, or all of it where INFO is denied, has its zero value.
 type Info struct {
-	ID      string // its run_id
+	reign.Report
+	Reign   reign.Reign
 	Version string
-	// Uptime is in whole seconds, and can be up to one too high or too low.
-	Uptime    time.Duration
-	HasUptime bool
 
 	Replica  bool
 	Replicas int  // that are connected to it
@@ -21,76 +29,92 @@ type Info struct {
 	Sentinel bool // it watches a group, and has no data
 	// Standalone is set if it says that it is one plain server.
 	Standalone bool
-	// Stray is set if other processes answer for the node's other keys, and we cannot tell
-	// which is whose.
-	Stray bool
-	// Heir is set if its shard has appeared while we watched, and serves slots that were another's.
-	Heir bool
-	// Pastless is set by redlocktest's nodes after Restart, which promises that there is no grace.
-	Pastless bool
-	// Promotion is empty unless this primary was once a replica. It differs for each promotion.
-	Promotion string
-	// PromotedBy is a time by which that is sure to have happened.
-	PromotedBy time.Time
-	// SettledBy is a time since which no replica has attached to it, and it has been the primary.
-	// It is zero unless the client asks for acknowledgements.
-	SettledBy time.Time
-	epoch     string // changes with either
+	// MultiPrimary is set if it takes writes beside a peer, as an active replica of KeyDB does.
+	MultiPrimary bool
+
+	// BehindAddress is set if only a new connection can tell whether it is still the primary.
+	BehindAddress bool
 
 	HasMaxMemory bool
 	// Evicts is set if the server may drop a lock to make room.
 	Evicts bool
 	// Full is set if it refuses new locks for want of memory.
 	Full bool
-	// Clock is its time in microseconds, or zero if that is unknown.
-	Clock int64
-	// Seen is when all this arrived.
-	Seen time.Time
+
+	// countsEvictions is set if the count must be read after each batch. A limit on memory can be
+	// set at any time, so the policy is enough for that.
+	countsEvictions bool
+	shard           int
+	followers       []string // the addresses of a promoted server's replicas
+	addr            string   // empty if it was reached through the user's own client
 }
 
-// Replicated reports whether the server is, or has been, one of a group.
-func (i *Info) Replicated() bool { return i.Replica || i.Replicas > 0 || i.Promotion != "" }
+// InGroup reports whether the server has replicas, is one, or was promoted from one.
+func (i *Info) InGroup() bool { return i.Replica || i.Replicas > 0 || i.Promotion != "" }
 
-// parseInfo reads the replies to INFO and TIME.
-func parseInfo(text string, clock int64, seen time.Time) *Info {
-	uptime, err := strconv.ParseInt(infoField(text, "uptime_in_seconds"), 10, 64)
+// SameReign reports whether two readings are of one reign.
+func (i *Info) SameReign(other *Info) bool {
+	return i.shard == other.shard && i.Reign.Number == other.Reign.Number && i.Process == other.Process
+}
+
+// parseInfo reads the replies to INFO and TIME, which were asked for and seen at the given times.
+func parseInfo(text string, clock int64, asked, seen time.Time) *Info {
+	field := func(name string) string { return infoField(text, name) }
 	// Zero if it is missing, as if there were none, or no limit.
-	replicas, _ := strconv.Atoi(infoField(text, "connected_slaves"))
-	limit, limitErr := strconv.ParseUint(infoField(text, "maxmemory"), 10, 64)
-	used, _ := strconv.ParseUint(infoField(text, "used_memory"), 10, 64)
-	policy := infoField(text, "maxmemory_policy")
-	evicts := policy != "noeviction"
+	number := func(name string) int64 {
+		n, _ := strconv.ParseInt(field(name), 10, 64)
+		return n
+	}
+	role, policy, limit := field("role"), field("maxmemory_policy"), number("maxmemory")
 	info := &Info{
-		ID:        infoField(text, "run_id"),
-		Version:   infoField(text, "redis_version"),
-		Uptime:    time.Duration(max(uptime, 0)) * time.Second, // below zero after the server's clock was set back
-		HasUptime: err == nil,
-		Replica:   infoField(text, "role") == "slave",
-		Replicas:  replicas,
-		Cluster:   infoField(text, "cluster_enabled") == "1",
-		Pastless:  infoField(text, "redlocktest_pastless") == "1",
-		epoch:     epochOf(text, text),
-		Evicts:    limit > 0 && evicts,
-		Full:      limit > 0 && !evicts && used >= limit,
-		Clock:     clock,
-		Seen:      seen,
+		Version:      field("redis_version"),
+		Replica:      role == "slave",
+		MultiPrimary: role == "active-replica",
+		Replicas:     int(number("connected_slaves")),
+		Cluster:      field("cluster_enabled") == "1",
+		Sentinel:     field("redis_mode") == "sentinel" || field("server_mode") == "sentinel",
+		HasMaxMemory: field("maxmemory") != "",
 	}
-	info.Sentinel = infoField(text, "redis_mode") == "sentinel" || infoField(text, "server_mode") == "sentinel"
-	info.Standalone = !info.Cluster && (infoField(text, "redis_mode") == "standalone" || infoField(text, "server_mode") == "standalone")
-	// A managed service has a limit even where its proxy does not tell it.
-	info.HasMaxMemory = limitErr == nil
-	if !info.HasMaxMemory && policy != "" {
-		info.Evicts = evicts
-	}
+	info.Standalone = !info.Cluster && (field("redis_mode") == "standalone" || field("server_mode") == "standalone")
 	// Valkey gives a fixed redis_version for the sake of old clients.
-	if valkey := infoField(text, "valkey_version"); valkey != "" {
+	if valkey := field("valkey_version"); valkey != "" {
 		info.Version = "valkey " + valkey
 	}
+	// A managed service has a limit even where its proxy does not tell it.
+	info.Evicts = policy != "noeviction" && (limit > 0 || (!info.HasMaxMemory && policy != ""))
+	info.Full = limit > 0 && !info.Evicts && number("used_memory")-number("mem_not_counted_for_evict") >= limit
+
+	info.Clock, info.Asked, info.Seen = clock, asked, seen
+	info.Process = cmp.Or(unlessZeros(field("run_id")), unlessZeros(field("master_replid")))
+	info.Uptime = time.Duration(max(number("uptime_in_seconds"), 0)) * time.Second // below zero after the server's clock was set back
+	info.HasUptime = field("uptime_in_seconds") != ""
+	info.Evicted, info.Epoch = field("evicted_keys"), epochOf(text, text)
+	info.countsEvictions = policy != "noeviction" && info.Evicted != ""
 	// A promotion moves the ID of the replicated history to master_replid2, and starts a new one.
-	if !info.Replica && strings.Trim(infoField(text, "master_replid2"), "0") != "" {
-		info.Promotion = infoField(text, "master_replid")
+	info.HidesPromotion = field("master_replid2") == ""
+	info.History, info.EarlierHistory = field("master_replid"), unlessZeros(field("master_replid2"))
+	if !info.Replica && info.EarlierHistory != "" {
+		info.Promotion, info.followers = info.History, followersOf(text, info.Replicas)
+	}
+	info.Replicated = info.InGroup() || info.HidesPromotion ||
+		number("repl_backlog_active")+number("sync_full")+number("sync_partial_ok") > 0
+	switch {
+	case text == "":
+		info.Undatable = errNoInfo
+	case info.Process == "":
+		info.Undatable = errNoProcess
+	case info.Evicts && info.Evicted == "":
+		info.Undatable = errNoCount
 	}
 	return info
+}
+
+// unlessZeros returns an ID, or nothing for one that is only a placeholder.
+func unlessZeros(id string) string {
+	if strings.Trim(id, "0") == "" {
+		return ""
+	}
+	return id
 }
 
 // epochOf returns a string that changes when a process changes its role or a replica attaches

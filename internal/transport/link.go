@@ -3,9 +3,12 @@ package transport
 import (
 	"cmp"
 	"context"
+	"errors"
 	"time"
 
 	"github.com/redis/go-redis/v9"
+
+	"github.com/goredlock/go-redlock/internal/reign"
 )
 
 // link is one connection, borrowed from a client's pool. A connection cannot outlive its
@@ -14,21 +17,31 @@ type link struct {
 	lender   *redis.Client
 	conn     *redis.Conn
 	pipe     redis.Pipeliner
-	info     *Info
 	borrowed time.Time
+	dialled  bool // for this loan, as the pool was empty
+
+	info        *Info
+	sightingKey string // where info's sighting was read; empty if none may be stored
+
+	// How info was dated: see date.go.
+	version                uint64 // of the history
+	vouchDue, vouchOverdue time.Time
+
+	expiry *time.Timer // see keepFormer
 }
 
 // borrow takes a connection and asks who is behind it.
-func borrow(ctx context.Context, client singleServer, ioTimeout time.Duration) (*link, error) {
+func borrow(ctx context.Context, client singleServer, ioTimeout time.Duration, sightingKey string) (*link, error) {
 	// Bounds the wait for the pool and the dial, which the socket's time-out does not.
 	ctx, cancel := context.WithTimeout(ctx, ioTimeout)
 	defer cancel()
 	// A copy of the client for each link: go-redis races on the options of connections that share one.
 	l, greeting := &link{lender: client.WithTimeout(ioTimeout), borrowed: time.Now()}, new(greeting)
+	l.dialled = l.lender.PoolStats().TotalConns == 0
 	l.lender.AddHook(greeting)
 	l.conn = l.lender.Conn()
 	l.pipe = l.conn.Pipeline()
-	if err := l.identify(ctx); err != nil {
+	if err := l.identify(ctx, sightingKey); err != nil {
 		l.giveBack()
 		return nil, cmp.Or(greeting.refusal, err)
 	}
@@ -38,7 +51,7 @@ func borrow(ctx context.Context, client singleServer, ioTimeout time.Duration) (
 // borrowLive is borrow for a pool whose connections may have been dropped in silence, as
 // proxies do with idle ones. If the first has not answered within patience, it tries all
 // the others and a new one at once. go-redis drops those that time out.
-func borrowLive(ctx context.Context, client singleServer, ioTimeout, patience time.Duration) (*link, error) {
+func borrowLive(ctx context.Context, client singleServer, ioTimeout, patience time.Duration, sightingKey string) (*link, error) {
 	type outcome struct {
 		link *link
 		err  error
@@ -46,7 +59,7 @@ func borrowLive(ctx context.Context, client singleServer, ioTimeout, patience ti
 	outcomes, decided := make(chan outcome), make(chan struct{})
 	defer close(decided)
 	try := func() {
-		l, err := borrow(ctx, client, ioTimeout)
+		l, err := borrow(ctx, client, ioTimeout, sightingKey)
 		select {
 		case outcomes <- outcome{l, err}:
 		case <-decided:
@@ -71,22 +84,55 @@ func borrowLive(ctx context.Context, client singleServer, ioTimeout, patience ti
 	}
 }
 
-func (l *link) identify(ctx context.Context) error {
-	info, clock := redis.NewCmd(ctx, "info"), redis.NewTimeCmd(ctx, "time")
-	if _, err := runPipeline(ctx, l.pipe, []redis.Cmder{once{info}, clock}); err != nil {
+// identify reads INFO and the server's clock, and the sighting if it is given a key.
+func (l *link) identify(ctx context.Context, sightingKey string) error {
+	asked, info, clock := time.Now(), redis.NewCmd(ctx, "info"), redis.NewTimeCmd(ctx, "time")
+	cmds, sighting := []redis.Cmder{once{info}, clock}, redis.NewCmd(ctx, "get", sightingKey)
+	if sightingKey != "" { // first, so that it is no later than the clock
+		cmds = []redis.Cmder{once{info}, once{sighting}, clock}
+	}
+	if _, err := runPipeline(ctx, l.pipe, cmds); err != nil {
 		return err
 	}
 	text, err := info.Text()
-	// Only a lasting refusal may switch the restart rule off, never BUSY or the like.
-	if err != nil && !Denied(err) && !redis.HasErrorPrefix(err, "unknown command") {
+	// Only a lasting refusal means that the server cannot be dated, never BUSY or the like.
+	if err != nil && !Denied(err) && !isUnknownCommand(err) {
 		return err
 	}
 	var micros int64
 	if clock.Err() == nil {
 		micros = clock.Val().UnixMicro()
 	}
-	l.info = parseInfo(text, micros, time.Now())
+	l.info = parseInfo(text, micros, asked, time.Now())
+	l.takeSighting(sightingKey, sighting)
 	return nil
+}
+
+// readSighting is for a server whose key was not known before it had said who it is.
+func (l *link) readSighting(ctx context.Context, key string) (err error) {
+	sighting := redis.NewCmd(ctx, "get", key)
+	if key != "" {
+		_, err = l.run(ctx, once{sighting})
+	}
+	l.takeSighting(key, sighting)
+	return err
+}
+
+func (l *link) takeSighting(key string, reply *redis.Cmd) {
+	text, _ := reply.Val().(string)
+	l.sightingKey, l.info.Sighting, l.info.Unread = key, reign.ParseSighting(text), nil
+	switch err := reply.Err(); {
+	case err == nil, errors.Is(err, redis.Nil):
+	case Denied(err), redis.HasErrorPrefix(err, "ASK"), redis.HasErrorPrefix(err, "WRONGTYPE"):
+		l.sightingKey = "" // this will last, so the client goes by its own sight
+	default:
+		l.info.Unread = err
+	}
+}
+
+// isUnknownCommand knows the words of Redis, and those of Envoy's proxy.
+func isUnknownCommand(err error) bool {
+	return redis.HasErrorPrefix(err, "unknown command") || redis.HasErrorPrefix(err, "unsupported command")
 }
 
 // run returns the first error reply, or an error if the network failed.

@@ -29,10 +29,10 @@ func membersBehind(client singleServer) func(addr string) *redis.Client {
 	}
 }
 
-// memberOptions keeps how to dial and log in, and the sizes of the buffers. The rest of a user's tuning is for other work.
+// memberOptions keeps how to dial and log in, the database, and the sizes of the buffers. The rest of a user's tuning is for other work.
 func memberOptions(addr string, o *redis.Options) *redis.Options {
 	return &redis.Options{
-		Addr: addr, ClientName: o.ClientName, Dialer: o.Dialer, OnConnect: o.OnConnect, Protocol: o.Protocol,
+		Addr: addr, DB: o.DB, ClientName: o.ClientName, Dialer: o.Dialer, OnConnect: o.OnConnect, Protocol: o.Protocol,
 		Username: o.Username, Password: o.Password, AuthEmptyPassword: o.AuthEmptyPassword,
 		CredentialsProvider: o.CredentialsProvider, CredentialsProviderContext: o.CredentialsProviderContext,
 		StreamingCredentialsProvider: o.StreamingCredentialsProvider,

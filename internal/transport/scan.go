@@ -31,15 +31,6 @@ func (e *endpoint) Scan(ctx context.Context, keyPrefix, valuePrefix string) ([]s
 			}
 		}
 	}
-	if e.opaque {
-		var err error
-		if cluster, isCluster := e.client.(masters); isCluster {
-			err = cluster.ForEachMaster(ctx, func(ctx context.Context, master *redis.Client) error { return scan(ctx, master) })
-		} else {
-			err = scan(ctx, e.client)
-		}
-		return found, err
-	}
 	if err := e.Discover(ctx); err != nil {
 		return nil, err
 	}
@@ -55,10 +46,6 @@ func (e *endpoint) Scan(ctx context.Context, keyPrefix, valuePrefix string) ([]s
 	}
 	err := scans.Wait()
 	return found, err
-}
-
-type masters interface {
-	ForEachMaster(context.Context, func(context.Context, *redis.Client) error) error
 }
 
 func withValuePrefix(ctx context.Context, server redis.Cmdable, keys []string, prefix string) ([]string, error) {

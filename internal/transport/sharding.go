@@ -14,7 +14,7 @@ import (
 // MixesKeys takes nothing on trust, as a proxy may send a call to the server of its first key
 // and check no other. The other locks would then seem to be lost.
 func (e *endpoint) MixesKeys(to *Info) bool {
-	return to != nil && to.Standalone && !e.refusedSlots.Load()
+	return to.Standalone && !e.refusedSlots.Load()
 }
 
 // noteRefusal remembers that the node takes only keys of one slot, if err says so.

@@ -5,14 +5,18 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/redis/go-redis/v9"
 )
 
-var errClosed = errors.New("the client is closed")
+var (
+	errClosed    = errors.New("the client is closed")
+	errNoPrimary = errors.New("no primary was named")
+)
 
 // shard is a primary and its replicas. It keeps its number when another member takes over,
-// so that its queue and what is known of its past go with it.
+// so that its queue and its history go with it.
 type shard struct {
 	primary string
 	members []string // the primary too
@@ -24,8 +28,7 @@ type shard struct {
 	empty bool
 	// troubled is set from a failure until the next success.
 	troubled bool
-	// heir is set if it appeared after the first map, so that its slots were another's.
-	heir bool
+	history  *history
 }
 
 // shardMap says which shard owns a key, and has a client for each. Whatever is not a
@@ -35,6 +38,9 @@ type shard struct {
 // holds up the rest, and it can take a minute to find a promoted replica.
 type shardMap struct {
 	owners atomic.Pointer[[slots]atomic.Int32] // nil while shard 0 has every key
+	// learned has, for each slot, how long after start its owner was learned. It is made with owners.
+	learned *[slots]atomic.Int64
+	start   time.Time
 	// newClient returns a client for a member.
 	newClient func(addr string) *redis.Client
 
@@ -49,7 +55,9 @@ type shardMap struct {
 }
 
 func newShardMap(first *shard, newClient func(string) *redis.Client) *shardMap {
-	return &shardMap{shards: []*shard{first}, given: first.given, newClient: newClient, clients: make(map[string]*redis.Client)}
+	m := &shardMap{start: time.Now(), given: first.given, newClient: newClient, clients: make(map[string]*redis.Client)}
+	m.add(first)
+	return m
 }
 
 func (m *shardMap) route(key string) int {
@@ -57,6 +65,20 @@ func (m *shardMap) route(key string) int {
 		return int(owners[Slot(key)].Load())
 	}
 	return 0
+}
+
+func (m *shardMap) ownerLearned(key string) time.Time {
+	if m.owners.Load() == nil {
+		return time.Time{}
+	}
+	return m.start.Add(time.Duration(m.learned[Slot(key)].Load()))
+}
+
+// hasMap reports whether the Cluster has shown its slots.
+func (m *shardMap) hasMap() bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.surveyed
 }
 
 // owning returns the shards that own a slot, or shard 0 until there is a map.
@@ -125,6 +147,9 @@ func (m *shardMap) client(s shard) (singleServer, error) {
 	if m.closed {
 		return nil, errClosed
 	}
+	if s.primary == "" {
+		return nil, errNoPrimary
+	}
 	if m.clients[s.primary] == nil {
 		m.clients[s.primary] = m.newClient(s.primary)
 	}
@@ -138,14 +163,15 @@ func (m *shardMap) follow(key, addr string, forGood bool) int {
 	defer m.mu.Unlock()
 	number := slices.IndexFunc(m.shards, func(s *shard) bool { return slices.Contains(s.members, addr) })
 	if number < 0 {
-		number, m.shards = len(m.shards), append(m.shards, &shard{members: []string{addr}, empty: true, heir: m.surveyed})
+		number = m.add(&shard{members: []string{addr}, empty: true})
 	}
 	m.setPrimary(m.shards[number], addr)
 	m.shards[number].leaveGiven()
 	if forGood {
 		m.shards[number].empty = false
-		m.owners.CompareAndSwap(nil, new([slots]atomic.Int32))
-		m.owners.Load()[Slot(key)].Store(int32(number))
+		owners := m.table()
+		m.assign(owners, Slot(key), number, time.Since(m.start))
+		m.owners.Store(owners)
 	}
 	return number
 }
@@ -155,10 +181,7 @@ func (m *shardMap) install(ranges []redis.ClusterSlot) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	// Not in place at first, as shard 0 may be unable to take the keys meanwhile.
-	owners := m.owners.Load()
-	if owners == nil {
-		owners = new([slots]atomic.Int32)
-	}
+	owners, now := m.table(), time.Since(m.start)
 	if first := m.shards[0]; first.given != nil && (m.owners.Load() == nil || (!first.troubled && !first.empty)) {
 		m.adoptLoneShard(ranges)
 	}
@@ -169,7 +192,7 @@ func (m *shardMap) install(ranges []redis.ClusterSlot) {
 		m.setPrimary(s, r.Nodes[0].Addr)
 		s.members, s.empty = addressesOf(r), false
 		for slot := max(r.Start, 0); slot <= min(r.End, slots-1); slot++ {
-			owners[slot].Store(int32(number))
+			m.assign(owners, slot, number, now)
 		}
 	}
 	m.owners.Store(owners)
@@ -185,6 +208,28 @@ func (m *shardMap) install(ranges []redis.ClusterSlot) {
 }
 
 // The methods below need m.mu.
+
+// add returns the number of a new shard.
+func (m *shardMap) add(s *shard) int {
+	s.history, m.shards = new(history), append(m.shards, s)
+	return len(m.shards) - 1
+}
+
+// table returns the owners, or a new table for the caller to fill in and store.
+func (m *shardMap) table() *[slots]atomic.Int32 {
+	if owners := m.owners.Load(); owners != nil {
+		return owners
+	}
+	m.learned = new([slots]atomic.Int64)
+	return new([slots]atomic.Int32)
+}
+
+func (m *shardMap) assign(owners *[slots]atomic.Int32, slot, number int, now time.Duration) {
+	if owners[slot].Load() != int32(number) || m.learned[slot].Load() == 0 {
+		m.learned[slot].Store(int64(max(now, 1))) // first, so that no request finds the new owner with the old date
+		owners[slot].Store(int32(number))
+	}
+}
 
 // adoptLoneShard keeps the user's client for a Cluster of one shard, as the address that
 // the server announces may be out of our reach.
@@ -214,7 +259,7 @@ func (m *shardMap) match(ranges []redis.ClusterSlot) map[string]int {
 	})
 	for _, r := range ranges {
 		if _, matched := numbers[r.Nodes[0].Addr]; !matched {
-			numbers[r.Nodes[0].Addr], m.shards = len(m.shards), append(m.shards, &shard{heir: m.surveyed})
+			numbers[r.Nodes[0].Addr] = m.add(new(shard))
 		}
 	}
 	return numbers
@@ -240,6 +285,9 @@ func (m *shardMap) close() {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.closed = true
+	for _, s := range m.shards {
+		s.history.dropFormer()
+	}
 	for addr := range m.clients {
 		m.hangUp(addr)
 	}

@@ -30,6 +30,8 @@ type surveyor struct {
 	seeds     []string
 	// source, if set, is the user's own function for the slots, as a Sentinel group's may be.
 	source func(context.Context) ([]redis.ClusterSlot, error)
+	// group, if set, asks a Sentinel group for the primary of the one shard.
+	group func(context.Context) (string, error)
 
 	surveyMu sync.Mutex
 	latest   *survey // nil unless the node is known to be a Cluster
@@ -105,6 +107,10 @@ func (s *surveyor) takeWish() bool {
 func (s *surveyor) load() error {
 	ctx, cancel := context.WithTimeout(s.ctx, s.ioTimeout)
 	defer cancel()
+	if s.group != nil {
+		_, err := s.askGroup(ctx)
+		return err
+	}
 	if s.source != nil {
 		ranges, err := s.source(ctx)
 		return s.accept(ranges, err)
@@ -137,6 +143,18 @@ func (s *surveyor) load() error {
 		}
 	}
 	return cmp.Or(err, errors.New("the Cluster has no address"))
+}
+
+// askGroup returns the primary that the Sentinels name, and follows them there.
+func (s *surveyor) askGroup(ctx context.Context) (string, error) {
+	primary, err := s.group(ctx)
+	if err != nil {
+		return "", fmt.Errorf("%w: %w", errNoPrimary, err)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.setPrimary(s.shards[0], primary)
+	return primary, nil
 }
 
 func (s *surveyor) accept(ranges []redis.ClusterSlot, err error) error {

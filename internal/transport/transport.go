@@ -33,6 +33,11 @@ type Endpoint interface {
 	KeyOn(shard int, suffix string) string
 	// MixesKeys reports whether one call to a server of the node may have the keys of several locks.
 	MixesKeys(to *Info) bool
+	// OwnerLearned returns when the client learned which shard owns a key. It is zero unless
+	// the key could have come from another.
+	OwnerLearned(key string) time.Time
+	// Recall renews holds on a primary that has been replaced, and reports for each whether that worked.
+	Recall(ctx context.Context, former *Info, holds []scripts.Hold) (kept []bool)
 	// Doubt has a Cluster look for a shard's new primary, until the shard answers again.
 	Doubt(shard int)
 	// Connect does no I/O. The connection is made when it is first used. gate may be nil.
@@ -45,9 +50,18 @@ type Endpoint interface {
 	Close() error
 }
 
-// Gate is called when a batch is about to leave, and may set Barred in its commands. to is
-// nil if the server cannot be known beforehand.
-type Gate func(to *Info)
+// Gate is how a Conn consults its user during an exchange.
+type Gate interface {
+	// Screen is called when a batch is about to leave for a server, and may change its commands.
+	Screen(to *Info)
+	// Excuse calls wait, which waits for others than the server, and for a bounded time.
+	Excuse(wait func())
+}
+
+type openGate struct{}
+
+func (openGate) Screen(*Info)       {}
+func (openGate) Excuse(wait func()) { wait() }
 
 // Conn carries one batch at a time.
 type Conn interface {
@@ -68,8 +82,9 @@ type Command struct {
 	Args []any
 	// Frees marks a release. One that is repeated and finds nothing left has succeeded.
 	Frees bool
-	// NeedsAcks marks a command whose yes is an error unless enough replicas acknowledge it.
-	NeedsAcks bool
+	// Counted marks a command on whose yes a lock may rely. The result then shows any eviction
+	// up to it, and is an error unless enough replicas acknowledge it.
+	Counted bool
 	Detour
 	// Barred, if set, is the command's result, and it is not sent.
 	Barred error
@@ -106,10 +121,6 @@ type Result struct {
 
 // ErrReplica is the error for whatever is asked of a replica.
 var ErrReplica = errors.New("is a replica, which has no vote")
-
-// Reached reports whether err comes from a live server that might have voted. A wrong
-// password is not one of those: it keeps a node out of our reach, as a partition would.
-func Reached(err error) bool { return isReply(err) && !redis.IsAuthError(err) }
 
 // Refused reports whether err is a server's own word, and so is likely to be repeated.
 func Refused(err error) bool { return isReply(err) || errors.Is(err, ErrReplica) }

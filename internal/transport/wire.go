@@ -8,19 +8,6 @@ import (
 	"github.com/goredlock/go-redlock/scripts"
 )
 
-// wire sends Redis commands once, and finds out which process ran each.
-type wire interface {
-	// identify returns the process that the next send will reach, or nil if it cannot tell.
-	identify(ctx context.Context) (*Info, error)
-	// send runs messages as one pipeline, and sets the from of each. It returns the
-	// last process that answered. After an error, nothing is known of any message.
-	send(ctx context.Context, messages []message, needsAcks bool) (*Info, error)
-	// rest ends an exchange. It keeps the connection unless others are short of one.
-	rest()
-	// hangUp makes the next send start on another connection.
-	hangUp()
-}
-
 // message is one Redis command, and the commands of a batch that it serves.
 type message struct {
 	cmd    redis.Cmder // a once or a setOnce

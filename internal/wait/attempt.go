@@ -69,17 +69,25 @@ func (w *waiter) attempt(ctx context.Context, how command) quorum.Vote {
 		w.last = a.Round
 	}
 	if w.lease == nil {
-		w.checkNames(a.Round)
+		w.checkHopeless(a.Round)
 		w.settleTicket(a.Round)
 		w.cleanup = a.Undo(w.ticketsAfter(a.Round))
 	}
 	return verdict
 }
 
-// checkNames ends the wait for a name that a Cluster will never take.
-func (w *waiter) checkNames(failed *round.Round) {
+// checkHopeless ends a wait that time would not help: for a name that a Cluster will never take,
+// or on servers that cannot be dated.
+func (w *waiter) checkHopeless(failed *round.Round) {
+	worst := failed.Worst()
+	if worst.Verdict != quorum.Unknown {
+		return
+	}
+	if worst.Undated() {
+		w.invalid = worst.Explain(errs.ErrNoQuorum)
+	}
 	for err := range failed.Errors {
-		if transport.IsCrossSlot(err) && failed.Worst().Verdict == quorum.Unknown {
+		if transport.IsCrossSlot(err) {
 			w.invalid = errStrayBrace
 		}
 	}

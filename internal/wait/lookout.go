@@ -65,7 +65,7 @@ func (lo *lookout) isCrowded() bool { return lo.standing.Load() > crowd }
 func (lo *lookout) watch(i *idler, every time.Duration) (stop func()) {
 	kind := pageKind{every: every}
 	for _, n := range lo.nodes.Nodes {
-		if process := n.For(i.key).Process(); process != nil && !n.MixesKeys(process.Info) {
+		if process := n.For(i.key).Process(); process != nil && !n.MixesKeys(process) {
 			kind.slot = transport.Slot(i.key)
 		}
 	}

@@ -20,9 +20,7 @@ func (c *Client) Resume(ctx context.Context, request Request, old string) (*leas
 	request.MaxWait = 0
 	w := newWaiter(c, request)
 	w.resume(ctx, old)
-	if w.lease == nil && w.awaitGuessedGrace(ctx) {
-		w.resume(ctx, old)
-	}
+	w.awaitFoundGrace(ctx, func() { w.resume(ctx, old) })
 	return w.outcome(ctx, errSpent)
 }
 

@@ -2,13 +2,12 @@ package wait
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"time"
 
 	"github.com/goredlock/go-redlock/internal/format"
-	"github.com/goredlock/go-redlock/internal/lease"
 	"github.com/goredlock/go-redlock/internal/pause"
+	"github.com/goredlock/go-redlock/internal/reign"
 	"github.com/goredlock/go-redlock/internal/round"
 	"github.com/goredlock/go-redlock/quorum"
 )
@@ -36,8 +35,8 @@ func (w *waiter) settle(ctx context.Context) bool {
 	if !w.try(ctx, plain) && w.worthRepeating(ctx) {
 		w.try(ctx, plain)
 	}
-	if w.lease == nil && w.MaxWait == 0 && w.awaitGuessedGrace(ctx) {
-		w.try(ctx, plain)
+	if w.MaxWait == 0 {
+		w.awaitFoundGrace(ctx, func() { w.try(ctx, plain) })
 	}
 	if w.lease == nil && w.verdict() == quorum.No && w.Kind == format.Exclusive {
 		w.try(ctx, scripted) // to see what is in the way
@@ -79,19 +78,19 @@ func obstaclesOf(refused *round.Part) (obstacles []string, isHolder bool) {
 	return slices.Compact(obstacles), isHolder
 }
 
-// awaitGuessedGrace sits out a grace that may be for a failover long past, and reports whether
-// it did. A job that runs once a night must not miss its run for that.
-func (w *waiter) awaitGuessedGrace(ctx context.Context) bool {
-	if w.verdict() != quorum.Unknown {
-		return false
-	}
-	var left time.Duration
-	for err := range w.last.Errors {
-		if notYet, ok := errors.AsType[*lease.NotYet](err); ok && notYet.Guessed {
-			left = max(left, time.Until(notYet.Until)+graceMargin)
+// awaitFoundGrace sits out a grace that the client found on connecting. Otherwise a program's
+// first call on a new server would fail, and a nightly job would miss its run after a failover.
+// It tries again meanwhile, as a failover may turn out to have lost nothing.
+func (w *waiter) awaitFoundGrace(ctx context.Context, try func()) {
+	for start := time.Now(); w.lease == nil && w.last != nil; try() {
+		end := w.last.FoundGrace()
+		if end.IsZero() || end.Sub(start) > reign.LongestSilentWait {
+			return
+		}
+		if !pause.For(ctx, w.leases.Stopping(), min(max(time.Until(end), 0)+graceMargin, heartbeat)) {
+			return
 		}
 	}
-	return left > 0 && pause.For(ctx, w.leases.Stopping(), left)
 }
 
 // worthRepeating reports whether an attempt that nobody refused failed only on old news: it

@@ -40,6 +40,8 @@ const (
 // The lock is exclusive whatever the client's defaults are. If opts ask for a shared
 // lock or permits, the error matches [redlock.ErrInvalid].
 //
+// If the nodes have just started or failed over, it waits until they grant locks again.
+//
 // An instance that does not run gets an outcome, logged to the client's logger, and
 // no error. With [Ran] the error is as for [redlock.Client.Do].
 //
@@ -113,7 +115,11 @@ func (c *call) do(ctx context.Context, opts []redlock.LockOption) (Outcome, erro
 	if standsBy {
 		return c.standByFor(ctx, opts)
 	}
-	return c.attempt(ctx, opts, func() Outcome { return "" })
+	outcome, err := c.attempt(ctx, opts, func() Outcome { return "" })
+	if !waits && outcome == "" {
+		return c.afterGrace(ctx, opts, err)
+	}
+	return outcome, err
 }
 
 // settled returns why no instance is to run the tick any more, or nothing.

@@ -13,7 +13,7 @@ import (
 // lose the lock at that very step. c is the client that took the lock.
 //
 // It is [redlock.Client.ForceRelease] with the holder told at once: the cause matches
-// [redlock.ErrLost] and [redlock.ErrForced], and a waiter gets in meanwhile. Other
+// [redlock.ErrLost] and [redlock.ErrForced], and a waiter gets in once it has unlocked. Other
 // readers or permits of the name go too, and learn of it at their next renewal.
 func Lose(ctx context.Context, c *redlock.Client, name string) error {
 	lock, ok := redlock.FromContext(ctx, name)
@@ -50,7 +50,7 @@ func Lose(ctx context.Context, c *redlock.Client, name string) error {
 // paused. An attempt fails with [redlock.ErrNoQuorum] after the node time-out, and a
 // lock that is held is lost if its validity runs out meanwhile.
 //
-// The nodes keep their keys and their age, so the restart rule delays nothing
+// The nodes keep their keys and their age, so no grace delays anything
 // afterwards. A client can take a moment to find them again: [redlock.Client.Lock]
 // waits for that. Like paused servers they then run what was sent to them, so an
 // attempt that failed over a TTL before the end can keep its name for one more TTL.

@@ -4,7 +4,7 @@
 //	client := redlocktest.New(t, 5).Client(t)
 //
 // The nodes are miniredis servers whose keys expire as time passes. They start
-// out as if they had long been up, so the restart rule delays no lock until
+// out as if they had long been up, so no grace delays a lock until
 // [Nodes.Restart] is called. They are made for a few thousand keys at most, and
 // are no guide to speed.
 package redlocktest
@@ -97,10 +97,9 @@ func (s *Nodes) Addrs() []string { return append([]string(nil), s.addrs...) }
 // that are held are lost within their TTL.
 func (s *Nodes) Stop(i int) { s.nodes[i].Stop() }
 
-// Restart starts node i afresh, stopping it first if it runs. It has no keys,
-// and the restart rule applies to it as to a server that clients meet for the first time:
-// it is young, but has no grace, and no lock is reclaimed there. For those, see [Nodes.Failover].
-func (s *Nodes) Restart(i int) { s.nodes[i].Reset() }
+// Restart starts node i afresh, stopping it first if it runs. Like a real server it has no keys,
+// and grants nothing new during its grace. Within a second the holders reclaim their locks there.
+func (s *Nodes) Restart(i int) { s.nodes[i].Restart() }
 
 // Failover replaces node i by a promoted replica that had heard of no lock. It grants
 // nothing new during its grace, and within a second the holders reclaim their locks there.

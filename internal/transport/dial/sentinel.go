@@ -7,15 +7,10 @@ import (
 	"fmt"
 	"net"
 	"net/url"
-	"slices"
 	"strings"
-	"time"
 
 	"github.com/redis/go-redis/v9"
 )
-
-// readTimeout is go-redis's default.
-const readTimeout = 5 * time.Second
 
 // group is a primary with its replicas, given by its name and its Sentinels.
 type group struct {
@@ -61,71 +56,33 @@ func parseGroup(u *url.URL) (Node, error) {
 
 func (g group) NewClient(config Config) redis.UniversalClient {
 	o := g.options
-	o.TLSConfig = config.tlsFor(o.TLSConfig)
-	o.Protocol, o.DialTimeout, o.PoolSize = cmp.Or(o.Protocol, protocol), cmp.Or(o.DialTimeout, dialTimeout), cmp.Or(o.PoolSize, poolSize)
-	o.ReadBufferSize, o.WriteBufferSize = cmp.Or(o.ReadBufferSize, readBuffer), cmp.Or(o.WriteBufferSize, writeBuffer)
-	o.MaxRetries, o.DialerRetries, o.DisableIdentity = -1, 1, true
-	o.Dialer = g.hosts.dialer(o.TLSConfig, o.DialTimeout)
-
-	// go-redis waits for every Sentinel before it dials the primary, so one that is frozen
-	// must be given up well before the node is. The primary keeps the usual time-out.
-	o.ReadTimeout = config.NodeTimeout / 2
-	client := redis.NewFailoverClient(&o)
-	client.AddHook(lookup{o.MasterName})
-	return groupClient{
-		Client: client.WithTimeout(cmp.Or(max(g.options.ReadTimeout, 0), readTimeout)),
-		name:   fmt.Sprintf("sentinel %s at %s", o.MasterName, strings.Join(o.SentinelAddrs, ",")),
-	}
-}
-
-// groupClient adds a name, as go-redis gives all Sentinel clients one address.
-type groupClient struct {
-	*redis.Client
-	name string
-}
-
-// NodeName is equal for two URLs with the same primary's name and the same Sentinels.
-func (c groupClient) NodeName() string { return c.name }
-
-// lookup is a hook that says why the Sentinels named no primary. go-redis calls them
-// unreachable whatever they answered.
-type lookup struct{ primary string }
-
-func (l lookup) DialHook(next redis.DialHook) redis.DialHook {
-	return hideFailure(func(ctx context.Context, network, addr string) (net.Conn, error) {
-		conn, err := next(ctx, network, addr)
-		if err != nil {
-			return nil, l.explain(err)
+	tlsConfig, timeout := config.tlsFor(o.TLSConfig), cmp.Or(o.DialTimeout, dialTimeout)
+	dial := g.hosts.dialer(tlsConfig, timeout)
+	options := func(addr, username, password string) *redis.Options {
+		return &redis.Options{
+			Addr: addr, Username: username, Password: password, ClientName: o.ClientName,
+			Dialer: dial, TLSConfig: tlsConfig, DialTimeout: timeout, Protocol: cmp.Or(o.Protocol, protocol),
+			PoolSize: poolSize, PipelinePoolSize: -1, ConnMaxLifetime: o.ConnMaxLifetime,
+			ReadBufferSize: cmp.Or(o.ReadBufferSize, readBuffer), WriteBufferSize: cmp.Or(o.WriteBufferSize, writeBuffer),
+			MaxRetries: -1, DialerRetries: 1, DisableIdentity: true, MaintNotificationsConfig: noMaintenanceNotices(),
 		}
-		return conn, nil
+	}
+	c := &groupClient{primary: o.MasterName, name: fmt.Sprintf("sentinel %s at %s", o.MasterName, strings.Join(o.SentinelAddrs, ","))}
+	for _, addr := range o.SentinelAddrs {
+		sentinel := options(addr, o.SentinelUsername, o.SentinelPassword)
+		sentinel.ReadTimeout, sentinel.WriteBufferSize = 2*config.NodeTimeout, readBuffer
+		c.sentinels = append(c.sentinels, redis.NewSentinelClient(sentinel))
+	}
+	primary := options(whicheverIsNamed, o.Username, o.Password)
+	primary.DB = o.DB
+	primary.Dialer = hideFailure(func(ctx context.Context, network, addr string) (_ net.Conn, err error) {
+		if addr == whicheverIsNamed {
+			if addr, err = c.Primary(ctx); err != nil {
+				return nil, err
+			}
+		}
+		return dial(ctx, network, addr)
 	})
-}
-
-func (lookup) ProcessHook(next redis.ProcessHook) redis.ProcessHook { return next }
-
-func (lookup) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.ProcessPipelineHook {
-	return next
-}
-
-// explain wraps nothing, so that a Sentinel's reply cannot be taken for the primary's.
-func (l lookup) explain(err error) error {
-	each := []error{err}
-	if joined, ok := errors.Unwrap(err).(interface{ Unwrap() []error }); ok {
-		each = joined.Unwrap()
-	}
-	causes := make([]string, len(each))
-	for i, err := range each {
-		switch {
-		case errors.Is(err, redis.Nil):
-			causes[i] = "none is monitored under the name " + l.primary
-		case redis.IsAuthError(err):
-			causes[i] = "the Sentinels' user and password, which go before the @, are wrong or missing"
-		case redis.HasErrorPrefix(err, "unknown command"): // the reply repeats the arguments, even AUTH's
-			causes[i] = "the address is not a Sentinel's"
-		default:
-			causes[i] = err.Error()
-		}
-	}
-	slices.Sort(causes)
-	return errors.New("no Sentinel named a primary: " + strings.Join(slices.Compact(causes), "; "))
+	c.Client = redis.NewClient(primary)
+	return c
 }

@@ -1,0 +1,88 @@
+package node
+
+import (
+	"sync"
+	"time"
+)
+
+// A Cluster's slot may have come from a shard that has forgotten a lock. So when the client learns
+// who owns a slot, it asks every shard who it is, and the slot takes the youngest of their reigns.
+
+// census is one such question to all the shards of a node.
+type census struct{ asked, youngest time.Time }
+
+// slotSince returns the time from which the grace of a key's slot is counted, and whether a census
+// has settled that. No reign that began after the slot's owner was learned can have had the slot.
+func (n *Node) slotSince(key string) (_ time.Time, settled bool) {
+	learned, c := n.OwnerLearned(key), n.census.Load()
+	switch {
+	case learned.IsZero():
+		return learned, true
+	case c == nil || c.asked.Before(learned):
+		return learned, false
+	case c.youngest.Before(learned):
+		return c.youngest, true
+	default:
+		return learned, true
+	}
+}
+
+func (n *Node) needsCensus(e entry, now time.Time) bool {
+	since, settled := n.slotSince(e.Key)
+	return !settled && now.Sub(since) < e.Need.Grace
+}
+
+// forKey returns a process as it is for one request's key.
+func (n *Node) forKey(p *Process, e entry) *Process {
+	if p == nil || !p.Cluster || e.Need == nil {
+		return p
+	}
+	since, _ := n.slotSince(e.Key)
+	if e.Sent.Sub(since) >= e.Need.Grace {
+		return p
+	}
+	young := *p
+	young.Reign = p.Reign.WithSlot(since)
+	return &young
+}
+
+// takeCensus settles the grace of a key's slot. A shard that does not answer may have just begun a reign.
+func (n *Node) takeCensus(key string) {
+	n.counting.Lock()
+	defer n.counting.Unlock()
+	if _, settled := n.slotSince(key); settled {
+		return
+	}
+	var (
+		c         = &census{asked: time.Now()}
+		mu        sync.Mutex
+		questions sync.WaitGroup
+	)
+	count := func(p *Process) {
+		since := c.asked
+		if p != nil && !p.Replica && !p.Reign.Pending {
+			since = p.Reign.Since()
+		}
+		mu.Lock()
+		defer mu.Unlock()
+		if since.After(c.youngest) {
+			c.youngest = since
+		}
+	}
+	for _, s := range n.made() { // one that has given away its last slot can no longer be asked
+		if p := s.Process(); p != nil && !p.Replica && !p.Reign.Pending {
+			count(p)
+		}
+	}
+	for _, shard := range n.Shards() {
+		questions.Go(func() {
+			var p *Process
+			if s := n.Shard(shard); s.Up() {
+				p, _, _ = s.Check(n.set.ctx) // nil after an error
+			}
+			count(p)
+		})
+	}
+	questions.Wait()
+	n.census.Store(c)
+}

@@ -1,0 +1,81 @@
+package transport
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+)
+
+var errNoEpoch = errors.New("acknowledgements need the replication and stats sections of INFO, which it does not give")
+
+// receipt is what follows a batch that grants or renews, on that batch's own connection. It shows
+// whether the reign went on: whether the server evicted a key meanwhile or, with acknowledgements,
+// whether a replica attached in time to give one. WAIT covers no other connection's writes.
+type receipt struct {
+	acks                     int
+	wait, replication, stats once
+}
+
+// newReceipt returns nil for a server that needs none.
+func newReceipt(ctx context.Context, to *Info, acks int, limit time.Duration) *receipt {
+	if acks == 0 && !to.countsEvictions {
+		return nil
+	}
+	r := &receipt{acks: acks, stats: once{redis.NewCmd(ctx, "info", "stats")}}
+	if acks > 0 {
+		r.wait = once{redis.NewCmd(ctx, "wait", acks, max(limit.Milliseconds(), 1))} // zero would be for ever
+		r.replication = once{redis.NewCmd(ctx, "info", "replication")}
+	}
+	return r
+}
+
+func (r *receipt) commands() []redis.Cmder {
+	if r.acks == 0 {
+		return []redis.Cmder{r.stats}
+	}
+	return []redis.Cmder{r.wait, r.replication, r.stats}
+}
+
+// confirms reports whether the server is as it was before the batch.
+func (r *receipt) confirms(before *Info) bool {
+	stats, _ := r.stats.Text() // an error confirms nothing that was known
+	if r.acks > 0 {
+		replication, _ := r.replication.Text()
+		if epochOf(replication, stats) != before.Epoch {
+			return false
+		}
+	}
+	return infoField(stats, "evicted_keys") == before.Evicted
+}
+
+// shortfall returns an error unless enough replicas acknowledged.
+func (r *receipt) shortfall() error {
+	if r.acks == 0 {
+		return nil
+	}
+	got, err := r.wait.Int()
+	if err != nil {
+		return fmt.Errorf("WAIT: %w", err)
+	}
+	if got < r.acks {
+		return fmt.Errorf("only %d of the %d replicas that are needed acknowledged it", got, r.acks)
+	}
+	return nil
+}
+
+// CannotAck returns why the server could not have a lock acknowledged by that many replicas, or nil.
+func (i *Info) CannotAck(acks int) error {
+	switch {
+	case acks == 0:
+		return nil
+	case i.Epoch == "":
+		return errNoEpoch
+	case i.Replicas < acks:
+		return fmt.Errorf("it has %d replicas, and %d must acknowledge a lock", i.Replicas, acks)
+	default:
+		return nil
+	}
+}
