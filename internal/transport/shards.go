@@ -140,7 +140,7 @@ func (m *shardMap) tryOtherWay(number int, seen shard) {
 // client returns the way to a shard's primary.
 func (m *shardMap) client(s shard) (singleServer, error) {
 	if s.given != nil {
-		return s.given, nil
+		return discreet{s.given}, nil
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -153,7 +153,7 @@ func (m *shardMap) client(s shard) (singleServer, error) {
 	if m.clients[s.primary] == nil {
 		m.clients[s.primary] = m.newClient(s.primary)
 	}
-	return m.clients[s.primary], nil
+	return discreet{m.clients[s.primary]}, nil
 }
 
 // follow returns the shard that a server has redirected a key to. If the key has moved for

@@ -113,7 +113,7 @@ func (s *surveyor) load() error {
 	}
 	if s.source != nil {
 		ranges, err := s.source(ctx)
-		return s.accept(ranges, err)
+		return s.accept(ranges, hidePassword(err))
 	}
 	type answer struct {
 		ranges []redis.ClusterSlot
