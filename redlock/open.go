@@ -14,8 +14,8 @@ import (
 // several, apart by commas, semicolons or spaces, or as a JSON array, so an environment
 // variable can be passed as it is. No error or log shows a password.
 //
-// Each node has its own settings: in "rediss://a:1,b:2,c:3/2" only a has TLS, and only c
-// uses database 2. Open logs a warning for such a list.
+// Each node has its own settings. Open refuses a list such as "rediss://a:1,b:2,c:3/2", in
+// which they may be meant for all: write each node as a whole URL.
 //
 // A Sentinel group or a Cluster is one node, written as for go-redis:
 //
@@ -32,6 +32,9 @@ func Open(urls []string, opts ...Option) (*Client, error) {
 	if err != nil {
 		return nil, usageError(err)
 	}
+	if err := dial.CheckMeaning(urls, options.tls != nil); err != nil {
+		return nil, usageError(err)
+	}
 	nodes := make([]redis.UniversalClient, len(addresses))
 	for i, address := range addresses {
 		nodes[i] = address.NewClient(dial.Config{TLS: options.tls, NodeTimeout: options.nodeTimeout})
@@ -42,9 +45,6 @@ func Open(urls []string, opts ...Option) (*Client, error) {
 			_ = n.Close() // never used
 		}
 		return nil, err
-	}
-	for _, warning := range dial.Warnings(urls, options.tls != nil) {
-		client.Logger().Warn("redlock: the list of nodes may not mean what was intended", "reason", warning)
 	}
 	return client, nil
 }

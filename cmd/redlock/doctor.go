@@ -8,7 +8,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/goredlock/go-redlock/internal/transport/dial"
 	"github.com/goredlock/go-redlock/redlock"
 )
 
@@ -38,8 +37,7 @@ in a restart or a failover.
 
 Exits with 69 if there is no quorum, and with 78 if a node is a replica, is
 listed twice, may evict keys or denies INFO. A minority that cannot vote is
-shown, but is no failure. Neither advice nor a warning about how the list of
-nodes is written changes the exit code.`,
+shown, but is no failure. Advice does not change the exit code.`,
 		Args:              noArguments,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: action(func(cmd *cobra.Command, _ []string) error {
@@ -49,7 +47,6 @@ nodes is written changes the exit code.`,
 			}
 			defer func() { _ = client.Close() }()
 			r := reportHealth(client.Health(cmd.Context()))
-			r.Advice = slices.Insert(r.Advice, 0, listWarnings(set)...)
 			if err := show(cmd.OutOrStdout(), r, asJSON); err != nil {
 				return err
 			}
@@ -66,17 +63,6 @@ nodes is written changes the exit code.`,
 	cmd.Flags().Var(&ttl, "ttl", "TTL by which to judge whether a node is young")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	return cmd
-}
-
-const warningLabel = "warning: "
-
-// listWarnings go with the advice, and so leave the verdict alone: scripts rely on it for
-// lists that have long worked.
-func listWarnings(set *nodeSet) (sentences []string) {
-	for _, warning := range dial.Warnings(set.nodes, set.ca != "" || set.cert != "") {
-		sentences = append(sentences, warningLabel+warning)
-	}
-	return sentences
 }
 
 type healthReport struct {
@@ -144,10 +130,7 @@ func (r healthReport) text() string {
 		notes = append(notes, n.notes()...)
 	}
 	for _, sentence := range r.Advice {
-		if !strings.HasPrefix(sentence, warningLabel) {
-			sentence = "advice: " + sentence
-		}
-		notes = append(notes, printable(sentence))
+		notes = append(notes, printable("advice: "+sentence))
 	}
 	summary := fmt.Sprintf("%s: %d of %d nodes can vote, and a lock needs %d\n", r.Verdict, r.Voters, len(r.Nodes), r.Majority)
 	return table(rows) + "\n" + strings.Join(append(notes, summary), "\n")

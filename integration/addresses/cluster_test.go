@@ -43,7 +43,7 @@ func TestAClusterIsReachedWithItsPasswordOverTLS(t *testing.T) {
 func TestOneStringListsEveryKindOfNode(t *testing.T) {
 	t.Parallel()
 	plain, g, cluster := rig.Start(t, 1)[0], lone(t, rig.SentinelOptions{Password: password}), rig.StartCluster(t, rig.ClusterConfig{})
-	c := rig.Warm(t, open(t, groupURL("redis://", g)+"&password="+password+","+plain.Addr()+", "+clusterURL("redis://", cluster)))
+	c := rig.Warm(t, open(t, groupURL("redis://", g)+"&password="+password+",redis://"+plain.Addr()+", "+clusterURL("redis://", cluster)))
 	assert.Equal(t, 3, c.Health(t.Context()).Voters)
 
 	lock := mustLock(t, c, spread[0])

@@ -55,7 +55,7 @@ func (c command) takesAGroupWithTLS(t *testing.T) {
 func (c command) takesAMixedList(t *testing.T) {
 	t.Parallel()
 	g, cluster := lone(t, rig.SentinelOptions{Password: password}), rig.StartCluster(t, rig.ClusterConfig{Password: password})
-	list := clusterURL("redis://:"+password+"@", cluster) + "," + groupURL("redis://", g) + "&password=" + password + "," + rig.Start(t, 1)[0].Addr()
+	list := clusterURL("redis://:"+password+"@", cluster) + "," + groupURL("redis://", g) + "&password=" + password + ",redis://" + rig.Start(t, 1)[0].Addr()
 	output, err := c.run(t, list, "doctor --node-timeout 3s")
 	require.NoError(t, err, output)
 	assert.Contains(t, output, "3 of 3")

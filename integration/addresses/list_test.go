@@ -1,9 +1,8 @@
 package addresses
 
 import (
-	"bytes"
 	"encoding/json"
-	"log/slog"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -15,17 +14,25 @@ import (
 	"github.com/goredlock/go-redlock/redlock"
 )
 
-func TestADatabaseOnTheLastHostStaysThereAndIsLogged(t *testing.T) {
+func TestADoubtfulListIsRefusedAndTheFormInTheErrorWorks(t *testing.T) {
 	t.Parallel()
-	servers := rig.Start(t, 3)
-	var log bytes.Buffer
-	c := open(t, "redis://"+strings.Join(servers.Addrs(), ",")+"/2", redlock.WithLogger(slog.New(slog.NewTextHandler(&log, nil))))
-	mustLock(t, c, name)
-	servers[:2].AwaitHeld(name)
-	second := rig.Client(t, &redis.Options{Addr: servers[2].Addr(), DB: 2})
-	rig.Eventually(t, "the key in database 2", func() bool { return second.Exists(t.Context(), name).Val() == 1 })
-	require.NoError(t, c.Close())
-	assert.Regexp(t, "WARN.*the database of node 3 does not apply to nodes 1, 2", log.String())
+	servers := rig.Start(t, 2)
+	a, b := servers[0].Addr(), servers[1].Addr()
+
+	_, err := redlock.Open([]string{"rediss://:" + password + "@" + a + "," + b})
+	require.ErrorIs(t, err, redlock.ErrInvalid)
+	assert.Contains(t, err.Error(), "rediss://:PASSWORD@HOST1:PORT,rediss://:PASSWORD@HOST2:PORT")
+	assert.NotContains(t, err.Error(), "hunter")
+
+	_, err = redlock.Open([]string{"redis://" + a + "," + b + "/2"})
+	require.ErrorIs(t, err, redlock.ErrInvalid)
+	form := regexp.MustCompile(`as in (\S+)`).FindStringSubmatch(err.Error())
+	require.NotNil(t, form, err)
+	mustLock(t, open(t, strings.NewReplacer("HOST1:PORT", a, "HOST2:PORT", b, "DB", "2").Replace(form[1])), name)
+	for _, server := range servers {
+		second := rig.Client(t, &redis.Options{Addr: server.Addr(), DB: 2})
+		assert.EqualValues(t, 1, second.Exists(t.Context(), name).Val())
+	}
 }
 
 func TestListsAndPasswordsAsTypedReachEveryServer(t *testing.T) {

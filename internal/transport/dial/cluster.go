@@ -36,7 +36,8 @@ func parseCluster(u *url.URL) (Node, error) {
 	// go-redis would ignore a database in the path.
 	for _, db := range append(query["db"], strings.Trim(u.Path, "/")) {
 		if db != "" && db != "0" {
-			return nil, errors.New("is a Cluster, which has only database 0 (a Sentinel group needs master_name=)")
+			return nil, errors.New("lists a Cluster's hosts, and such a URL cannot select a database: " +
+				"give one address, as in redis://host:port/db, if the Cluster has several databases (a Sentinel group needs master_name=)")
 		}
 	}
 	query.Del("db")

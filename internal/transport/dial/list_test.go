@@ -19,7 +19,7 @@ func TestEveryWayToWriteAListGivesTheSameNodes(t *testing.T) {
 		"\ufeffa:1,b:2", "\ufeff[\"a:1\",\"b:2\"]", "“a:1”, ‘b:2’", "`a:1,b:2`", "a:1,\u00a0b:2\u200b", "a:1, \\\n b:2",
 	} {
 		assert.Equal(t, "a:1 b:2", summary(t, list), list)
-		assert.Empty(t, Warnings([]string{list}, false), list)
+		assert.NoError(t, CheckMeaning([]string{list}, false), list)
 	}
 }
 
@@ -104,38 +104,38 @@ func TestAPasswordThatMustBeEncodedIsNotShown(t *testing.T) {
 	}
 }
 
-func TestASettingOnSomeHostsOnlyKeepsItsMeaningAndIsWarnedOf(t *testing.T) {
-	for list, want := range map[string][2]string{
-		"redis://a:1,b:2,c:3/2":              {"a:1 b:2 c:3+db2", "database of node 3 does not apply to nodes 1, 2"},
-		"redis://a:1/2,b:2,c:3":              {"a:1+db2 b:2 c:3", "database of node 1 does not apply to nodes 2, 3"},
-		"a:1,b:2?db=2":                       {"a:1 b:2+db2", "database of node 2 does not apply to node 1"},
-		"rediss://a:1,b:2,c:3":               {"a:1+tls b:2 c:3", "TLS of node 1 does not apply to nodes 2, 3"},
-		"redis://a:1,b:2?ssl=true":           {"a:1 b:2+tls", "TLS of node 2 does not apply to node 1"},
-		"redis://:hunter2@a:1,b:2":           {"a:1+:hunter2 b:2", "password of node 1 does not apply to node 2"},
-		"redis://a:1,b:2?pool_size=9":        {"a:1 b:2", "options of node 2 do not apply to node 1"},
-		"redis://a:1?addr=b:2,c:3":           {"cluster@a:1,b:2 c:3", "options of node 1 do not apply to node 2"},
-		"redis://a:1?db=2;redis://b:2":       {"a:1", "node 1 has an option with a ;"},
-		"redis://a:1?db=2; redis://b:2?db=2": {"a:1 b:2+db2", "node 1 has an option with a ;"},
-		"a:1 and b:2":                        {"a:1 and:6379 b:2", "node 2 counts as a node"},
-		"a:7001,7002":                        {"a:7001 7002:6379", "node 2 counts as a node"},
+func TestADoubtfulListIsRefused(t *testing.T) {
+	for list, cause := range map[string]string{
+		"redis://a:1,b:2,c:3/2":              "node 1 would not get the database of node 3",
+		"redis://a:1/2,b:2,c:3":              "node 2 would not get the database of node 1",
+		"a:1,b:2?db=2":                       "redis://HOST1:PORT/DB,redis://HOST2:PORT/DB if they are alike",
+		"rediss://a:1,b:2,c:3":               "node 2 would not get the TLS of node 1",
+		"redis://a:1,b:2?ssl=true":           "node 1 would not get the TLS of node 2",
+		"redis://:hunter2@a:1,b:2":           "node 2 would not get the password of node 1",
+		"redis://hunter:2@hunter:1,hunter:2": "redis://USER:PASSWORD@HOST1:PORT,redis://HOST2:PORT if they differ",
+		"redis://a:1,b:2?pool_size=9":        "node 1 would not get the options of node 2",
+		"redis://a:1?addr=b:2,c:3":           "its own addr=",
+		"redis://s:1?master_name=m,t:2":      "its own addr=",
+		"redis://a:1?db=2;redis://b:2":       "node 1 has a ;",
+		"redis://a:1?db=2; redis://b:2?db=2": "node 1 has a ;",
+		"a:1 hunter b:2":                     "node 2 may be a stray word",
+		"a:7001,7002":                        "node 2 may be a stray word",
 	} {
-		assert.Equal(t, want[0], summary(t, list), list)
 		for _, lists := range [][]string{{list}, strings.Split(list, ",")} {
-			warnings := Warnings(lists, false)
-			require.Len(t, warnings, 1, list)
-			assert.Contains(t, warnings[0], want[1])
-			assert.NotContains(t, warnings[0], "hunter")
+			err := CheckMeaning(lists, false)
+			require.ErrorContains(t, err, cause, list)
+			assert.NotContains(t, err.Error(), "hunter")
 		}
 	}
 }
 
-func TestAListThatSaysWhatItMeansHasNoWarning(t *testing.T) {
+func TestAListThatSaysWhatItMeansIsAccepted(t *testing.T) {
 	for _, list := range []string{
 		"a,b,c", "redis://a:1,b:2,c:3/0", "a:1/2,b:2/2", "a:1/2,b:2/0", "10.0.0.1,[::1]:2,my_host-1.example",
 		"rediss://:pw@a:1/2?pool_size=9,redis://b:2", "rediss://:pw@a:1/2,/run/s", "unix:///run/s?db=2,b:2",
 	} {
 		assert.NotEmpty(t, summary(t, list))
-		assert.Empty(t, Warnings([]string{list}, false), list)
+		assert.NoError(t, CheckMeaning([]string{list}, false), list)
 	}
-	assert.Empty(t, Warnings([]string{"rediss://a:1,b:2"}, true), "the configuration turns TLS on for both")
+	assert.NoError(t, CheckMeaning([]string{"rediss://a:1,b:2"}, true), "the configuration turns TLS on for both")
 }

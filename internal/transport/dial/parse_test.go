@@ -112,8 +112,8 @@ func TestABadNodeIsNamedByPositionOnly(t *testing.T) {
 		"redis://:hunter2@a:1?addr=redis://b:2": "not one host:port",
 		"redis://a:1?addr=:hunter2@b:2":         "first host only",
 		"redis://a:1?addr=b:2&password=hunter2": "redis://user:password@",
-		"redis://:hunter2@a:1/1?addr=b:2":       "only database 0",
-		"redis://:hunter2@a:1?addr=b:2&db=1":    "only database 0",
+		"redis://:hunter2@a:1/1?addr=b:2":       "cannot select a database",
+		"redis://:hunter2@a:1?addr=b:2&db=1":    "cannot select a database",
 		"redis-cluster://:hunter2@a:1":          "?addr=",
 
 		"a:1|b:2": "commas",
