@@ -49,7 +49,7 @@ func (f family) has(pid int) bool {
 			at = pid // its children have a new parent by now
 		case slices.Contains(f.Foreign, p.group), p.parent == 0:
 			return false
-		case p.parent == f.adopter, f.Group != 0 && p.group == f.Group, f.adopter == 0 && f.marks(at):
+		case p.parent == f.Adopter, f.Group != 0 && p.group == f.Group, f.Adopter == 0 && f.marks(at):
 			return true
 		default:
 			at = p.parent

@@ -4,10 +4,12 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"os/signal"
 	"runtime"
 	"syscall"
+	"time"
 )
 
 // group is a command in a process group of its own, with the rest of its family.
@@ -20,12 +22,14 @@ type group struct {
 	guard     *guard
 }
 
-func startGroup(p program, env []string, note func(string)) (*group, error) {
-	guard, err := startGuard()
+// startGroup starts a command that must be dead by the deadline, unless setDeadline moves that.
+func startGroup(p program, env []string, deadline time.Time, note func(string)) (*group, error) {
+	family := newFamily()
+	guard, err := startGuard(family, deadline)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("starting the guard process: %w", err)
 	}
-	g := &group{ending: make(chan ending, 1), family: newFamily(), terminal: openTerminal(), guard: guard}
+	g := &group{ending: make(chan ending, 1), family: family, terminal: openTerminal(), guard: guard}
 	attr := &syscall.SysProcAttr{Setpgid: true}
 	g.terminal.offer(attr)
 	if err := adopt(attr); err != nil {
@@ -34,9 +38,14 @@ func startGroup(p program, env []string, note func(string)) (*group, error) {
 	}
 
 	// Caught and not ignored, which the command would inherit. While we are
-	// suspended nobody renews the lock, or stops the command.
+	// suspended nobody renews the lock, and the guard would kill the command.
 	others := make(chan os.Signal, 8)
 	signal.Notify(others, syscall.SIGUSR1, syscall.SIGUSR2, syscall.SIGWINCH, syscall.SIGTSTP, syscall.SIGTTIN, syscall.SIGPIPE)
+
+	if hasPassed(deadline) { // until now, Ctrl-Z could suspend us
+		g.close()
+		return nil, errCutShort
+	}
 
 	started, stops := make(chan error), make(chan syscall.Signal, 1)
 	go func() {
@@ -46,7 +55,7 @@ func startGroup(p program, env []string, note func(string)) (*group, error) {
 		process, err := p.start(append(env, g.family.Mark), attr)
 		if err == nil {
 			g.id, g.family.Group, g.lingering = process.Pid, process.Pid, process.Pid
-			guard.watch(g.family)
+			guard.setGroup(g.id)
 			_ = process.Release() // reap does the waiting
 		}
 		// Lets us write to the terminal, and take it back, from the background.
@@ -107,6 +116,8 @@ func gone(group int) bool { return errors.Is(syscall.Kill(-group, 0), syscall.ES
 
 // forward also wakes the family, as a stopped process does not act on a signal.
 func (g *group) forward(sig os.Signal) { g.family.signal(sig.(syscall.Signal), syscall.SIGCONT) }
+
+func (g *group) setDeadline(deadline time.Time) { g.guard.setDeadline(deadline) }
 
 func (g *group) terminate() { g.forward(syscall.SIGTERM) }
 

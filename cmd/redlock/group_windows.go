@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"os"
+	"time"
 	"unsafe"
 
 	"github.com/spf13/cobra"
@@ -17,7 +18,7 @@ type group struct {
 
 func internalCommands() []*cobra.Command { return nil }
 
-func startGroup(p program, env []string, _ func(string)) (*group, error) {
+func startGroup(p program, env []string, _ time.Time, _ func(string)) (*group, error) {
 	job, err := windows.CreateJobObject(nil, nil)
 	if err != nil {
 		return nil, os.NewSyscallError("CreateJobObject", err)
@@ -73,6 +74,9 @@ func (g *group) empty() bool {
 
 // forward has nothing to do: the console tells all of its processes.
 func (*group) forward(os.Signal) {}
+
+// setDeadline has nobody to tell, as there is no guard process.
+func (*group) setDeadline(time.Time) {}
 
 // terminate kills, as Windows has no SIGTERM.
 func (g *group) terminate() { g.kill() }

@@ -66,7 +66,7 @@ func jobNames(_ *cobra.Command, names []string) error {
 		return usagef("the job's name is missing: redlock jobs NAME...")
 	}
 	for _, name := range names {
-		if err := notANode(name); err != nil {
+		if err := checkName(name); err != nil {
 			return err
 		}
 	}

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
@@ -25,7 +26,8 @@ It uses SCAN, which does not block a server but visits all of its keys.`,
 			if len(args) == 0 {
 				return nil
 			}
-			return oneName(cmd, args)
+			// A name can have a space where its start ends.
+			return oneName(cmd, append([]string{strings.TrimRight(args[0], " ")}, args[1:]...))
 		},
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: action(func(cmd *cobra.Command, args []string) error {

@@ -43,7 +43,7 @@ func TestWrongUsageNamesItsCause(t *testing.T) {
 		"run --ttl":                             "needs a value",
 		"run -ttl 3s a -- go":                   "two dashes",
 		"run --ttl 1ms a -- go":                 "at least 10ms",
-		"run --grace 6s a -- go":                "half of the TTL",
+		"run --grace 6s a -- go":                "longest validity, which is 10s",
 		"run -E 256 a -- go":                    "0 to 255",
 		"run -E x a -- go":                      "whole number",
 		"run -x -s a -- go":                     "cannot go with",

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
@@ -52,14 +53,33 @@ func (s *nodeSet) addFlags(flags *pflag.FlagSet) {
 	}
 }
 
-// open returns a client, which the caller must close.
-func (s *nodeSet) open(cmd *cobra.Command, opts ...redlock.Option) (*redlock.Client, error) {
+// readEnvironment sets the flags that were not given from their variables. A second call changes nothing.
+func readEnvironment(flags *pflag.FlagSet) error {
 	for flag, variable := range fromEnvironment {
-		if value := os.Getenv(variable); value != "" && !cmd.Flags().Changed(flag) {
-			if invalid, ok := errors.AsType[*pflag.InvalidValueError](cmd.Flags().Set(flag, value)); ok {
-				return nil, usagef("%s cannot be %s: %s", variable, echo(value), valueProblem(invalid))
+		if flags.Changed(flag) {
+			continue
+		}
+		value := os.Getenv(variable)
+		if flag == "prefix" {
+			if err := checkPrefixVariable(variable, value); err != nil {
+				return err
 			}
 		}
+		// A value that comes from a file often has its line's end, or a byte-order mark.
+		if value = strings.TrimFunc(value, isInvisible); value == "" {
+			continue
+		}
+		if invalid, ok := errors.AsType[*pflag.InvalidValueError](flags.Set(flag, value)); ok {
+			return usagef("%s cannot be %s: %s", variable, echo(value), valueProblem(invalid))
+		}
+	}
+	return nil
+}
+
+// open returns a client, which the caller must close.
+func (s *nodeSet) open(cmd *cobra.Command, opts ...redlock.Option) (*redlock.Client, error) {
+	if err := cmp.Or(readEnvironment(cmd.Flags()), checkKeyPart("--prefix", s.prefix)); err != nil {
+		return nil, err
 	}
 	if strings.TrimSpace(strings.Join(s.nodes, "")) == "" {
 		return nil, usagef("no nodes: set REDLOCK_NODES or --nodes, or try 'redlock dev'")

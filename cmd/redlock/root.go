@@ -91,26 +91,6 @@ func valueProblem(invalid *pflag.InvalidValueError) string {
 	}
 }
 
-// oneName accepts the arguments of a command that takes a lock's name.
-func oneName(_ *cobra.Command, args []string) error {
-	switch {
-	case len(args) == 0:
-		return usagef("the lock's name is missing")
-	case len(args) > 1:
-		return usagef("there are %d arguments, and only the lock's name is expected", len(args))
-	}
-	return notANode(args[0])
-}
-
-// notANode catches "--nodes A B", which would make B a name, and so print its
-// password and store it on A.
-func notANode(name string) error {
-	if nodeWithPassword.MatchString(name) {
-		return usagef("the name looks like a node's URL: put commas between nodes, not spaces")
-	}
-	return nil
-}
-
 func noArguments(cmd *cobra.Command, args []string) error {
 	if len(args) > 0 {
 		return usagef("%s takes no arguments", cmd.Name())

@@ -45,6 +45,9 @@ Exit codes:
   redlock run --once-per 1d --stand-by --time-zone Europe/Paris report -- ./send-report`,
 		Args: runArguments,
 		RunE: action(func(cmd *cobra.Command, args []string) error {
+			if err := readEnvironment(cmd.Flags()); err != nil {
+				return err
+			}
 			if err := flags.check(); err != nil {
 				return err
 			}
@@ -149,16 +152,15 @@ func (r *runner) supervise(lock *redlock.Lock, env []string, signals <-chan os.S
 			go say(r.stderr, "%s", text)
 		}
 	}
-	group, err := startGroup(r.program, env, note)
-	if err != nil {
-		return err
+	s := supervisor{lock: lock, note: note, grace: time.Duration(r.flags.grace), margin: killMargin(time.Duration(r.flags.longestValidity))}
+	s.deadline = lock.Until().Add(-s.margin)
+	group, err := startGroup(r.program, env, s.deadline, note)
+	if err == nil {
+		defer group.close()
+		s.group = group
+		err = s.run(signals)
 	}
-	defer group.close()
-	s := supervisor{
-		lock: lock, group: group, note: note,
-		grace: time.Duration(r.flags.grace), margin: killMargin(time.Duration(r.flags.ttl)),
-	}
-	if err = s.run(signals); !errors.Is(err, errCutShort) {
+	if !errors.Is(err, errCutShort) {
 		return err
 	}
 	if answers := r.renewal.Load(); answers != nil {

@@ -32,6 +32,10 @@ type runFlags struct {
 	permits, conflictCode, maxAttempts   int
 	label, zoneName                      string
 	zone                                 *time.Location
+
+	// longestValidity is the most that one renewal can make the lock last. The times of
+	// SIGTERM and SIGKILL follow from it.
+	longestValidity duration
 }
 
 func (f *runFlags) add(flags *pflag.FlagSet) {
@@ -46,7 +50,7 @@ func (f *runFlags) add(flags *pflag.FlagSet) {
 	flags.Var(&f.ttl, "ttl", "how long a dead holder keeps others out; no limit on the command")
 	flags.Var(&f.minHold, "min-hold", "let no other holder start until this long after we did")
 	flags.Var(&f.maxHold, "max-hold", "stop the command after this long")
-	flags.Var(&f.grace, "grace", "time from SIGTERM to SIGKILL (default a third of the TTL, at most 10s)")
+	flags.Var(&f.grace, "grace", "time from SIGTERM to SIGKILL (default a third of the longest validity, at most 10s)")
 	flags.Var(&f.period, "once-per", "skip the command if it has succeeded in this `period`, from 1s to 7d")
 	flags.BoolVar(&f.standBy, "stand-by", false, "with --once-per, stay to take over if the run fails or its host dies")
 	flags.IntVar(&f.maxAttempts, "max-attempts", 0, "with --once-per, skip a period in which `n` runs have failed or died")
@@ -72,13 +76,14 @@ func (f *runFlags) add(flags *pflag.FlagSet) {
 
 // check refuses what the library would not, and fills in what follows from the rest.
 func (f *runFlags) check() error {
+	f.longestValidity = f.ttl
 	switch once := f.given("once-per"); {
 	case f.conflictCode < 0 || f.conflictCode > 255:
 		return usagef("--conflict-exit-code must be from 0 to 255")
 	case f.exclusive && (f.shared || f.given("permits")):
 		return usagef("--exclusive cannot go with --shared or --permits")
-	case f.grace > f.ttl/2: // the first renewal, at a third of the TTL, must come before SIGTERM
-		return usagef("--grace must be at most half of the TTL, which is %v: raise --ttl", &f.ttl)
+	case f.grace > f.longestValidity/2: // a renewal is due when two thirds are left, and must come before SIGTERM
+		return usagef("--grace must be at most half of the lock's longest validity, which is %v: raise --ttl", &f.longestValidity)
 	case once && (f.period < duration(time.Second) || f.period > duration(maxPeriod)):
 		return usagef("--once-per must be from 1s to 7d, which is how long the nodes remember a run")
 	case once && time.Duration(f.period)%time.Millisecond != 0:
@@ -93,7 +98,7 @@ func (f *runFlags) check() error {
 		f.conflictCode = exitRefused
 	}
 	if !f.given("grace") {
-		f.grace = min(f.ttl/3, duration(maxDefaultGrace))
+		f.grace = min(f.longestValidity/3, duration(maxDefaultGrace))
 	}
 	var err error
 	name := strings.TrimSpace(f.zoneName)

@@ -20,7 +20,11 @@ const (
 var errCutShort = errors.New("no majority renewed it in time, so the command was stopped")
 
 // killMargin is how long before the end of validity SIGKILL is due: timers run late.
-func killMargin(ttl time.Duration) time.Duration { return min(ttl/20, 250*time.Millisecond) }
+func killMargin(longestValidity time.Duration) time.Duration {
+	return min(longestValidity/20, 250*time.Millisecond)
+}
+
+func hasPassed(deadline time.Time) bool { return clock.Left(time.Now(), deadline) <= 0 }
 
 // heldLock is what a supervisor needs of a [redlock.Lock].
 type heldLock interface {
@@ -33,6 +37,8 @@ type processGroup interface {
 	ended() <-chan ending // of the command itself
 	empty() bool
 	forward(os.Signal)
+	// setDeadline says when the group is to be killed if we are unable to do it.
+	setDeadline(time.Time)
 	terminate()
 	kill()
 }
@@ -49,8 +55,9 @@ type supervisor struct {
 	group         processGroup
 	grace, margin time.Duration
 	note          func(string)
+	// deadline is when the group must be killed, unless the lock is renewed. The group knows it too.
+	deadline time.Time
 
-	deadline time.Time // by which the group must be dead, unless the lock is renewed
 	killAt   time.Time // set with SIGTERM
 	killed   bool
 	cutShort bool // for the lock's sake
@@ -61,7 +68,6 @@ func (s *supervisor) run(signals <-chan os.Signal) error {
 	var end *ending
 	var interrupted, toldOfRest bool
 	loss := s.lock.Context().Done()
-	s.deadline = s.lock.Until().Add(-s.margin)
 	for end == nil || !s.over() {
 		if end != nil && (end.bySignal || interrupted) {
 			s.stop() // what is left of an interrupted command is not worth waiting for
@@ -74,7 +80,7 @@ func (s *supervisor) run(signals <-chan os.Signal) error {
 			interrupted = true
 		case <-loss:
 			loss = nil
-		case <-time.After(s.enforce()):
+		case <-time.After(min(s.enforce(), s.margin)): // the group must soon hear of a renewal, however short the TTL
 			if end != nil && s.killAt.IsZero() && !toldOfRest && !s.group.empty() {
 				s.note("the command has ended; holding the lock for the processes that it left")
 				toldOfRest = true
@@ -84,7 +90,7 @@ func (s *supervisor) run(signals <-chan os.Signal) error {
 	switch {
 	case s.lock.Context().Err() != nil:
 		return context.Cause(s.lock.Context())
-	case s.cutShort:
+	case s.cutShort, hasPassed(s.deadline): // the guard may have killed it while we were stopped
 		return errCutShort
 	case end.code != 0:
 		return &exitError{code: end.code}
@@ -102,7 +108,7 @@ func (s *supervisor) enforce() time.Duration {
 	// The lock's context ends too late for a graceful stop, so Until is watched too.
 	until, cause := s.lock.Until(), context.Cause(s.lock.Context())
 	if cause == nil {
-		s.deadline = until.Add(-s.margin)
+		s.moveDeadline(until.Add(-s.margin))
 	}
 	left := clock.Left(time.Now(), s.deadline) - s.grace
 	if s.killAt.IsZero() {
@@ -118,6 +124,18 @@ func (s *supervisor) enforce() time.Duration {
 	s.group.kill()
 	s.killed = true
 	return lookEvery
+}
+
+// moveDeadline keeps a deadline that passed before the group heard of the next, as the
+// guard may have acted on it.
+func (s *supervisor) moveDeadline(next time.Time) {
+	if next.Equal(s.deadline) || hasPassed(s.deadline) {
+		return
+	}
+	s.group.setDeadline(next)
+	if !hasPassed(s.deadline) {
+		s.deadline = next
+	}
 }
 
 // stop is final: a renewal that succeeds later cannot take SIGTERM back.

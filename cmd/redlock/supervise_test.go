@@ -19,6 +19,7 @@ type scene struct {
 	renewals     []time.Duration
 	end          chan ending
 	termed, dead time.Duration
+	guardKillsAt time.Time
 }
 
 func (s *scene) Context() context.Context { return s.ctx }
@@ -26,6 +27,8 @@ func (s *scene) ended() <-chan ending     { return s.end }
 func (s *scene) empty() bool              { return s.dead != 0 }
 func (s *scene) forward(os.Signal)        {}
 func (s *scene) terminate()               { s.termed = time.Since(s.start) }
+
+func (s *scene) setDeadline(at time.Time) { s.guardKillsAt = at }
 
 func (s *scene) kill() {
 	if s.dead == 0 {
@@ -42,6 +45,22 @@ func (s *scene) Until() time.Time {
 		}
 	}
 	return s.start.Add(last + 10*time.Second)
+}
+
+func (s *scene) supervisor() *supervisor {
+	margin := killMargin(10 * time.Second)
+	s.guardKillsAt = s.Until().Add(-margin)
+	return &supervisor{lock: s, group: s, grace: 3 * time.Second, margin: margin, deadline: s.guardKillsAt}
+}
+
+func TestTheGuardsKillIsALossEvenIfTheLockWasRenewed(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := &scene{ctx: t.Context(), start: time.Now(), renewals: []time.Duration{4 * time.Second}, end: make(chan ending, 1)}
+		sup := s.supervisor()
+		time.Sleep(time.Until(s.guardKillsAt)) // stopped before it could tell the guard
+		s.kill()
+		assert.ErrorIs(t, sup.run(nil), errCutShort)
+	})
 }
 
 func TestSignalsComeBeforeTheEndOfValidity(t *testing.T) {
@@ -61,8 +80,7 @@ func TestSignalsComeBeforeTheEndOfValidity(t *testing.T) {
 				ctx, cancel := context.WithTimeoutCause(t.Context(), c.lostAt, redlock.ErrLost)
 				defer cancel()
 				s := &scene{ctx: ctx, start: time.Now(), renewals: c.renewals, end: make(chan ending, 1)}
-				sup := supervisor{lock: s, group: s, grace: 3 * time.Second, margin: killMargin(10 * time.Second)}
-				assert.ErrorIs(t, sup.run(nil), c.err)
+				assert.ErrorIs(t, s.supervisor().run(nil), c.err)
 				assert.Equal(t, c.term, s.termed)
 				assert.Equal(t, c.kill, s.dead)
 			})
