@@ -59,6 +59,22 @@ func (s *Shard) Takeover() time.Time {
 	return s.AwaitPromotion()
 }
 
+// Depose promotes the replica behind the back of the primary, which goes on serving its clients.
+// That is how a partition looks until the node time-out has passed, but here it lasts a minute.
+// It returns when the promotion was seen.
+func (s *Shard) Depose() time.Time {
+	c, old, next := s.cluster, s.Primary, s.Replicas[0]
+	c.t.Helper()
+	s.CutReplication()
+	for _, n := range c.Nodes() {
+		if !slices.Contains(s.Nodes(), n) {
+			n.Do("cluster", "forget", c.members[old].id)
+		}
+	}
+	old.Do("cluster", "forget", c.members[next].id)
+	return s.Takeover()
+}
+
 // AwaitPromotion waits for the Cluster to replace a primary that is frozen or dead,
 // which takes a majority of the primaries. It returns when the promotion was seen.
 func (s *Shard) AwaitPromotion() time.Time {

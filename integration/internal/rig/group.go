@@ -62,6 +62,19 @@ func (g *Group) Promote(replica *Node) {
 	g.primary = replica
 }
 
+// HandOver is Redis's FAILOVER: the primary holds back writes until the replica has them all, and
+// then follows it. That link has no proxy, so Lag cannot be used on the old primary.
+func (g *Group) HandOver(replica *Node) {
+	replica.t.Helper()
+	host, port, err := net.SplitHostPort(replica.Addr())
+	require.NoError(replica.t, err)
+	old := g.primary
+	old.Do("failover", "to", host, port)
+	Eventually(replica.t, "the roles to be swapped", func() bool { return replica.Info("role") == "master" && old.follows(replica) })
+	delete(g.links, old)
+	g.primary = replica
+}
+
 // Follow makes these members replicas of the primary, and waits until they have its
 // data. That demotes an old primary, whose clients' connections stay open.
 func (g *Group) Follow(members ...*Node) {

@@ -6,6 +6,7 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"net"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,6 +24,17 @@ const MasterName = "locks"
 
 // sentinelPatience allows for elections that fail and are held again.
 const sentinelPatience = time.Minute
+
+// The members have two users besides the default one, so that a test can shut servers out and leave
+// clients in. Replicas and Sentinels log in as the peer. A stray Sentinel logs in as the onlooker,
+// who can neither hear of other Sentinels nor change a member's role.
+const peer, onlooker, serversPassword = "peer", "onlooker", "servers"
+
+var memberUsers = []string{
+	"--user", peer, "on", ">" + serversPassword, "~*", "&*", "+@all",
+	"--user", onlooker, "on", ">" + serversPassword, "+ping", "+info",
+	"--masteruser", peer, "--masterauth", serversPassword,
+}
 
 // SentinelOptions describes a SentinelGroup. The zero value is a primary, two
 // replicas and three Sentinels, with no password and no TLS.
@@ -63,10 +75,7 @@ func StartSentinelGroup(t testing.TB, options SentinelOptions) *SentinelGroup {
 	if options.TLS {
 		g.makeCertificate()
 	}
-	args := replicateAtOnce
-	if options.Password != "" {
-		args = slices.Concat(args, []string{"--masterauth", options.Password})
-	}
+	args := slices.Concat(replicateAtOnce, memberUsers)
 	for range cmp.Or(options.Members, 3) {
 		g.Members = append(g.Members, g.start(options.Password, args...))
 	}
@@ -78,7 +87,7 @@ func StartSentinelGroup(t testing.TB, options SentinelOptions) *SentinelGroup {
 	count := cmp.Or(options.Sentinels, 3)
 	for range count {
 		sentinel := g.start(options.SentinelPassword, "--sentinel")
-		g.monitor(sentinel, count/2+1)
+		g.monitor(sentinel, g.Members[0], peer, count/2+1)
 		g.Sentinels = append(g.Sentinels, sentinel)
 	}
 	g.Settle()
@@ -114,20 +123,44 @@ func (g *SentinelGroup) start(password string, args ...string) *Node {
 	return n
 }
 
-func (g *SentinelGroup) monitor(sentinel *Node, quorum int) {
+func (g *SentinelGroup) monitor(sentinel, primary *Node, user string, quorum int) {
 	g.t.Helper()
 	// A Sentinel that a busy machine stalls for 2 s would do nothing for the next 30.
 	sentinel.Do("sentinel", "debug", "tilt-trigger", sentinelPatience.Milliseconds())
 	if !g.options.UsualPace {
 		sentinel.Do("sentinel", "debug", "info-period", 500, "publish-period", 250, "ask-period", 250)
 	}
-	host, port, err := net.SplitHostPort(g.addrs[g.Members[0]])
+	host, port, err := net.SplitHostPort(g.addrs[primary])
 	require.NoError(g.t, err)
-	sentinel.Do("sentinel", "monitor", MasterName, host, port, quorum)
+	// In one write, or the Sentinel could connect as the default user in between.
+	_, err = sentinel.Admin.Pipelined(context.Background(), func(p redis.Pipeliner) error {
+		p.Do(context.Background(), "sentinel", "monitor", MasterName, host, port, quorum)
+		p.Do(context.Background(), "sentinel", "set", MasterName, "auth-user", user, "auth-pass", serversPassword)
+		return nil
+	})
+	require.NoError(g.t, err)
 	sentinel.Do("sentinel", "set", MasterName, "down-after-milliseconds", 1000, "failover-timeout", 4000, "parallel-syncs", len(g.Members))
-	if g.options.Password != "" {
-		sentinel.Do("sentinel", "set", MasterName, "auth-pass", g.options.Password)
-	}
+}
+
+// StraySentinel starts a Sentinel that names this member as the primary for good, as one does that
+// is cut off from the others. It returns the address.
+func (g *SentinelGroup) StraySentinel(named *Node) string {
+	g.t.Helper()
+	sentinel := g.start(g.options.SentinelPassword, "--sentinel")
+	g.monitor(sentinel, named, onlooker, 2)
+	return g.addrs[sentinel]
+}
+
+// Isolate cuts a member off from the Sentinels and its replicas. Its clients stay.
+func (g *SentinelGroup) Isolate(member *Node) {
+	g.t.Helper()
+	member.Do("acl", "setuser", peer, "-@all")
+	member.Do("client", "kill", "user", peer)
+}
+
+// SentinelURL returns the URL of a group without passwords or TLS, given its Sentinels' addresses.
+func SentinelURL(addrs []string) string {
+	return "redis://" + addrs[0] + "?" + url.Values{"master_name": {MasterName}, "addr": addrs[1:]}.Encode()
 }
 
 // SentinelAddrs returns the host:port at which clients reach each Sentinel.
