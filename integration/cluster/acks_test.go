@@ -13,9 +13,9 @@ import (
 )
 
 // acked returns a client that needs one replica's acknowledgement.
-func acked(t *testing.T, cluster *rig.Cluster) *redlock.Client {
+func acked(t *testing.T, cluster *rig.Cluster, opts ...redlock.Option) *redlock.Client {
 	t.Helper()
-	return locker(t, cluster, redlock.WithReplicaAcks(1), redlock.WithDefaults(shortTTL))
+	return locker(t, cluster, append([]redlock.Option{redlock.WithReplicaAcks(1), shortHorizon, redlock.WithDefaults(shortTTL)}, opts...)...)
 }
 
 // holdOnEveryShard waits for all the shards at once, as each must first come of age.
@@ -78,9 +78,9 @@ func TestAckedLockSurvivesAPlannedFailover(t *testing.T) {
 	cluster := rig.StartCluster(t, rig.ClusterConfig{Replicas: 1})
 	shard := cluster.Shards[0]
 	name := shard.Name("held")
-	lock := mustLock(t, acked(t, cluster), name, redlock.WithTTL(ttl))
+	lock := mustLock(t, acked(t, cluster, redlock.WithHorizon(ttl)), name, redlock.WithTTL(ttl))
 
 	shard.Failover()
-	requireShutOut(t, acked(t, cluster), ttl+500*time.Millisecond, name)
+	requireShutOut(t, acked(t, cluster, redlock.WithHorizon(ttl)), ttl+500*time.Millisecond, name)
 	assert.NoError(t, lock.Unlock(t.Context()))
 }

@@ -57,7 +57,7 @@ func TestLoneShardIsReachedThroughItsEndpointAfterAFailover(t *testing.T) {
 		}
 		return new(net.Dialer).DialContext(ctx, network, addr)
 	}})
-	c := rig.New(t, []redis.UniversalClient{client}, patient, redlock.WithDefaults(shortTTL))
+	c := rig.New(t, []redis.UniversalClient{client}, patient, shortHorizon, redlock.WithDefaults(shortTTL))
 	require.NoError(t, cycle(t.Context(), c, "a"))
 
 	shard.Primary.Kill()
@@ -76,7 +76,7 @@ func TestLoneShardOutlivesTheMemberThatItWasGiven(t *testing.T) {
 	t.Parallel()
 	cluster := rig.StartCluster(t, rig.ClusterConfig{Shards: 1, Replicas: 1})
 	shard := cluster.Shards[0]
-	c := rig.Warm(t, rig.Open(t, []string{shard.Addr()}, patient, redlock.WithDefaults(shortTTL)))
+	c := rig.Warm(t, rig.Open(t, []string{shard.Addr()}, patient, shortHorizon, redlock.WithDefaults(shortTTL)))
 
 	shard.Primary.Kill()
 	shard.Takeover()
@@ -91,7 +91,7 @@ func TestSightingIsLeftThroughAClustersOneEndpoint(t *testing.T) {
 	shard.Primary.Kill()
 	shard.Takeover()
 	for run := range 3 {
-		c := rig.Open(t, []string{shard.Addr()}, patient, redlock.WithDefaults(shortTTL))
+		c := rig.Open(t, []string{shard.Addr()}, patient, shortHorizon, redlock.WithDefaults(shortTTL))
 		took := rig.Timed(func() { assert.NoError(t, cycle(t.Context(), c, shard.Name("job"))) })
 		if run > 0 {
 			assert.Less(t, took, 2*time.Second, "only the first waits out the grace")

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"testing"
 	"time"
 
@@ -26,7 +27,10 @@ const (
 var (
 	shortTTL = redlock.WithTTL(ttl)
 
-	// longTTL outlasts every test, and no renewal of it falls due.
+	// shortHorizon is for tests that wait out a grace, and are not about its length.
+	shortHorizon = redlock.WithHorizon(ttl)
+
+	// longTTL outlasts every test.
 	longTTL = redlock.WithTTL(10 * time.Minute)
 
 	// patient keeps a busy machine from looking like a silent shard.
@@ -34,6 +38,16 @@ var (
 )
 
 func TestMain(m *testing.M) { rig.Main(m) }
+
+// together runs all the cases at once. They sleep most of the time, so it would be
+// a waste for each to take one of the places that -parallel allows.
+func together[C any](t *testing.T, cases map[string]C, test func(*testing.T, C)) {
+	var running sync.WaitGroup
+	for label, c := range cases {
+		running.Go(func() { t.Run(label, func(t *testing.T) { test(t, c) }) })
+	}
+	running.Wait()
+}
 
 // connect gives New a ClusterClient. Without seeds, that knows every primary.
 func connect(t *testing.T, cluster *rig.Cluster, seeds []string, opts ...redlock.Option) *redlock.Client {

@@ -102,9 +102,9 @@ func TestClientThatStartsDuringAnOutageLocksOnOtherShards(t *testing.T) {
 			stop(cluster.Shards[0].Primary)
 
 			for given, c := range map[string]*redlock.Client{
-				"a healthy seed":         connect(t, cluster, addrs[1:2], patient),
-				"the stopped seed first": connect(t, cluster, addrs, patient),
-				"a healthy host:port":    rig.Open(t, addrs[2:], patient),
+				"a healthy seed":         connect(t, cluster, addrs[1:2], patient, shortHorizon),
+				"the stopped seed first": connect(t, cluster, addrs, patient, shortHorizon),
+				"a healthy host:port":    rig.Open(t, addrs[2:], patient, shortHorizon),
 			} {
 				for _, name := range names {
 					assert.NoError(t, cycle(t.Context(), c, name), "given %s", given)

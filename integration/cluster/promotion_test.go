@@ -56,7 +56,7 @@ func TestPromotedReplicaServesReclaimsWithinTwoSeconds(t *testing.T) {
 
 func TestLockThatTheReplicaNeverHeardOfOutlivesTheGrace(t *testing.T) {
 	t.Parallel()
-	const ttl = 2 * ttl // leaves time to find the new primary
+	const ttl = 10 * time.Second // the default horizon
 	cluster := rig.StartCluster(t, rig.ClusterConfig{Replicas: 1})
 	shard, other := cluster.Shards[0], cluster.Shards[1]
 	shard.CutReplication()
@@ -89,14 +89,14 @@ func TestClientThatStartsAfterAPromotionCannotTakeAForgottenLock(t *testing.T) {
 	shard.CutReplication()
 	name := shard.Name("held")
 	// This holder reclaims nothing, as if it were cut off.
-	holder := locker(t, cluster)
+	holder := locker(t, cluster, shortHorizon)
 	lock := mustLock(t, holder, name, shortTTL, redlock.WithoutRenewal())
 	until := lock.Until()
 	require.NoError(t, holder.Close())
 
 	shard.Primary.Kill()
 	shard.Takeover()
-	mustLock(t, rig.Open(t, []string{shard.Addr()}, patient), name, shortTTL)
+	mustLock(t, rig.Open(t, []string{shard.Addr()}, patient, shortHorizon), name, shortTTL)
 	assert.False(t, time.Now().Before(until), "a second holder, %v early", time.Until(until))
 }
 
@@ -148,29 +148,4 @@ func TestShardThatRestartsEmptyGetsItsLocksBack(t *testing.T) {
 	assert.NoError(t, lock.Extend(t.Context()))
 	assert.NoError(t, context.Cause(lock.Context()))
 	assert.Empty(t, served, "the waiter got in")
-}
-
-// This is a gap that the manual admits: a grace stays with the server, and does not follow a slot.
-func TestSlotThatLeavesAShardInItsGraceGivesTwoHolders(t *testing.T) {
-	t.Parallel()
-	cluster := rig.StartCluster(t, rig.ClusterConfig{Replicas: 1})
-	shard := cluster.Shards[0]
-	holder := locker(t, cluster)
-	shard.CutReplication()
-	name := shard.Name("held")
-	lock := mustLock(t, holder, name, redlock.WithTTL(time.Minute))
-	require.NoError(t, holder.Close()) // as if it were cut off
-	shard.Primary.Kill()
-	shard.Takeover()
-	to := cluster.Shards[1].Primary
-	id := to.Admin.Do(t.Context(), "cluster", "myid").Val()
-	from := shard.Primary.Admin.Do(t.Context(), "cluster", "myid").Val()
-	awaitPrimary(t, to, shard.Addr())
-	to.Do("cluster", "setslot", rig.Slot(name), "importing", from)
-	shard.Primary.Do("cluster", "setslot", rig.Slot(name), "migrating", id)
-	for _, n := range cluster.Primaries() {
-		n.Do("cluster", "setslot", rig.Slot(name), "node", id)
-	}
-	mustLock(t, locker(t, cluster), name)
-	assert.Greater(t, time.Until(lock.Until()), 30*time.Second)
 }

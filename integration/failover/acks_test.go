@@ -12,13 +12,13 @@ import (
 	"github.com/goredlock/go-redlock/redlock"
 )
 
-// These tests wait out youth several times over, so their TTL is shorter.
-const ackedTTL, pastAckedYouth = 2500 * ms, 4700 * ms
+// These tests wait out several graces, so their TTL and horizon are shorter.
+const ackedTTL, pastAckedGrace = 2500 * ms, 4700 * ms
 
 var groupSizes = map[string]int{"a group of two": 2, "a group of three": 3}
 
 func acked(d *deployment, opts ...redlock.Option) *redlock.Client {
-	c, _ := d.fresh(append(opts, redlock.WithDefaults(redlock.WithTTL(ackedTTL)))...)
+	c, _ := d.fresh(append(opts, redlock.WithHorizon(ackedTTL), redlock.WithDefaults(redlock.WithTTL(ackedTTL)))...)
 	return c
 }
 
@@ -31,17 +31,17 @@ func splitGroup(t *testing.T, size int, opts ...redlock.Option) (twoHolders bool
 	lock := mustLock(t, acked(d, opts...), name)
 
 	d.group.Promote(members[1])
-	rival := acked(&deployment{t: t, serving: members[1:2]}, opts...)
+	rival := acked(&deployment{t: t, horizon: ackedTTL, serving: members[1:2]}, opts...)
 	type result struct {
 		err       error
 		firstLive bool
 	}
-	ctx := within(t, pastAckedYouth+2*rig.Patience)
+	ctx := within(t, pastAckedGrace+2*rig.Patience)
 	granted := rig.Go(func() result {
 		_, err := rival.Lock(ctx, name)
 		return result{err, lock.Context().Err() == nil}
 	})
-	time.Sleep(pastAckedYouth + time.Second)
+	time.Sleep(pastAckedGrace + time.Second)
 	if size == 3 {
 		require.NoError(t, context.Cause(lock.Context()), "the old primary and its replica are a majority")
 		d.group.Follow(members[2])
@@ -61,7 +61,7 @@ func TestAcksKeepOneHolderWhileAnOldPrimaryLivesOn(t *testing.T) {
 	})
 }
 
-// This is the gap that the manual admits, and shows that the test above can fail.
+// The holder's address never moves. That is a gap that the manual admits, and it shows that the test above can fail.
 func TestWithoutAcksAnOldPrimaryThatLivesOnGivesTwoHolders(t *testing.T) {
 	t.Parallel()
 	together(t, groupSizes, func(t *testing.T, size int) {
@@ -77,23 +77,20 @@ func straggle(t *testing.T, opts ...redlock.Option) (twoHolders bool) {
 	lock, straggler := mustLock(t, acked(d, opts...), name), acked(d, opts...)
 	d.group.AwaitReplicated(successor)
 	d.group.Promote(successor)
-	follow := func(address rig.Address) {
-		address.MoveTo(successor)
-		address.Reset()
-	}
 
-	follow(d.endpoints[0])
+	moved := time.Now()
+	d.endpoints[0].MoveTo(successor)
 	second := mustLock(t, straggler, name)
+	assert.Greater(t, time.Since(moved), ackedTTL/2, "an address may lag by half the horizon")
 	twoHolders = lock.Context().Err() == nil
 	if twoHolders {
-		follow(d.endpoints[1])
-		_ = requireLost(t, second)
-		assert.NoError(t, lock.Extend(t.Context()), "the one that reclaimed keeps the lock")
+		d.endpoints[1].MoveTo(successor)
+		rig.Eventually(t, "one of the two to be told", func() bool { return lock.Context().Err() != nil || second.Context().Err() != nil })
 	}
 	return twoHolders
 }
 
-func TestAClientThatHearsLateOfAFailoverIsASecondHolderUnlessThereAreAcks(t *testing.T) {
+func TestAddressThatLagsTooLongGivesASecondHolderUnlessThereAreAcks(t *testing.T) {
 	t.Parallel()
 	together(t, map[string]int{"without acks": 0, "with acks": 1}, func(t *testing.T, acks int) {
 		assert.Equal(t, acks == 0, straggle(t, redlock.WithReplicaAcks(acks)))
@@ -162,23 +159,26 @@ func TestARenewalWritesEvenIfItsKeyHasLongEnoughToLive(t *testing.T) {
 
 func TestHolderWithAcksKeepsItsLockThroughACrash(t *testing.T) {
 	t.Parallel()
-	d := endpoint(t, 3).lagging()
+	d := endpoint(t, 3).lagging().withHorizon(roomyHorizon)
 	holder, _ := d.fresh(redlock.WithReplicaAcks(1))
 	lock := mustLock(t, holder, name)
-	requireRenewedAfter(t, time.Now(), ttl, lock) // so that most of the validity is left
 
 	d.forget()
 	d.group.Follow(d.group.Members[2])
 
-	requireRenewedAfter(t, time.Now(), ttl, lock)
+	requireExtended(t, lock)
 	d.group.Members[1:].AwaitHeld(name)
 }
 
 func TestTryLockDoesNotWaitOutAnHourAfterAReplicaAttaches(t *testing.T) {
 	t.Parallel()
 	d := endpoint(t, 2)
+	acks, hour := redlock.WithReplicaAcks(1), redlock.WithTTL(time.Hour)
 
-	assert.ErrorIs(t, refusal(t, acked(d, redlock.WithReplicaAcks(1)), name, redlock.WithTTL(time.Hour)), redlock.ErrNoQuorum)
+	strict := acked(d, acks, redlock.WithRestartRule(redlock.RestartStrict))
+	assert.ErrorIs(t, refusal(t, strict, name, hour), redlock.ErrNoQuorum)
+	_, err := acked(d, acks).TryLock(within(t, rig.Patience), name, hour)
+	assert.NoError(t, err, "by default, the grace does not depend on the TTL")
 }
 
 func TestTryLockWithAcksWaitsOutAllOfAnUndatedFailover(t *testing.T) {
@@ -189,7 +189,7 @@ func TestTryLockWithAcksWaitsOutAllOfAnUndatedFailover(t *testing.T) {
 	d.group.Follow(d.group.Members[2])
 	c, _ := d.fresh(redlock.WithReplicaAcks(1))
 
-	_, err := c.TryLock(t.Context(), name, redlock.WithTTL(13*time.Second)) // above the cap of a grace
+	_, err := c.TryLock(t.Context(), name)
 
 	assert.NoError(t, err)
 }

@@ -22,7 +22,6 @@ func demote(d *deployment) {
 func TestClientFollowsAnAddressThatMovesAfterADemotion(t *testing.T) {
 	t.Parallel()
 	together(t, constructors, func(t *testing.T, connect constructor) {
-		const short, itsGrace = 500 * ms, 1510 * ms
 		d := endpoint(t, 2)
 		c := used(t, connect(t, d.links().Addrs(), testOptions()...))
 
@@ -31,9 +30,9 @@ func TestClientFollowsAnAddressThatMovesAfterADemotion(t *testing.T) {
 			require.ErrorIs(t, refusal(t, c, name), redlock.ErrNoQuorum)
 		}
 		d.moveTo(d.group.Primary())
-		took := rig.Timed(func() { mustLock(t, c, name, redlock.WithTTL(short)) })
+		took := rig.Timed(func() { mustLock(t, c, name) })
 
-		assert.Less(t, took, 2*time.Second+itsGrace)
+		assert.Less(t, took, 2*time.Second+d.pastGrace())
 	})
 }
 
@@ -41,8 +40,8 @@ func TestClientFollowsAnAddressThatMovesAfterADemotion(t *testing.T) {
 func TestQuietHolderNoticesADemotionOnItsOpenConnection(t *testing.T) {
 	t.Parallel()
 	together(t, constructors, func(t *testing.T, connect constructor) {
-		d := laggingEndpoint(t)
-		holder := connect(t, d.links().Addrs(), testOptions()...)
+		d := laggingEndpoint(t).withHorizon(longHorizon)
+		holder := connect(t, d.links().Addrs(), testOptions(redlock.WithHorizon(d.horizon))...)
 		lock := mustLock(t, holder, name, redlock.WithTTL(time.Minute), redlock.WithoutRenewal())
 		value := d.serving.AwaitHeld(name)
 
@@ -72,10 +71,10 @@ func TestJobRunsThoughIdleConnectionsWereDroppedInSilence(t *testing.T) {
 
 func TestRefusalOfADemotedPrimaryEndsNoLock(t *testing.T) {
 	t.Parallel()
-	d := laggingEndpoint(t)
+	d := laggingEndpoint(t).withHorizon(longHorizon)
 	old, next := d.group.Members[0], d.group.Members[1]
 	holder, _ := d.fresh()
-	lock := mustLock(t, holder, name, redlock.WithTTL(10*time.Second))
+	lock := mustLock(t, holder, name)
 	d.group.Promote(next)
 	d.moveTo(next)
 	host, port, err := net.SplitHostPort(next.Addr())

@@ -25,6 +25,8 @@ type deployment struct {
 	group   *rig.Group // nil, unless the one node is a replicated endpoint
 	// forget has the nodes lose every lock, and returns when they serve again.
 	forget func()
+	// horizon is its clients' horizon and TTL.
+	horizon time.Duration
 
 	login, prefix string        // under an ACL
 	endpoints     []rig.Address // each client's address for the group
@@ -43,13 +45,13 @@ func threeNodes(t *testing.T) *deployment { return plainNodes(t, 3) }
 func plainNodes(t *testing.T, n int) *deployment {
 	nodes := rig.Start(t, n)
 	// All die first, so that a holder cannot heal the first from the last.
-	return &deployment{t: t, serving: nodes, forget: func() { nodes.Kill(); nodes.Restart() }}
+	return &deployment{t: t, horizon: ttl, serving: nodes, forget: func() { nodes.Kill(); nodes.Restart() }}
 }
 
 // endpoint is a replicated group behind one address. Its primary dies at forget,
 // and the second member takes over with what it has heard.
 func endpoint(t *testing.T, size int, args ...string) *deployment {
-	d := &deployment{t: t, group: rig.StartGroup(t, size, args...)}
+	d := &deployment{t: t, horizon: ttl, group: rig.StartGroup(t, size, args...)}
 	d.serving = d.group.Members[:1]
 	d.forget = func() { d.crashTo(d.group.Members[1]) }
 	return d
@@ -62,6 +64,25 @@ func endpointUnderACL(t *testing.T, size int) *deployment {
 }
 
 func laggingEndpoint(t *testing.T) *deployment { return endpoint(t, 2).lagging() }
+
+func (d *deployment) withHorizon(horizon time.Duration) *deployment {
+	d.horizon = horizon
+	return d
+}
+
+// pastGrace returns how long after forget the grace is surely over.
+func (d *deployment) pastGrace() time.Duration {
+	if d.group == nil {
+		return d.horizon + 2200*ms // INFO rounds ages down
+	}
+	return d.horizon + min(d.horizon/2, 5*time.Second) + 1200*ms // with the address's lag, and the time that a client takes to see the change
+}
+
+// byDefault returns a client with no option set that has yet to ask anything, and its network.
+func (d *deployment) byDefault() (*redlock.Client, rig.Links) {
+	links := d.links()
+	return rig.Open(d.t, links.Addrs()), links
+}
 
 // lagging keeps all further writes from the member that forget promotes.
 func (d *deployment) lagging() *deployment {
@@ -100,7 +121,8 @@ func (d *deployment) fresh(opts ...redlock.Option) (*redlock.Client, rig.Links) 
 	for i := range urls {
 		urls[i] = d.login + urls[i]
 	}
-	return rig.Open(d.t, urls, testOptions(append(opts, redlock.WithKeyPrefix(d.prefix))...)...), links
+	own := testOptions(redlock.WithKeyPrefix(d.prefix), redlock.WithHorizon(d.horizon), redlock.WithDefaults(redlock.WithTTL(d.horizon)))
+	return rig.Open(d.t, urls, append(own, opts...)...), links
 }
 
 // running returns a client that has met every node, and its network.
@@ -121,7 +143,7 @@ func used(t *testing.T, c *redlock.Client) *redlock.Client {
 
 // testOptions puts the tests' defaults before opts. The time-out allows for a busy machine.
 func testOptions(opts ...redlock.Option) []redlock.Option {
-	return append([]redlock.Option{redlock.WithDefaults(redlock.WithTTL(ttl)), redlock.WithNodeTimeout(time.Second)}, opts...)
+	return append([]redlock.Option{redlock.WithHorizon(ttl), redlock.WithDefaults(redlock.WithTTL(ttl)), redlock.WithNodeTimeout(time.Second)}, opts...)
 }
 
 // constructor makes a client for some addresses.

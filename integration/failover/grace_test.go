@@ -1,7 +1,6 @@
 package failover_test
 
 import (
-	"context"
 	"slices"
 	"testing"
 	"time"
@@ -17,7 +16,7 @@ import (
 func TestRivalIsRefusedAndTheHolderKeepsItsLock(t *testing.T) {
 	t.Parallel()
 	together(t, forgetful, func(t *testing.T, start func(*testing.T) *deployment) {
-		d := start(t)
+		d := start(t).withHorizon(roomyHorizon)
 		rival, _ := d.running()
 		holder, links := d.running()
 		lock := mustLock(t, holder, name)
@@ -32,7 +31,7 @@ func TestRivalIsRefusedAndTheHolderKeepsItsLock(t *testing.T) {
 		}
 		links.Heal()
 
-		requireRenewedAfter(t, forgot.Add(pastGrace), ttl, lock)
+		requireRenewedAfter(t, forgot.Add(d.pastGrace()), d.horizon, lock)
 		assert.Equal(t, value, d.serving.AwaitHeld(name))
 		assert.ErrorIs(t, refusal(t, rival, name), redlock.ErrTaken)
 		require.NoError(t, lock.Unlock(t.Context()))
@@ -42,7 +41,7 @@ func TestRivalIsRefusedAndTheHolderKeepsItsLock(t *testing.T) {
 
 func TestRivalIsRefusedWhenTwoNodesRestartAndTheThirdIsSlow(t *testing.T) {
 	t.Parallel()
-	d := threeNodes(t)
+	d := threeNodes(t).withHorizon(roomyHorizon)
 	rival, rivalLinks := d.running(redlock.WithNodeTimeout(300 * ms))
 	holder, links := d.running()
 	lock := mustLock(t, holder, name)
@@ -57,39 +56,38 @@ func TestRivalIsRefusedWhenTwoNodesRestartAndTheThirdIsSlow(t *testing.T) {
 	}
 	links.Heal()
 
-	requireRenewedAfter(t, forgot.Add(pastGrace), ttl, lock)
+	requireRenewedAfter(t, forgot.Add(d.pastGrace()), d.horizon, lock)
 	assert.Equal(t, value, d.serving.AwaitHeld(name))
 	assert.ErrorIs(t, refusal(t, rival, name), redlock.ErrTaken)
 }
 
 func TestFreshClientIsKeptOutOfAPromotedReplica(t *testing.T) {
 	t.Parallel()
-	d := laggingEndpoint(t)
+	d := laggingEndpoint(t).withHorizon(roomyHorizon)
 	holder, links := d.running()
 	lock := mustLock(t, holder, name)
 
 	links.Refuse()
 	d.forget()
 	rival, _ := d.fresh()
-	answer := rig.Go(func() error { _, err := rival.TryLock(t.Context(), name); return err })
+	answer := rig.Go(func() error { _, err := rival.TryLock(within(t, d.pastGrace()+rig.Patience), name); return err })
 	time.Sleep(500 * ms)
 	links.Heal()
 
-	assert.ErrorIs(t, rig.Receive(t, "the rival's answer", answer), redlock.ErrTaken)
-	requireRenewedAfter(t, time.Now(), ttl, lock)
+	assert.ErrorIs(t, <-answer, redlock.ErrTaken)
+	assert.NoError(t, lock.Extend(t.Context()))
 }
 
 // The holder has the old list, and its key on A and C. D is added and C restarts.
 // The rival, which cannot hear A, is offered B, C and D.
-func TestTwoYoungNodesOfFourAreNoNewSet(t *testing.T) {
+func TestTwoYoungNodesOfFourAdmitNoSecondHolder(t *testing.T) {
 	t.Parallel()
 	together(t, map[string]bool{"a running client": true, "a new client": false}, func(t *testing.T, running bool) {
 		abc := threeNodes(t)
-		abc.serving.AwaitUptime(pastGrace)
 		holder, links := abc.fresh()
 		links[1].Refuse()
 		lock := mustLock(t, holder, name)
-		abcd := &deployment{t: t, serving: slices.Concat(abc.serving, rig.Start(t, 1))}
+		abcd := &deployment{t: t, horizon: ttl, serving: slices.Concat(abc.serving, rig.StartYoung(t, 1))}
 		rival, rivalLinks := abcd.fresh(redlock.WithNodeTimeout(300 * ms))
 		if running {
 			used(t, rival)
@@ -99,41 +97,44 @@ func TestTwoYoungNodesOfFourAreNoNewSet(t *testing.T) {
 		links.Refuse()
 		abc.serving[2].Restart()
 
-		for range 2 {
-			assert.ErrorIs(t, refusal(t, rival, name), redlock.ErrNoQuorum)
-		}
-		assert.NoError(t, context.Cause(lock.Context()))
+		requireSuccession(t, lock, rival, name)
 	})
 }
 
-func TestLocksResumeWithin13SecondsWhateverTheTTL(t *testing.T) {
+func TestLocksResumeInTimeWhateverTheTTL(t *testing.T) {
 	t.Parallel()
 	together(t, forgetful, func(t *testing.T, start func(*testing.T) *deployment) {
 		d := start(t)
-		c, _ := d.running()
+		c, _ := d.byDefault()
+		used(t, c)
 
 		d.forget()
 		took := rig.Timed(func() { mustLock(t, c, name, redlock.WithTTL(time.Hour)) })
 
-		assert.Less(t, took, pastLongestGrace)
-		assert.Greater(t, took, 10*time.Second, "holders need the grace to reclaim")
+		t.Log("pause:", took.Round(ms))
+		if d.group == nil {
+			assert.Less(t, took, longestPause)
+		} else {
+			assert.Less(t, took, longestAddressPause)
+		}
+		assert.Greater(t, took, usualHorizon-time.Second, "holders need the grace to reclaim")
 	})
 }
 
 func TestNoTokenIsGivenInAGrace(t *testing.T) {
 	t.Parallel()
-	d := endpoint(t, 2)
+	d := endpoint(t, 2).withHorizon(roomyHorizon)
 	holder, _ := d.running()
 	lock := mustLock(t, holder, name)
 	d.group.AwaitReplicated(d.group.Members[1])
 
 	crashed := time.Now()
 	d.forget()
-	token, err := lock.Fence(within(t, pastGrace+rig.Patience))
+	token, err := lock.Fence(within(t, d.pastGrace()+rig.Patience))
 
 	require.NoError(t, err)
 	assert.Positive(t, token)
-	assert.Greater(t, time.Since(crashed), ttl)
+	assert.Greater(t, time.Since(crashed), d.horizon)
 }
 
 func TestNoLockIsResumedInAGrace(t *testing.T) {
@@ -153,14 +154,14 @@ func TestNoLockIsResumedInAGrace(t *testing.T) {
 	assert.ErrorIs(t, err, redlock.ErrNoQuorum)
 }
 
-func TestNewSetWorksAtOnceWithAMinorityDown(t *testing.T) {
+func TestFirstTryLockOnANewSetSucceedsWithAMinorityDown(t *testing.T) {
 	t.Parallel()
 	together(t, map[string]int{"one node": 1, "three": 3, "four": 4, "five": 5}, func(t *testing.T, size int) {
-		d := plainNodes(t, size)
+		d := &deployment{t: t, horizon: ttl, serving: rig.StartYoung(t, size)}
 		d.serving[:(size-1)/2].Kill()
 		c, _ := d.fresh()
 
-		lock, err := c.TryLock(t.Context(), name, redlock.WithTTL(time.Hour))
+		lock, err := c.TryLock(within(t, d.pastGrace()+rig.Patience), name, redlock.WithTTL(time.Hour))
 
 		require.NoError(t, err)
 		_, err = lock.Fence(within(t, ttl))
@@ -185,9 +186,9 @@ func TestFirstReplicaIsNotTakenForAFailover(t *testing.T) {
 	assert.NoError(t, err)
 }
 
-func TestStrictRuleWaitsOutATTLAboveTheLongestGrace(t *testing.T) {
+func TestStrictRuleWaitsOutATTLAboveTheHorizon(t *testing.T) {
 	t.Parallel()
-	const long = pastLongestGrace + time.Second
+	const long = 2 * ttl
 	d := oneNode(t)
 	c, _ := d.fresh(redlock.WithRestartRule(redlock.RestartStrict))
 	require.True(t, c.Health(t.Context()).Nodes[0].Reachable)
@@ -212,21 +213,21 @@ func TestRuleTurnedOffHasAGraceOnlyAfterAPromotion(t *testing.T) {
 	}
 
 	assert.Less(t, pause(oneNode(t)), ttl)
-	assert.Greater(t, pause(laggingEndpoint(t)), ttl)
+	assert.Greater(t, pause(endpoint(t, 2).lagging()), ttl)
 }
 
-// wrapped lends no connection, so its server is known only by the last answer.
-type wrapped struct{ redis.UniversalClient }
+// wrapped is an application's own type around a client.
+type wrapped struct{ *redis.Client }
 
 func TestWrappedClientDoesNotAskAServerInItsGrace(t *testing.T) {
 	t.Parallel()
 	d := laggingEndpoint(t)
-	rival := used(t, rig.New(t, []redis.UniversalClient{wrapped{rig.Client(t, &redis.Options{Addr: d.links()[0].Addr()})}}, testOptions()...))
+	links := d.links()
+	rival := used(t, rig.New(t, []redis.UniversalClient{wrapped{rig.Client(t, &redis.Options{Addr: links[0].Addr()})}}, testOptions()...))
 	d.forget()
 	_ = refusal(t, rival, "other", redlock.WithTTL(time.Minute)) // it now knows of the grace
-	sets := d.serving[0].Calls("set")
 
 	_ = refusal(t, rival, name, redlock.WithTTL(time.Minute))
 
-	assert.Equal(t, sets, d.serving[0].Calls("set"), "its key could get in the way of a reclaim")
+	assert.Zero(t, links[0].Count(name), "its key could get in the way of a reclaim")
 }

@@ -20,7 +20,7 @@ import (
 func runTick(t *testing.T, c *redlock.Client, tick int64) time.Duration {
 	t.Helper()
 	return rig.Timed(func() {
-		outcome, err := job.Once(within(t, pastLongestGrace+rig.Patience), c, "report", time.Unix(tick, 0), func(context.Context) error { return nil })
+		outcome, err := job.Once(within(t, longestAddressPause+rig.Patience), c, "report", time.Unix(tick, 0), func(context.Context) error { return nil })
 		require.NoError(t, err)
 		require.Equal(t, job.Ran, outcome)
 	})
@@ -38,19 +38,15 @@ var logins = map[string]func(*testing.T, int) *deployment{
 	"under the first version's ACL": endpointUnderACL,
 }
 
-func TestOldFailoverIsDatedByTheAgeOfAReplica(t *testing.T) {
+// The address can move long after the promotion, and until then the old primary grants locks.
+func TestAgeOfAReplicaDoesNotDateAFailover(t *testing.T) {
 	t.Parallel()
-	together(t, logins, func(t *testing.T, start func(*testing.T, int) *deployment) {
-		d := start(t, 3)
-		d.forget()
-		d.group.Follow(d.group.Members[2])
-		time.Sleep(pastGrace)
+	d := endpoint(t, 3)
+	d.forget()
+	d.group.Follow(d.group.Members[2])
+	time.Sleep(d.pastGrace())
 
-		took := runTickAndExit(d, 1)
-
-		// The ACL hides the replicas, so there the job runs only after a wait.
-		assert.Equal(t, d.login == "", took < ttl, "it took %v", took)
-	})
+	assert.Greater(t, runTickAndExit(d, 1), ttl)
 }
 
 func TestUndatedFailoverIsWaitedOutOnlyByTheFirstToSeeIt(t *testing.T) {
@@ -60,20 +56,20 @@ func TestUndatedFailoverIsWaitedOutOnlyByTheFirstToSeeIt(t *testing.T) {
 		d.forget()
 
 		assert.Greater(t, runTickAndExit(d, 1), ttl)
-		time.Sleep(pastGrace - ttl)
 		assert.Less(t, runTickAndExit(d, 2), ttl)
 	})
 }
 
-func TestUndatedFailoverDelaysAJobByAtMost13Seconds(t *testing.T) {
+func TestUndatedFailoverDelaysAJobByAtMost18Seconds(t *testing.T) {
 	t.Parallel()
-	d := endpoint(t, 2)
+	d := endpoint(t, 2).withHorizon(usualHorizon)
 	d.forget()
 
 	took := runTickAndExit(d, 1, redlock.WithDefaults(redlock.WithTTL(time.Hour)))
 
-	assert.Less(t, took, pastLongestGrace)
-	assert.Greater(t, took, 10*time.Second)
+	t.Log("pause:", took.Round(ms))
+	assert.Less(t, took, longestAddressPause)
+	assert.Greater(t, took, usualHorizon)
 }
 
 // The first sighting of one promotion is replicated to the member that is promoted next.

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/goredlock/go-redlock/integration/internal/rig"
@@ -16,13 +17,18 @@ const (
 	name = "the-lock"
 	ms   = time.Millisecond
 
-	// ttl is the default of these tests' clients. It leaves a holder over 2.5 s to
-	// reclaim, and gives a grace of just over 5 s.
+	// ttl is the TTL and the horizon of most clients here. It leaves a holder over 2.5 s to reclaim.
 	ttl = 4 * time.Second
-	// pastGrace is when that grace is surely over, as INFO rounds ages down.
-	pastGrace = ttl + 2200*ms
-	// pastLongestGrace is the same for any TTL, and the most that new locks may be held up.
-	pastLongestGrace = 13 * time.Second
+	// usualHorizon is the library's default.
+	usualHorizon = 10 * time.Second
+	// These horizons are for a holder that must keep its lock while a busy machine restarts servers.
+	// After a crash behind one address, it needs 7 s of its validity left when it sees the new
+	// primary. The shorter one is for tests that also wait for the end of the grace.
+	roomyHorizon, longHorizon = 12 * time.Second, 30 * time.Second
+
+	// These are the longest that new locks may be held up with default options: after a restart or
+	// a Sentinel's failover, after a failover behind one address, and after one that lost nothing.
+	longestPause, longestAddressPause, longestCleanPause = 13 * time.Second, 18 * time.Second, 2 * time.Second
 )
 
 func TestMain(m *testing.M) { rig.Main(m) }
@@ -47,9 +53,26 @@ func within(t *testing.T, d time.Duration) context.Context {
 // mustLock waits for a lock, through any grace.
 func mustLock(t *testing.T, c *redlock.Client, name string, opts ...redlock.LockOption) *redlock.Lock {
 	t.Helper()
-	lock, err := c.Lock(within(t, pastLongestGrace+rig.Patience), name, opts...)
+	lock, err := c.Lock(within(t, longestAddressPause+rig.Patience), name, opts...)
 	require.NoError(t, err)
 	return lock
+}
+
+// pauseSince has each client wait for a name of its own, and returns how long after a time the last got it.
+func pauseSince(t *testing.T, since time.Time, clients map[string]*redlock.Client) time.Duration {
+	together(t, clients, func(t *testing.T, c *redlock.Client) {
+		lock := mustLock(t, c, t.Name())
+		t.Log("pause:", time.Since(since).Round(ms))
+		assert.NoError(t, lock.Unlock(t.Context()))
+	})
+	return time.Since(since)
+}
+
+// requireSuccession has a rival wait for a lock's name, and fails if it gets it before the holder was told of the loss.
+func requireSuccession(t *testing.T, lock *redlock.Lock, rival *redlock.Client, name string) {
+	t.Helper()
+	mustLock(t, rival, name)
+	require.ErrorIs(t, context.Cause(lock.Context()), redlock.ErrLost, "two holders, for another %v", time.Until(lock.Until()))
 }
 
 // refusal returns the error of a TryLock that must fail.
@@ -69,6 +92,18 @@ func requireRenewedAfter(t *testing.T, then time.Time, ttl time.Duration, locks 
 			time.Sleep(20 * ms)
 		}
 		require.NoError(t, context.Cause(lock.Context()))
+	}
+}
+
+// requireExtended extends each lock as soon as the nodes can decide, and fails if one is lost.
+func requireExtended(t *testing.T, locks ...*redlock.Lock) {
+	t.Helper()
+	for _, lock := range locks {
+		rig.Eventually(t, "Extend to succeed", func() bool {
+			err := lock.Extend(t.Context())
+			require.NotErrorIs(t, err, redlock.ErrLost)
+			return err == nil
+		})
 	}
 }
 

@@ -20,7 +20,7 @@ func TestEveryKindOfHoldIsReclaimed(t *testing.T) {
 	cases := maps.Clone(forgetful)
 	cases["under the first version's ACL"] = func(t *testing.T) *deployment { return endpointUnderACL(t, 2).lagging() }
 	together(t, cases, func(t *testing.T, start func(*testing.T) *deployment) {
-		d := start(t)
+		d := start(t).withHorizon(roomyHorizon)
 		a, _ := d.running()
 		b, _ := d.running()
 		shared, permits := redlock.WithShared(), redlock.WithPermits(2)
@@ -37,7 +37,7 @@ func TestEveryKindOfHoldIsReclaimed(t *testing.T) {
 
 		d.forget()
 
-		requireRenewedAfter(t, time.Now().Add(pastGrace), ttl, renewed...)
+		requireRenewedAfter(t, time.Now().Add(d.pastGrace()), d.horizon, renewed...)
 		rival, _ := d.running()
 		for _, name := range []string{"from", "to", "fenced", "exclusive", "read"} {
 			assert.ErrorIs(t, refusal(t, rival, name), redlock.ErrTaken, name)
@@ -55,50 +55,49 @@ func TestEveryKindOfHoldIsReclaimed(t *testing.T) {
 func TestLockWithoutRenewalIsReclaimedButNotExtended(t *testing.T) {
 	t.Parallel()
 	together(t, forgetful, func(t *testing.T, start func(*testing.T) *deployment) {
-		d := start(t)
+		d := start(t).withHorizon(longHorizon)
 		holder, _ := d.running()
 		lock := mustLock(t, holder, name, redlock.WithTTL(time.Minute), redlock.WithoutRenewal())
-		value, until := d.serving.AwaitHeld(name), lock.Until()
+		value, expires := d.serving.AwaitHeld(name), time.Now().Add(time.Minute)
+		time.Sleep(700 * ms) // so that a whole new TTL would show
 
 		d.forget()
 
 		require.Equal(t, value, d.serving.AwaitHeld(name))
-		assert.Equal(t, until, lock.Until(), "a reclaim is no renewal")
 		for _, n := range d.serving {
+			most := time.Until(expires) + 500*ms
 			left := n.TTL(name)
-			assert.GreaterOrEqual(t, left, time.Until(until), "the key must outlast the validity")
-			assert.LessOrEqual(t, left, time.Minute)
+			assert.GreaterOrEqual(t, left, time.Until(lock.Until()), "the key must outlast the validity")
+			assert.LessOrEqual(t, left, most, "a reclaim is no renewal")
 		}
-		rig.Eventually(t, "Extend to succeed", func() bool {
-			err := lock.Extend(t.Context())
-			require.NotErrorIs(t, err, redlock.ErrLost)
-			return err == nil
-		})
+		requireExtended(t, lock)
 	})
 }
 
 func TestHolderReclaimsUnderTheStrictRule(t *testing.T) {
 	t.Parallel()
-	d := oneNode(t)
+	d := oneNode(t).withHorizon(longHorizon)
 	holder, _ := d.fresh(redlock.WithRestartRule(redlock.RestartStrict))
 	lock := mustLock(t, holder, name)
 
 	d.forget()
 
-	requireRenewedAfter(t, time.Now(), ttl, lock)
+	requireExtended(t, lock)
 }
 
 // It is not parallel, as it keeps both cores busy.
 func TestTenThousandLocksAreReclaimed(t *testing.T) {
-	const count, long = 10_000, 12 * time.Second
-	d := laggingEndpoint(t)
+	const count = 10_000
+	d := laggingEndpoint(t).withHorizon(longHorizon)
 	holder, links := d.running(redlock.WithNodeTimeout(3 * time.Second))
 	links.Delay(ms, 0)
-	held := rig.Hold(t, holder, count, "held-", redlock.WithTTL(long))
+	held := rig.Hold(t, holder, count, "held-")
 
+	// No yes of the old primary is relied on for this long, as 1% is taken off for drift.
+	crashed := time.Now()
 	d.forget()
 
-	requireRenewedAfter(t, time.Now(), long, held...)
+	requireRenewedAfter(t, crashed, d.horizon-d.horizon/100, held...)
 	keys, err := d.serving[0].Admin.Keys(t.Context(), "held-*[0-9]").Result()
 	require.NoError(t, err)
 	assert.Equal(t, count, len(keys))
@@ -108,7 +107,7 @@ func TestWaitersOfTheSameClientDoNotGetInAReclaimsWay(t *testing.T) {
 	t.Parallel()
 	together(t, map[string]time.Duration{"1 ms links": ms, "5 ms links": 5 * ms}, func(t *testing.T, roundTrip time.Duration) {
 		const count = 50
-		d := threeNodes(t)
+		d := threeNodes(t).withHorizon(roomyHorizon)
 		holder, links := d.running()
 		rival, rivalLinks := d.running()
 		links.Delay(roundTrip, 0)
@@ -128,14 +127,14 @@ func TestWaitersOfTheSameClientDoNotGetInAReclaimsWay(t *testing.T) {
 
 		d.forget()
 
-		requireRenewedAfter(t, time.Now().Add(pastGrace), ttl, held...)
+		requireRenewedAfter(t, time.Now().Add(d.pastGrace()), d.horizon, held...)
 	})
 }
 
 func TestReclaimNeverOverwrites(t *testing.T) {
 	t.Parallel()
 	together(t, forgetful, func(t *testing.T, start func(*testing.T) *deployment) {
-		d := start(t)
+		d := start(t).withHorizon(longHorizon)
 		holder, links := d.running()
 		lock, untouched := mustLock(t, holder, name), mustLock(t, holder, "untouched")
 
@@ -145,7 +144,7 @@ func TestReclaimNeverOverwrites(t *testing.T) {
 		links.Heal()
 
 		_ = requireLost(t, lock)
-		requireRenewedAfter(t, time.Now(), ttl, untouched)
+		requireExtended(t, untouched)
 		assert.Equal(t, "theirs", d.serving.AwaitHeld(name))
 		assert.EqualValues(t, -1, d.serving[0].TTL(name))
 	})
@@ -154,7 +153,7 @@ func TestReclaimNeverOverwrites(t *testing.T) {
 func TestReclaimDoesNotUndoAForcedRelease(t *testing.T) {
 	t.Parallel()
 	together(t, forgetful, func(t *testing.T, start func(*testing.T) *deployment) {
-		d := start(t)
+		d := start(t).withHorizon(longHorizon)
 		holder, links := d.running()
 		lock, untouched := mustLock(t, holder, name), mustLock(t, holder, "untouched")
 		d.serving.AwaitHeld(name)
@@ -169,15 +168,15 @@ func TestReclaimDoesNotUndoAForcedRelease(t *testing.T) {
 		links.Heal()
 
 		assert.ErrorIs(t, requireLost(t, lock), redlock.ErrForced)
-		requireRenewedAfter(t, time.Now(), ttl, untouched)
+		requireExtended(t, untouched)
 		assert.Empty(t, d.serving[0].Get(name))
 	})
 }
 
-// A client that starts after the restart sees a new set, and so can come and go.
+// A client with best effort keeps no grace, and so can come and go.
 func TestReclaimYieldsToALaterToken(t *testing.T) {
 	t.Parallel()
-	d := oneNode(t)
+	d := oneNode(t).withHorizon(longHorizon)
 	holder, links := d.running()
 	lock, untouched := mustLock(t, holder, name), mustLock(t, holder, "untouched")
 	_, err := lock.Fence(within(t, rig.Patience))
@@ -185,7 +184,7 @@ func TestReclaimYieldsToALaterToken(t *testing.T) {
 
 	links.Refuse()
 	d.forget()
-	newcomer, _ := d.fresh()
+	newcomer, _ := d.fresh(redlock.WithDefaults(redlock.WithBestEffort()))
 	theirs := mustLock(t, newcomer, name)
 	_, err = theirs.Fence(within(t, rig.Patience))
 	require.NoError(t, err)
@@ -193,14 +192,14 @@ func TestReclaimYieldsToALaterToken(t *testing.T) {
 	links.Heal()
 
 	_ = requireLost(t, lock)
-	requireRenewedAfter(t, time.Now(), ttl, untouched)
+	requireExtended(t, untouched)
 	assert.Empty(t, d.serving[0].Get(name))
 }
 
 func TestEarlierTokenDoesNotStopAReclaim(t *testing.T) {
 	t.Parallel()
 	together(t, map[string]bool{"the holder has a token": true, "it has none": false}, func(t *testing.T, fences bool) {
-		d := endpoint(t, 2)
+		d := endpoint(t, 2).withHorizon(longHorizon)
 		c, _ := d.running()
 		earlier := mustLock(t, c, name)
 		_, err := earlier.Fence(within(t, rig.Patience))
@@ -216,7 +215,7 @@ func TestEarlierTokenDoesNotStopAReclaim(t *testing.T) {
 
 		d.forget()
 
-		requireRenewedAfter(t, time.Now(), ttl, lock)
+		requireExtended(t, lock)
 	})
 }
 
@@ -224,11 +223,11 @@ func TestEarlierTokenDoesNotStopAReclaim(t *testing.T) {
 func TestReclaimDoesNotCountAfterTheGrace(t *testing.T) {
 	t.Parallel()
 	together(t, map[string]bool{"the holder is away": false, "its reclaim is held up": true}, func(t *testing.T, heldUp bool) {
-		d := oneNode(t)
+		d := oneNode(t).withHorizon(2 * ttl)
 		holder, links := d.running()
 		rival, _ := d.running()
 		lock := mustLock(t, holder, name, redlock.WithTTL(time.Minute), redlock.WithoutRenewal())
-		value, until := d.serving.AwaitHeld(name), lock.Until()
+		value := d.serving.AwaitHeld(name)
 
 		if heldUp {
 			trap := links[0].Trap(value, rig.HoldRequest)
@@ -240,8 +239,9 @@ func TestReclaimDoesNotCountAfterTheGrace(t *testing.T) {
 			links.Refuse()
 			d.forget()
 		}
-		require.NoError(t, mustLock(t, rival, name, redlock.WithTTL(time.Minute)).Unlock(t.Context()))
-		time.Sleep(time.Second) // the holder's idea of the node's age may be that much behind
+		require.NoError(t, mustLock(t, rival, name).Unlock(t.Context()))
+		require.ErrorIs(t, context.Cause(lock.Context()), redlock.ErrLost)
+		until := lock.Until()
 		links.Heal()
 
 		for end := time.Now().Add(2 * time.Second); time.Now().Before(end); time.Sleep(100 * ms) {
@@ -251,19 +251,18 @@ func TestReclaimDoesNotCountAfterTheGrace(t *testing.T) {
 	})
 }
 
-// The new primary refuses writes until the time for reclaims is over.
+// The new primary refuses writes at first.
 func TestReclaimsThatWereTurnedAwayCastNoDoubtOnAReplicatedLock(t *testing.T) {
 	t.Parallel()
-	d := endpoint(t, 2)
+	d := endpoint(t, 2).withHorizon(longHorizon)
 	next := d.group.Members[1]
 	holder, _ := d.running()
-	lock := mustLock(t, holder, name, redlock.WithTTL(30*time.Second))
-	d.serving.AwaitHeld(name)
+	lock := mustLock(t, holder, name)
 	d.group.AwaitReplicated(next)
 	next.Do("config", "set", "min-replicas-to-write", 1)
 	d.forget()
-	time.Sleep(11 * time.Second)
+	time.Sleep(3 * time.Second)
 	next.Do("config", "set", "min-replicas-to-write", 0) // as when a replica has synced
 
-	assert.NoError(t, lock.Extend(t.Context()))
+	requireExtended(t, lock)
 }

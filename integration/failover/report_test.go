@@ -30,7 +30,7 @@ func TestReclaimReachesTheLogAndTheHook(t *testing.T) {
 		node  string
 	}
 	log, reclaims := make(lines, 100), make(chan reclaim, 100)
-	d := laggingEndpoint(t)
+	d := laggingEndpoint(t).withHorizon(roomyHorizon)
 	holder, links := d.running(
 		redlock.WithLogger(slog.New(slog.NewTextHandler(log, nil))),
 		redlock.WithHooks(redlock.Hooks{Reclaim: func(names []string, node string) { reclaims <- reclaim{names, node} }}),
@@ -47,6 +47,6 @@ func TestReclaimReachesTheLogAndTheHook(t *testing.T) {
 	for _, part := range []string{"level=WARN", name, links[0].Addr()} {
 		assert.Contains(t, line, part)
 	}
-	requireRenewedAfter(t, time.Now().Add(time.Second), ttl, lock)
+	requireRenewedAfter(t, time.Now().Add(time.Second), d.horizon, lock)
 	assert.Empty(t, reclaims, "one reclaim is enough")
 }

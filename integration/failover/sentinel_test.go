@@ -13,11 +13,20 @@ import (
 	"github.com/goredlock/go-redlock/redlock"
 )
 
-// sentinelLockers returns n clients whose one node is the group.
+// openGroup returns a client with no option set, for the group that these Sentinels watch.
+func openGroup(t *testing.T, sentinels []string) *redlock.Client {
+	return rig.Open(t, []string{rig.SentinelURL(sentinels)})
+}
+
+// sentinelLockers returns n clients whose one node is the group. Every other one has a URL, and the rest go-redis's client.
 func sentinelLockers(t *testing.T, group *rig.SentinelGroup, n int, opts ...redlock.Option) []*redlock.Client {
 	clients := make([]*redlock.Client, n)
 	for i := range clients {
-		clients[i] = rig.New(t, []redis.UniversalClient{group.Client()}, opts...)
+		if i%2 == 0 {
+			clients[i] = rig.New(t, []redis.UniversalClient{group.Client()}, opts...)
+		} else {
+			clients[i] = rig.Open(t, []string{rig.SentinelURL(group.SentinelAddrs())}, opts...)
+		}
 	}
 	return clients
 }
@@ -25,24 +34,20 @@ func sentinelLockers(t *testing.T, group *rig.SentinelGroup, n int, opts ...redl
 func TestCrowdHasNoSecondHolderThroughSentinelFailovers(t *testing.T) {
 	t.Parallel()
 	group := rig.StartSentinelGroup(t, rig.SentinelOptions{})
-	campaign.Run(t, group, sentinelLockers(t, group, 4), 1)
+	campaign.Run(t, group, sentinelLockers(t, group, 4, redlock.WithHorizon(campaign.TTL)), 1)
 }
 
 func TestHolderKeepsItsLockThroughSentinelFailovers(t *testing.T) {
 	t.Parallel()
 	const long = time.Minute // an election that is split takes over 8 s to be held again
 	group := rig.StartSentinelGroup(t, rig.SentinelOptions{Password: "members", SentinelPassword: "sentinels", TLS: true})
-	lock := mustLock(t, sentinelLockers(t, group, 1, testOptions()...)[0], name, redlock.WithTTL(long))
+	lock := mustLock(t, sentinelLockers(t, group, 1, testOptions(redlock.WithHorizon(long))...)[0], name, redlock.WithTTL(long))
 	value := group.Members.AwaitHeld(name)
 
 	for _, failover := range []func(){group.Failover, group.Crash} {
 		failover()
 		group.Settle()
-		rig.Eventually(t, "a renewal by the new primary", func() bool {
-			err := lock.Extend(t.Context())
-			require.NotErrorIs(t, err, redlock.ErrLost)
-			return err == nil
-		})
+		requireExtended(t, lock)
 		assert.Equal(t, value, group.Members.AwaitHeld(name))
 	}
 	assert.NoError(t, lock.Unlock(t.Context()))
