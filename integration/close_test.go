@@ -133,7 +133,7 @@ func TestCloseLeavesTheCallersClientsOpen(t *testing.T) {
 	for _, client := range clients {
 		assert.NoError(t, client.Ping(t.Context()).Err())
 	}
-	requireLifecycle(t, rig.New(t, clients), nodes)
+	requireLifecycle(t, rig.New(t, clients, shortHorizon), nodes)
 }
 
 func TestShutdownSendsAReleaseToNodesThatWereDownAMomentAgo(t *testing.T) {

@@ -108,7 +108,7 @@ func TestRestrictedACLUserCanLockWaitRenewAndRelease(t *testing.T) {
 	t.Parallel()
 	const ttl = time.Second
 	nodes := rig.Start(t, 3)
-	nodes.Do("acl", "setuser", "app", "on", ">"+password, "~app:*", "resetchannels", "+@all", "-@dangerous")
+	nodes.Do("acl", "setuser", "app", "on", ">"+password, "~app:*", "resetchannels", "+@all", "-@dangerous", "+info")
 	locker := func() *redlock.Client {
 		clients := rig.Clients(t, nodes.Addrs(), redis.Options{Username: "app", Password: password})
 		return rig.New(t, clients, redlock.WithKeyPrefix("app:"))

@@ -115,12 +115,12 @@ func TestTokensGrowAcrossDifferentMajorities(t *testing.T) {
 func TestTokensGrowAfterNodesRestartEmpty(t *testing.T) {
 	t.Parallel()
 	nodes := rig.Start(t, 3)
-	veteran := rig.Locker(t, nodes.Addrs(), redlock.WithDefaults(redlock.WithTTL(time.Second))) // for a short grace
+	veteran := rig.Locker(t, nodes.Addrs(), shortHorizon)
 	tokens := []int64{tokenOfAHold(t, veteran)}
 
 	for _, restarted := range []rig.Set{nodes[:1], nodes[1:], nodes} {
 		restarted.Restart()
-		tokens = append(tokens, tokenOfAHold(t, rig.Locker(t, nodes.Addrs())), tokenOfAHold(t, veteran))
+		tokens = append(tokens, tokenOfAHold(t, rig.Locker(t, nodes.Addrs(), shortHorizon)), tokenOfAHold(t, veteran))
 	}
 
 	assert.IsIncreasing(t, tokens)
@@ -128,19 +128,17 @@ func TestTokensGrowAfterNodesRestartEmpty(t *testing.T) {
 
 func TestYoungNodeThatLostItsMarkDoesNotCountTowardAToken(t *testing.T) {
 	t.Parallel()
-	const ttl = 2 * time.Second
+	const horizon = 5 * time.Second
 	nodes := rig.Start(t, 3)
-	nodes.AwaitUptime(4 * time.Second)
-	markAhead(nodes[:1], ttl*3/4)
-	first := tokenOfAHold(t, lockerWithout(t, nodes, 2), redlock.WithTTL(ttl))
+	markAhead(nodes[:1], horizon*3/4)
+	first := tokenOfAHold(t, lockerWithout(t, nodes, 2))
 	links := nodes.Links()
-	lock := holdEverywhere(t, rig.Open(t, links.Addrs()), nodes, redlock.WithTTL(ttl))
+	lock := holdEverywhere(t, rig.Open(t, links.Addrs(), redlock.WithHorizon(horizon)), nodes, longTTL)
 
 	// What is left is a majority that has the lock, and knows nothing of the first token.
 	nodes[1].Restart()
 	require.NoError(t, lock.Extend(t.Context()))
 	nodes.AwaitHeld(name)
-	require.NoError(t, lock.Extend(t.Context())) // only after this one may renewals rest on the restarted node
 	links[0].Refuse()
 
 	assert.Greater(t, mustFence(t, lock), first)

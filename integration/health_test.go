@@ -30,7 +30,7 @@ func TestHealthDescribesEachNodeAndTheMarginLeft(t *testing.T) {
 		assert.NoError(t, n.Err)
 		assert.Positive(t, n.RoundTrip)
 		assert.Contains(t, n.Version, cmp.Or(nodes[i].Info("valkey_version"), nodes[i].Info("redis_version")))
-		assert.True(t, n.Young)
+		assert.False(t, n.Young)
 		assert.Empty(t, n.Warnings)
 	}
 	assert.GreaterOrEqual(t, health.Nodes[4].RoundTrip, 50*ms)
@@ -51,11 +51,10 @@ func TestHealthDescribesEachNodeAndTheMarginLeft(t *testing.T) {
 func TestHealthShowsANodesAgeAndItsRestart(t *testing.T) {
 	t.Parallel()
 	nodes := rig.Start(t, 1)
-	c := rig.Locker(t, nodes.Addrs(), redlock.WithDefaults(redlock.WithTTL(500*ms)))
-	nodes.AwaitUptime(3 * time.Second)
+	c := rig.Locker(t, nodes.Addrs())
 	old := c.Health(t.Context()).Nodes[0]
 	assert.False(t, old.Young)
-	assert.InDelta(t, 3, old.Age.Seconds(), 1.5)
+	assert.InDelta(t, nodes[0].Stat("uptime_in_seconds"), old.Age.Seconds(), 3)
 
 	nodes.Restart()
 
@@ -101,13 +100,13 @@ func TestHealthAndTheLogWarnOfADeniedINFO(t *testing.T) {
 
 	assert.Equal(t, []redlock.Warning{redlock.WarnNoInfo}, health.Nodes[0].Warnings)
 	assert.True(t, health.Nodes[0].Reachable)
-	assert.Equal(t, 3, health.Voters)
-	rig.Eventually(t, "a log line about INFO", func() bool { return strings.Contains(logged.String(), "restart rule") })
+	assert.ErrorContains(t, health.Nodes[0].Refusal, "+info")
+	assert.Equal(t, 2, health.Voters)
+	rig.Eventually(t, "a log line about INFO", func() bool { return strings.Contains(logged.String(), "denies INFO") })
 }
 
-func TestEvictionIsWarnedOfAndAnEvictedLockIsSignalled(t *testing.T) {
+func TestEvictionIsWarnedOfAndAnEvictedLockIsReclaimed(t *testing.T) {
 	t.Parallel()
-	const ttl = 3 * time.Second
 	nodes := rig.Start(t, 3, "--maxmemory", "64mb", "--maxmemory-policy", "volatile-lru")
 	nodes[2].Do("config", "set", "maxmemory-policy", "noeviction")
 	c := rig.Locker(t, nodes.Addrs())
@@ -116,16 +115,15 @@ func TestEvictionIsWarnedOfAndAnEvictedLockIsSignalled(t *testing.T) {
 	assert.Equal(t, []redlock.Warning{redlock.WarnEviction}, health.Nodes[0].Warnings)
 	assert.Empty(t, health.Nodes[2].Warnings)
 
-	lock := mustLock(t, c, redlock.WithTTL(ttl))
-	nodes.AwaitHeld(name)
-	until := lock.Until()
+	lock := mustLock(t, c)
+	value := nodes.AwaitHeld(name)
 	for _, n := range nodes[:2] {
 		n.Do("config", "set", "maxmemory", 1)
 		rig.Eventually(t, "the key to be evicted", func() bool { return n.Stat("evicted_keys") > 0 })
 		n.Do("config", "set", "maxmemory", 0)
 	}
 
-	requireLost(t, lock)
-	assert.Greater(t, time.Until(until), ttl/4, "the first renewal was to notice")
+	require.NoError(t, lock.Extend(t.Context()))
+	assert.Equal(t, value, nodes.AwaitHeld(name))
 	assert.Empty(t, c.Health(t.Context()).Nodes[0].Warnings, "without a limit, no policy evicts")
 }

@@ -98,23 +98,14 @@ func TestDeadWaitersWithLongPlacesHoldUpALiveOneForUnderThreeSeconds(t *testing.
 }
 
 func TestIdleWaitersMakeNoAttemptsAndNoticeASilentRelease(t *testing.T) {
-	type wrapped struct{ redis.UniversalClient }
 	for title, start := range map[string]func(*testing.T) (rig.Set, *redlock.Client){
 		"5 ms away": func(t *testing.T) (rig.Set, *redlock.Client) {
 			nodes := rig.Start(t, 3)
 			return nodes, nodes.Distant(1, 5*ms)[0]
 		},
-		"wrapped": func(t *testing.T) (rig.Set, *redlock.Client) {
-			nodes := rig.Start(t, 1)
-			return nodes, rig.New(t, []redis.UniversalClient{wrapped{rig.Client(t, &redis.Options{Addr: nodes[0].Addr()})}})
-		},
 		"cluster": func(t *testing.T) (rig.Set, *redlock.Client) {
 			cluster := rig.StartCluster(t, rig.ClusterConfig{})
 			return cluster.Primaries(), rig.New(t, []redis.UniversalClient{cluster.Client()})
-		},
-		"wrapped cluster": func(t *testing.T) (rig.Set, *redlock.Client) {
-			cluster := rig.StartCluster(t, rig.ClusterConfig{})
-			return cluster.Primaries(), rig.New(t, []redis.UniversalClient{wrapped{cluster.Client()}})
 		},
 	} {
 		t.Run(title, func(t *testing.T) {

@@ -23,6 +23,9 @@ const (
 // longTTL outlasts every wait in a test: a key that goes was removed.
 var longTTL = redlock.WithTTL(time.Minute)
 
+// shortHorizon is for tests that wait out a grace, and are not about its length.
+var shortHorizon = redlock.WithHorizon(2 * time.Second)
+
 func TestMain(m *testing.M) {
 	if addrs := os.Getenv(holderEnv); addrs != "" {
 		runHolder(addrs)

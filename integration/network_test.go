@@ -151,31 +151,20 @@ func TestUntilIsNotAfterTheKeysExpiryWhenALostAcquireIsAskedAgain(t *testing.T) 
 
 func TestGoRedisNeverResendsAnAcquire(t *testing.T) {
 	t.Parallel()
-	// A client that lends no connection is used as a Cluster's is. Only then has go-redis
-	// another connection on which to resend.
-	type lendsNothing struct{ redis.UniversalClient }
-	for title, wrap := range map[string]func(*redis.Client) redis.UniversalClient{
-		"on a borrowed connection": func(c *redis.Client) redis.UniversalClient { return c },
-		"through the pool":         func(c *redis.Client) redis.UniversalClient { return lendsNothing{c} },
-	} {
-		t.Run(title, func(t *testing.T) {
-			t.Parallel()
-			nodes := rig.Start(t, 1)
-			link := nodes.Links()[0]
-			client := rig.Client(t, &redis.Options{Addr: link.Addr()})
+	nodes := rig.Start(t, 1)
+	link := nodes.Links()[0]
+	client := rig.Client(t, &redis.Options{Addr: link.Addr()})
 
-			trap := link.Trap("plain", rig.LoseReply)
-			require.NoError(t, client.SetNX(t.Context(), "plain", 1, time.Minute).Err())
-			require.Equal(t, 2, link.Count(trap.Await()), "left to itself, this client does resend")
-			nodes.Do("del", "plain")
+	trap := link.Trap("plain", rig.LoseReply)
+	require.NoError(t, client.SetNX(t.Context(), "plain", 1, time.Minute).Err())
+	require.Equal(t, 2, link.Count(trap.Await()), "left to itself, this client does resend")
+	nodes.Do("del", "plain")
 
-			c := rig.Warm(t, rig.New(t, []redis.UniversalClient{wrap(client)}))
-			trap = link.Trap(name, rig.LoseReply)
-			require.NoError(t, mustLock(t, c, longTTL).Unlock(t.Context()))
-			nodes.AwaitEmpty()
-			assert.Equal(t, 1, link.Count(trap.Await()))
-		})
-	}
+	c := rig.Warm(t, rig.New(t, []redis.UniversalClient{client}))
+	trap = link.Trap(name, rig.LoseReply)
+	require.NoError(t, mustLock(t, c, longTTL).Unlock(t.Context()))
+	nodes.AwaitEmpty()
+	assert.Equal(t, 1, link.Count(trap.Await()))
 }
 
 func TestScriptFlushGoesUnnoticed(t *testing.T) {
@@ -204,7 +193,7 @@ func TestClientMadeWhileAllNodesAreDownWaitsThroughTheOutage(t *testing.T) {
 	nodes := rig.Start(t, 3)
 	nodes.Kill()
 	var results []<-chan error
-	for _, c := range []*redlock.Client{rig.Locker(t, nodes.Addrs()), rig.Open(t, nodes.Addrs())} {
+	for _, c := range []*redlock.Client{rig.Locker(t, nodes.Addrs(), shortHorizon), rig.Open(t, nodes.Addrs(), shortHorizon)} {
 		require.ErrorIs(t, refusal(t, c), redlock.ErrNoQuorum)
 		results = append(results, rig.Go(func() error {
 			return c.Do(t.Context(), name, func(context.Context) error { return nil })

@@ -34,6 +34,7 @@ func TestHolderPausedPastItsTTLHasLostForGood(t *testing.T) {
 	output := bufio.NewScanner(stdout)
 	require.True(t, output.Scan())
 	require.Equal(t, "held", output.Text())
+	nodes.AwaitHeld(name) // or the slowest node's SET could be sent after the pause
 
 	require.NoError(t, holder.Process.Signal(syscall.SIGSTOP))
 	rival := rig.Locker(t, nodes.Addrs())

@@ -77,7 +77,7 @@ func TestReleaseFollowsItsAcquireOnASlowNode(t *testing.T) {
 	t.Parallel()
 	nodes := rig.Start(t, 3)
 	links := nodes.Links()
-	c := rig.Warm(t, rig.Locker(t, links.Addrs(), redlock.WithRestartRule(redlock.RestartOff)))
+	c := rig.Warm(t, rig.Locker(t, links.Addrs()))
 	nodes.Do("config", "resetstat")
 	trap := links[0].Trap(name, rig.HoldRequest)
 

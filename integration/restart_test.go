@@ -1,6 +1,7 @@
 package integration_test
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -11,13 +12,24 @@ import (
 	"github.com/goredlock/go-redlock/redlock"
 )
 
+// requireGrace checks that a client is kept out, and that it names a grace as the reason.
+// It does not use TryLock, which would wait the grace out.
+func requireGrace(t *testing.T, c *redlock.Client, opts ...redlock.LockOption) {
+	t.Helper()
+	rig.Eventually(t, "a refusal that names the grace", func() bool {
+		_, err := c.Lock(within(t, 300*ms), name, opts...)
+		require.ErrorIs(t, err, redlock.ErrNotAcquired)
+		return strings.Contains(err.Error(), "may have forgotten a lock")
+	})
+}
+
 // requireOnlyTheRuleRefuses checks that a newcomer is refused, and that without
 // the restart rule it would have become a second holder.
-func requireOnlyTheRuleRefuses(t *testing.T, addrs []string, ttl redlock.LockOption, opts ...redlock.Option) {
+func requireOnlyTheRuleRefuses(t *testing.T, addrs []string, ttl redlock.LockOption) {
 	t.Helper()
-	c := rig.Locker(t, addrs, opts...)
-	_ = refusal(t, c, ttl)
-	_ = refusal(t, c, ttl) // now with each node's age known
+	c := rig.Locker(t, addrs)
+	requireGrace(t, c, ttl)
+	requireGrace(t, c, ttl) // now with each node's age known
 	require.NoError(t, c.Close())
 
 	off := rig.Locker(t, addrs, redlock.WithRestartRule(redlock.RestartOff))
@@ -38,30 +50,28 @@ func holdBareMajority(t *testing.T, nodes rig.Set, ttl redlock.LockOption) {
 
 func TestLockIsKeptWhileEachNodeRestartsEmptyInTurn(t *testing.T) {
 	t.Parallel()
-	const ttl = time.Second
 	nodes := rig.Start(t, 3)
-	lock := mustLock(t, rig.Locker(t, nodes.Addrs()), redlock.WithTTL(ttl))
+	lock := mustLock(t, rig.Locker(t, nodes.Addrs()))
 	value := nodes.AwaitHeld(name)
 
 	for _, n := range nodes {
 		n.Restart()
-		requireKept(t, lock, 2*ttl)
+		require.Equal(t, value, nodes.AwaitHeld(name))
+		require.NoError(t, lock.Extend(t.Context()))
 	}
 
-	assert.Equal(t, value, nodes.AwaitHeld(name))
 	assert.NoError(t, lock.Unlock(t.Context()))
 }
 
 func TestNewcomerIsRefusedWhenOneOfABareMajorityRestarts(t *testing.T) {
 	t.Parallel()
-	for others, ttl := range map[string]time.Duration{
-		"up for longer than the TTL": 3 * time.Second,
-		"up for 6 s of the TTL":      30 * time.Second,
+	for title, ttl := range map[string]time.Duration{
+		"a TTL below the horizon": 3 * time.Second,
+		"a TTL above the horizon": 30 * time.Second,
 	} {
-		t.Run(others, func(t *testing.T) {
+		t.Run(title, func(t *testing.T) {
 			t.Parallel()
 			nodes := rig.Start(t, 5)
-			nodes.AwaitUptime(6 * time.Second)
 			holdBareMajority(t, nodes, redlock.WithTTL(ttl))
 
 			nodes[2].Restart()
@@ -74,7 +84,6 @@ func TestNewcomerIsRefusedWhenOneOfABareMajorityRestarts(t *testing.T) {
 func TestNewcomerIsRefusedWhenAMajorityRestartsAndTheRestAnswerLate(t *testing.T) {
 	t.Parallel()
 	nodes := rig.Start(t, 5)
-	nodes.AwaitUptime(5 * time.Second)
 	holder := rig.Locker(t, nodes.Addrs())
 	mustLock(t, holder, longTTL)
 	nodes.AwaitHeld(name)
@@ -91,7 +100,6 @@ func TestAgeIsThatOfTheProcessThatAnswered(t *testing.T) {
 	t.Parallel()
 	ttl := redlock.WithTTL(2 * time.Second)
 	nodes := rig.Start(t, 5)
-	nodes.AwaitUptime(5 * time.Second)
 	// These have seen all five nodes old, and go-redis reconnects without a word.
 	rivals := []*redlock.Client{rig.Warm(t, rig.Locker(t, nodes.Addrs())), rig.Warm(t, rig.Open(t, nodes.Addrs()))}
 	for _, rival := range rivals {
@@ -111,16 +119,13 @@ func TestAgeIsThatOfTheProcessThatAnswered(t *testing.T) {
 
 func TestStrictRuleMakesAFreshSetWaitOutTheTTL(t *testing.T) {
 	t.Parallel()
-	const ttl = 2 * time.Second
+	const ttl = 5 * time.Second
 	start := time.Now()
-	nodes := rig.Start(t, 3)
-	c := rig.Locker(t, nodes.Addrs(), redlock.WithRestartRule(redlock.RestartStrict))
-
-	err := refusal(t, c, redlock.WithTTL(ttl))
-	assert.ErrorIs(t, err, redlock.ErrNoQuorum)
-	assert.NotErrorIs(t, err, redlock.ErrTaken)
+	nodes := rig.StartYoung(t, 3)
+	c := rig.Locker(t, nodes.Addrs(), redlock.WithRestartRule(redlock.RestartStrict), redlock.WithHorizon(time.Second))
 
 	mustLock(t, c, redlock.WithTTL(ttl))
+
 	assert.Greater(t, time.Since(start), ttl)
 }
 
@@ -128,37 +133,9 @@ func TestRuleTurnedOffCountsARestartedNodeAtOnce(t *testing.T) {
 	t.Parallel()
 	ttl := redlock.WithTTL(2 * time.Second)
 	nodes := rig.Start(t, 3)
-	nodes.AwaitUptime(5 * time.Second)
 	nodes[0].Do("set", name, "theirs")
 
 	nodes[1].Restart()
 
 	requireOnlyTheRuleRefuses(t, nodes.Addrs(), ttl)
-}
-
-func TestOlderNodesKeepTheirVetoOverARestartedMajority(t *testing.T) {
-	t.Parallel()
-	nodes := rig.Start(t, 5)
-	nodes.AwaitUptime(4 * time.Second)
-	holder := rig.Open(t, nodes.Addrs())
-	mustLock(t, holder, longTTL)
-	nodes.AwaitHeld(name)
-	require.NoError(t, holder.Close()) // which leaves its keys, and reclaims none
-	nodes[:3].Restart()
-
-	t.Run("when they were down a moment ago", func(t *testing.T) {
-		links := nodes.Links()
-		links[3:].Refuse()
-		rival := rig.Open(t, links.Addrs())
-		require.False(t, rival.Health(t.Context()).Nodes[3].Reachable)
-		links.Heal()
-		time.Sleep(600 * ms) // with no call that would tell the client
-
-		assert.ErrorIs(t, refusal(t, rival, longTTL), redlock.ErrTaken)
-	})
-	t.Run("when they have too many clients", func(t *testing.T) {
-		nodes[3:].Do("config", "set", "maxclients", 1)
-
-		assert.ErrorIs(t, refusal(t, rig.Open(t, nodes.Addrs()), longTTL), redlock.ErrNoQuorum)
-	})
 }

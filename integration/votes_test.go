@@ -154,20 +154,19 @@ func TestNodeThatWasAReplicaVotesAfterItsPromotion(t *testing.T) {
 	nodes := rig.Start(t, 2)
 	host, port, err := net.SplitHostPort(nodes[1].Addr())
 	require.NoError(t, err)
-	c := rig.Warm(t, rig.Open(t, nodes[:1].Addrs()))
+	c := rig.Warm(t, rig.Open(t, nodes[:1].Addrs(), shortHorizon))
 	nodes[0].Do("replicaof", host, port)
 	require.ErrorIs(t, refusal(t, c), redlock.ErrNoQuorum)
 
 	nodes[0].Do("replicaof", "no", "one")
 
-	mustLock(t, c, redlock.WithTTL(time.Second)) // after a grace of 2 s
+	mustLock(t, c)
 }
 
 func TestRoundDoesNotWaitForASlowNode(t *testing.T) {
 	t.Parallel()
 	nodes := rig.Start(t, 3)
-	c := rig.Warm(t, rig.Locker(t, nodes.Addrs(),
-		redlock.WithNodeTimeout(4*time.Second), redlock.WithRestartRule(redlock.RestartOff)))
+	c := rig.Warm(t, rig.Locker(t, nodes.Addrs(), redlock.WithNodeTimeout(4*time.Second)))
 	nodes[0].Freeze()
 
 	took := rig.Timed(func() {

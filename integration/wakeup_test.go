@@ -155,8 +155,8 @@ func TestWaitersGetInInOrderWhenAnotherLibraryReleases(t *testing.T) {
 func TestWaitersPollAndKeepTheirOrderWherePubSubIsDenied(t *testing.T) {
 	t.Parallel()
 	for kind, rules := range map[string][]any{
-		"no channels, no dangerous commands": {"resetchannels", "+@all", "-@dangerous"},
-		"no pub/sub commands":                {"allchannels", "+@all", "-@pubsub"},
+		"no channels, no dangerous command but INFO": {"resetchannels", "+@all", "-@dangerous", "+info"},
+		"no pub/sub commands":                        {"allchannels", "+@all", "-@pubsub"},
 	} {
 		t.Run(kind, func(t *testing.T) {
 			t.Parallel()
@@ -260,7 +260,7 @@ func TestADeniedChannelDoesNotBreakTheSubscriptionOfAClientFromOpen(t *testing.T
 	nodes := rig.Start(t, 1)
 	nodes.Do("acl", "setuser", "app", "on", ">secret", "~*", "resetchannels", "&"+name+"*", "+@all")
 	nodes.Do("set", "denied", "theirs")
-	c := rig.Open(t, []string{"redis://app:secret@" + nodes[0].Addr()})
+	c := rig.Warm(t, rig.Open(t, []string{"redis://app:secret@" + nodes[0].Addr()}))
 	_, err := c.Lock(within(t, 100*ms), "denied")
 	require.ErrorIs(t, err, redlock.ErrTaken)
 	nodes.Do("del", "denied")

@@ -55,14 +55,14 @@ func TestEachKindIsRenewedAndToldOfItsLoss(t *testing.T) {
 func TestEachKindIsHealedOntoARestartedNode(t *testing.T) {
 	eachKind(t, func(t *testing.T, k kind, nodes rig.Set) {
 		cs := clients(t, nodes, 2)
-		lock := k.take(t, cs[0], shortTTL)
+		lock := k.take(t, cs[0])
 		settled(t, cs[1], 1)
 		for _, n := range nodes[:2] {
 			n.Restart()
 			for _, key := range k.names {
 				nodes.AwaitHeld(key)
 			}
-			require.NoError(t, lock.Extend(t.Context())) // only after this one may renewals rest on n
+			require.NoError(t, lock.Extend(t.Context()))
 		}
 		settled(t, cs[1], 1)
 		unlock(t, lock)
@@ -75,7 +75,6 @@ func TestEachKindIsHealedOntoARestartedNode(t *testing.T) {
 func TestTheRestartRuleGuardsEachKind(t *testing.T) {
 	t.Parallel()
 	nodes := rig.Start(t, 3)
-	nodes.AwaitUptime(4 * time.Second)
 	links := nodes.Links()
 	holder := client(t, links.Addrs())
 	links[2].Refuse()

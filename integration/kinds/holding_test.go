@@ -50,18 +50,18 @@ func TestALateAcquireDoesNotLetAHandleResumeTwice(t *testing.T) {
 }
 
 // Node 0 votes and then forgets, node 1 votes late, and node 2 never hears of the lock.
-// The hold starts late, so node 0 must stay young for the TTL and the minimum hold together.
+// The hold starts late, so the horizon here covers the TTL and the minimum hold together.
 func TestAMinimumHoldSurvivesASlowVoteAndARestart(t *testing.T) {
 	t.Parallel()
 	const ttl, minHold, slowVote = 3 * time.Second, 3 * time.Second, 2500 * ms
 	paced := redlock.WithDefaults(redlock.WithTTL(ttl), redlock.WithMinHold(minHold))
+	horizon := redlock.WithHorizon(ttl + minHold)
 	for _, k := range []kind{writer, several} {
 		t.Run(k.title, func(t *testing.T) {
 			t.Parallel()
 			nodes := rig.Start(t, 3)
-			nodes.AwaitUptime(ttl + minHold + slowVote + 3*time.Second) // a slow reply makes a node look younger
 			links := nodes.Links()
-			c := rig.Warm(t, rig.Open(t, links.Addrs(), paced, redlock.WithNodeTimeout(rig.Patience)))
+			c := rig.Warm(t, rig.Open(t, links.Addrs(), paced, horizon, redlock.WithNodeTimeout(rig.Patience)))
 			links[2].Refuse()
 			links[1].Delay(0, slowVote)
 
@@ -81,7 +81,7 @@ func TestAMinimumHoldSurvivesASlowVoteAndARestart(t *testing.T) {
 			nodes[0].Restart()
 			require.NoError(t, rig.Receive(t, "the first holder", first))
 
-			writer.await(t, rig.Open(t, nodes.Addrs(), paced))
+			writer.await(t, rig.Open(t, nodes.Addrs(), paced, horizon))
 			assert.GreaterOrEqual(t, time.Since(start), minHold)
 		})
 	}

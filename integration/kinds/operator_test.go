@@ -129,6 +129,8 @@ func TestAForceReleaseThatReachedOneNodeIsNotHealed(t *testing.T) {
 		links[1:].Refuse()
 		require.ErrorIs(t, operator.ForceRelease(t.Context(), hold), redlock.ErrUnconfirmed)
 		assert.ErrorIs(t, ended(t, lock), redlock.ErrForced)
-		assert.Empty(t, nodes[0].Get(name))
+		for _, left := range inspect(t, rig.Open(t, nodes[:1].Addrs())).Holds {
+			assert.Equal(t, redlock.KindReserved, left.Kind, "only the stand-in may be there")
+		}
 	})
 }

@@ -80,7 +80,7 @@ func TestEveryCallWorksOnAClusterNode(t *testing.T) {
 func TestEveryCallWorksForAUserWithAKeyPrefixAndNoChannels(t *testing.T) {
 	t.Parallel()
 	nodes := rig.Start(t, 3)
-	nodes.Do("acl", "setuser", "app", "on", ">secret", "~app:*", "resetchannels", "+@all", "-@dangerous")
+	nodes.Do("acl", "setuser", "app", "on", ">secret", "~app:*", "resetchannels", "+@all", "-@dangerous", "+info")
 	nodes.Do("set", "the-neighbour", "rl1:x:id:label")
 	nodes[0].Kill() // so that both of the others have done what a call reports
 	open := func() *redlock.Client {

@@ -56,7 +56,7 @@ func TestATickIsDoneWhileOneFarNodeRemembersIt(t *testing.T) {
 
 	links := nodes.Links()
 	links[2].Delay(10*ms, 10*ms)
-	late := rig.Warm(t, rig.Locker(t, links.Addrs(), unhurried))
+	late := rig.Warm(t, rig.Locker(t, links.Addrs(), unhurried, redlock.WithHorizon(2*time.Second))) // for a short grace
 	assert.Equal(t, job.AlreadyDone, runTick(t, late, name, 0, nil))
 	runs, err := job.History(t.Context(), late, name)
 	require.NoError(t, err)
