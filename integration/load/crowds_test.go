@@ -114,7 +114,7 @@ func scriptTime(t *testing.T, n *rig.Node) time.Duration {
 
 func TestAPermitCostsANodeAboutTheSameAmongAThousandAsAmongTen(t *testing.T) {
 	nodes := rig.Start(t, 3)
-	holder, c := client(t, nodes), client(t, nodes)
+	holder, c := client(t, nodes, longHorizon), client(t, nodes, longHorizon)
 	held := map[int]rig.Held{}
 	for _, n := range []int{10, 1000} {
 		held[n] = rig.HoldEveryPermit(t, holder, n, fmt.Sprint(name, n))

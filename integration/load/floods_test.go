@@ -69,7 +69,7 @@ func paced(err error) error {
 // blames no node. The flood's own calls may fail, but not all of them.
 func withstand(t *testing.T, callers int, prepare func(*testing.T, *redlock.Client) call) {
 	var blame rig.Blame
-	c := client(t, rig.Start(t, 3), blame.Option())
+	c := client(t, rig.Start(t, 3), blame.Option(), longHorizon)
 	step := prepare(t, c)
 	held := rig.Hold(t, c, 50, "held:", redlock.WithTTL(heldTTL))
 

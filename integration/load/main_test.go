@@ -17,8 +17,11 @@ const (
 	ms   = time.Millisecond
 )
 
-// longTTL outlasts every test, so no renewal is due.
-var longTTL = redlock.WithTTL(time.Hour)
+// These outlast every test. A lock that has both is never due for a renewal.
+var (
+	longTTL     = redlock.WithTTL(time.Hour)
+	longHorizon = redlock.WithHorizon(30 * time.Minute)
+)
 
 func TestMain(m *testing.M) { rig.Main(m) }
 

@@ -19,9 +19,9 @@ func TestWaitingForTenThousandNamesCostsFewCommandsAndNoHeldLock(t *testing.T) {
 	const names = 10_000
 	nodes := rig.Start(t, 3)
 	var blame rig.Blame
-	c := client(t, nodes, blame.Option())
+	c := client(t, nodes, blame.Option(), longHorizon)
 	own := rig.Hold(t, c, 100, "own:", redlock.WithTTL(heldTTL))
-	theirs := rig.Hold(t, client(t, nodes), names, "theirs:", longTTL)
+	theirs := rig.Hold(t, client(t, nodes, longHorizon), names, "theirs:", longTTL)
 
 	var served atomic.Int64
 	ctx := within(t, 6*rig.Patience)
