@@ -70,8 +70,14 @@ func TestPermitsAreCountedAlongARandomHistory(t *testing.T) {
 				case choice == 1 && whole:
 					holds[i] = holds[i].handTo(t, p, "label="+label)
 					labels[holds[i]] = label
-				case choice == 2 && whole:
+				case choice == 2 && whole && p.version == released:
 					p.force(t, s.name, labels[holds[i]])
+					holds = slices.Delete(holds, i, i+1)
+				// Today's leaves a stand-in, which only a holder of today's takes away.
+				case choice == 2 && whole && holds[i].by.version == today:
+					p.force(t, s.name, labels[holds[i]])
+					holds[i].by.fails(t, "lost", "unlock", holds[i].id)
+					holds[i].by.settle(t, s.name)
 					holds = slices.Delete(holds, i, i+1)
 				default:
 					release(t, holds[i])

@@ -19,13 +19,13 @@ import (
 	"github.com/goredlock/go-redlock/redlock/job"
 )
 
-func TestHistoryShowsTheReleasesTicksUnderTheReleasesACL(t *testing.T) {
+func TestHistoryShowsTheOldestVersionsTicksUnderItsACL(t *testing.T) {
 	t.Parallel()
-	page, err := os.ReadFile(filepath.Join(releasedTree(), "docs", "operations.md"))
+	page, err := os.ReadFile(filepath.Join(trees[oldest], "docs", "operations.md"))
 	require.NoError(t, err)
 	acl := strings.Fields("--" + string(regexp.MustCompile(`(?m)^user locks .*$`).Find(page)))
 	nodes := rig.Start(t, 1, acl...)
-	old := start(t, released, nodes.Addrs())
+	old := start(t, oldest, nodes.Addrs())
 	c := rig.Open(t, []string{"redis://locks:PASSWORD@" + nodes[0].Addr()}, redlock.WithKeyPrefix("app:"), redlock.WithNodeTimeout(rig.Patience))
 
 	first := time.Now().UTC().Truncate(time.Hour).Add(-time.Hour)

@@ -26,7 +26,7 @@ func TestEveryPairOfKindsExcludes(t *testing.T) {
 			}
 		}
 		awaitTidy(t, nodes)
-	})
+	}, pair{oldest, today}, pair{today, oldest})
 }
 
 func TestReadersShareUntilTheLastHasLeft(t *testing.T) {
@@ -117,5 +117,5 @@ func TestAHandleIsResumedOnceByTheOtherVersion(t *testing.T) {
 			release(t, resumed.handTo(t, a))
 		}
 		awaitTidy(t, nodes)
-	})
+	}, pair{oldest, today})
 }

@@ -3,6 +3,7 @@
 package released
 
 import (
+	"encoding/json"
 	"log"
 	"os"
 	"path/filepath"
@@ -14,20 +15,20 @@ import (
 	"github.com/goredlock/go-redlock/integration/internal/first"
 )
 
-// A version is one of the two libraries.
+// A version is one of the libraries. It is also the build tag of its driver.
 type version string
 
 const (
+	oldest   version = "oldest"
 	released version = "released"
 	today    version = "today"
 )
 
 var (
-	checkout string // the root of today's code
-	workDir  string // holds the release's code, and both drivers
+	checkout string                 // the root of today's code
+	trees    = map[version]string{} // the roots of the earlier versions' code
+	workDir  string                 // holds the drivers
 )
-
-func releasedTree() string { return filepath.Join(workDir, "tree") }
 
 func (v version) driver() string { return filepath.Join(workDir, string(v)) }
 
@@ -54,25 +55,49 @@ func prepare() (err error) {
 	if checkout, err = filepath.Abs("../.."); err != nil {
 		return err
 	}
+	for v, commit := range map[version]string{oldest: first.Commit, released: first.BeforeHorizon} {
+		if trees[v], err = first.Tree(checkout, commit); err != nil {
+			return err
+		}
+	}
 	var builds errgroup.Group
 	builds.Go(func() error {
 		return first.Run(".", "go", "build", "-buildvcs=false", "-ldflags=-w", "-o", today.driver(), "./testdata/driver")
 	})
-	builds.Go(func() error {
-		if err := first.Extract(checkout, workDir); err != nil {
-			return err
-		}
-		dir := filepath.Join(releasedTree(), "driver")
-		if err := os.CopyFS(dir, os.DirFS("testdata/driver")); err != nil {
-			return err
-		}
-		return buildInRelease(dir, released.driver())
-	})
+	for v := range trees {
+		builds.Go(func() error { return v.build(".", "driver", "testdata/driver", v.driver()) })
+	}
 	return builds.Wait()
 }
 
-// buildInRelease does not optimise the release's code: in a new folder, it is compiled on every run.
-func buildInRelease(dir, binary string) error {
-	return first.Run(dir, "env", "GOWORK=off", "go", "build", "-buildvcs=false", "-ldflags=-w",
-		"-gcflags=github.com/goredlock/...=-N -l -dwarf=false", "-o", binary)
+// build compiles a program in a module of an earlier version, with the files of source laid over
+// the program's folder. To save time, it does not optimise that version's code.
+func (v version) build(module, program, source, binary string) error {
+	source, err := filepath.Abs(source)
+	if err != nil {
+		return err
+	}
+	files, err := os.ReadDir(source)
+	if err != nil {
+		return err
+	}
+	root, replace := filepath.Join(trees[v], module), map[string]string{}
+	for _, file := range files {
+		replace[filepath.Join(root, program, file.Name())] = filepath.Join(source, file.Name())
+	}
+	overlay := binary + ".json"
+	if err := writeOverlay(overlay, replace); err != nil {
+		return err
+	}
+	return first.Run(root, "env", "GOWORK=off", "go", "build", "-buildvcs=false", "-ldflags=-w", "-tags", string(v),
+		"-overlay", overlay, "-gcflags=github.com/goredlock/...=-N -l -dwarf=false", "-o", binary, "./"+program)
+}
+
+// writeOverlay writes a file that has the go command read each key of replace from its value.
+func writeOverlay(path string, replace map[string]string) error {
+	text, err := json.Marshal(map[string]any{"Replace": replace})
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(path, text, 0o600)
 }

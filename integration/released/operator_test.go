@@ -3,6 +3,7 @@
 package released
 
 import (
+	"sync"
 	"testing"
 	"time"
 
@@ -38,18 +39,61 @@ func TestInspectAndListShowTheOtherVersionsHold(t *testing.T) {
 		holds := b.inspect(t, "resting").Holds
 		require.Len(t, holds, 1)
 		assert.Equal(t, redlock.KindReserved, holds[0].Kind)
-	})
+	}, pair{oldest, today})
 }
 
-func TestForceReleaseEndsTheOtherVersionsHold(t *testing.T) {
-	bothWays(t, func(t *testing.T, _ rig.Set, a, b *process) {
-		for _, k := range kinds {
-			stuck := a.take(t, k, k.title, "label=stuck")
-			b.force(t, k.title, "stuck")
-			next := b.await(t, writer, k.title)
-			a.fails(t, "forced", "extend", stuck.id)
-			a.fails(t, "lost", "unlock", stuck.id)
-			next.renew(t)
+func TestTheReleasesForcedReleaseTellsTodaysHolder(t *testing.T) {
+	t.Parallel()
+	nodes := rig.Start(t, 3)
+	holder, operator := start(t, today, nodes.Addrs()), start(t, released, nodes.Addrs())
+	var stuck, next []hold
+	for _, k := range kinds {
+		stuck = append(stuck, holder.take(t, k, k.title, "label=stuck", "ttl=4s"))
+		operator.force(t, k.title, "stuck")
+		next = append(next, operator.await(t, writer, k.title))
+	}
+	for i, h := range stuck {
+		holder.fails(t, "forced", "ended", h.id)
+		holder.fails(t, "lost", "unlock", h.id)
+		next[i].renew(t)
+	}
+}
+
+// The release's values do not say how long their holder relies on a node, so that is taken
+// to be as long as the key lasts.
+func TestAForcedReleaseKeepsTheNameClosedForTheRestOfTheReleasesKey(t *testing.T) {
+	t.Parallel()
+	nodes := rig.Start(t, 3)
+	// The horizon is shorter than the keys, so it cannot be what keeps the names closed.
+	holder, operator := start(t, released, nodes.Addrs()), start(t, today, nodes.Addrs(), "-horizon=2s")
+	rivals := []*process{operator, start(t, released, nodes.Addrs())}
+	var stuck []hold
+	for _, k := range kinds {
+		holder.take(t, k, "long-"+k.title, "label=stuck")
+		operator.force(t, "long-"+k.title, "stuck")
+		for _, rival := range rivals {
+			rival.refused(t, writer, "long-"+k.title)
 		}
-	})
+		if holds := operator.inspect(t, "long-"+k.title).Holds; assert.Len(t, holds, 1) {
+			assert.Equal(t, redlock.KindReserved, holds[0].Kind)
+			assert.InDelta(t, time.Minute, holds[0].Remaining, float64(rig.Patience))
+		}
+
+		stuck = append(stuck, holder.take(t, k, k.title, "label=stuck", "ttl=4s"))
+		operator.force(t, k.title, "stuck")
+	}
+
+	var waiters sync.WaitGroup
+	defer waiters.Wait()
+	for i, h := range stuck {
+		until := h.until(t)
+		waiters.Go(func() {
+			r := rivals[i%2].call(writer.command(h.name)...)
+			assert.True(t, r.ok(), r)
+			assert.Negative(t, time.Until(until), "%s was granted within its old holder's validity", h.name)
+		})
+	}
+	for _, h := range stuck {
+		holder.fails(t, "forced", "ended", h.id)
+	}
 }

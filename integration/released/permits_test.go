@@ -150,13 +150,18 @@ var histories = map[string]func(s pool, a, b *process) (free int){
 		s.take(a, "label=stuck")
 		s.fill(a, 2)
 		b.force(s.t, s.name, "stuck")
+		if b.version == today {
+			return 0 // a stand-in has the slot
+		}
 		return 1
 	},
-	"a unlocks a forced one whose slot b has taken": func(s pool, a, b *process) int {
+	"a unlocks a forced one whose slot b or a stand-in has taken": func(s pool, a, b *process) int {
 		stuck := s.take(a, "label=stuck")
 		s.fill(a, 2)
 		b.force(s.t, s.name, "stuck")
-		s.take(b)
+		if b.version == released {
+			s.take(b)
+		}
 		a.fails(s.t, "lost", "unlock", stuck.id)
 		a.settle(s.t, s.name)
 		return 0

@@ -38,11 +38,19 @@ func (r reply) ok() bool { return r.status == "ok" }
 
 func (r reply) is(name string) bool { return slices.Contains(strings.Split(r.status, ","), name) }
 
-// start returns a process that has reached every node. It ends with the test.
-func start(t *testing.T, v version, addrs []string) *process {
+// start returns a process for which every node has a vote.
+func start(t *testing.T, v version, addrs []string, flags ...string) *process {
+	t.Helper()
+	p := launch(t, v, addrs, flags...)
+	rig.Eventually(t, "every node to have a vote", func() bool { return p.must(t, "voters") == strconv.Itoa(len(addrs)) })
+	return p
+}
+
+// launch returns a process at once. It ends with the test.
+func launch(t *testing.T, v version, addrs []string, flags ...string) *process {
 	t.Helper()
 	var stderr strings.Builder
-	cmd := exec.Command(v.driver(), addrs...)
+	cmd := exec.Command(v.driver(), slices.Concat(flags, addrs)...)
 	cmd.Stderr = &stderr
 	stdin, err := cmd.StdinPipe()
 	require.NoError(t, err)
@@ -59,7 +67,6 @@ func start(t *testing.T, v version, addrs []string) *process {
 		assert.Empty(t, stderr.String(), "%s crashed, or has a data race", v)
 	})
 	t.Cleanup(p.kill)
-	rig.Eventually(t, "every node to have a vote", func() bool { return p.must(t, "voters") == strconv.Itoa(len(addrs)) })
 	return p
 }
 

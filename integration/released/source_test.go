@@ -3,7 +3,6 @@
 package released
 
 import (
-	"encoding/json"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -24,14 +23,12 @@ func TestTheReleasedExamplesCompileAgainstTodaysLibrary(t *testing.T) {
 		for _, file := range goFiles(t, checkout, dir) {
 			replace[filepath.Join(checkout, file)] = ""
 		}
-		for _, file := range goFiles(t, releasedTree(), dir) {
-			replace[filepath.Join(checkout, file)] = filepath.Join(releasedTree(), file)
+		for _, file := range goFiles(t, trees[released], dir) {
+			replace[filepath.Join(checkout, file)] = filepath.Join(trees[released], file)
 		}
 	}
 	overlay := filepath.Join(t.TempDir(), "overlay.json")
-	text, err := json.Marshal(map[string]any{"Replace": replace})
-	require.NoError(t, err)
-	require.NoError(t, os.WriteFile(overlay, text, 0o600))
+	require.NoError(t, writeOverlay(overlay, replace))
 
 	// Unlike go build, this does not link each program.
 	require.NoError(t, first.Run(checkout, "go", "list", "-export", "-overlay", overlay, "./examples/..."))
@@ -48,12 +45,9 @@ func goFiles(t *testing.T, tree, dir string) (files []string) {
 	return files
 }
 
-// make api-check compares with listings that any commit can change. These are fixed.
-func TestTodaysPackagesAreCompatibleWithTheReleasedListings(t *testing.T) {
-	tool, binary := filepath.Join(releasedTree(), "tools/api"), filepath.Join(t.TempDir(), "api")
-	source, err := os.ReadFile("testdata/apicheck/main.go")
-	require.NoError(t, err)
-	require.NoError(t, os.WriteFile(filepath.Join(tool, "main.go"), source, 0o600))
-	require.NoError(t, buildInRelease(tool, binary))
-	require.NoError(t, first.Run(checkout, binary, releasedTree(), checkout))
+// make api-check compares with listings that any commit can change. The release's are fixed.
+func TestTodaysAPILacksOnlyWhatWasMeantToGo(t *testing.T) {
+	binary := filepath.Join(t.TempDir(), "api")
+	require.NoError(t, released.build("tools", "api", "testdata/apicheck", binary))
+	require.NoError(t, first.Run(".", binary, trees[released], checkout, "testdata/removed.txt"))
 }

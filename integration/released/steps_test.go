@@ -21,16 +21,28 @@ import (
 // shortTTL is for a holder that is to die. It leaves a busy machine time to renew.
 const shortTTL = 2 * time.Second
 
-// bothWays runs a test with each version as a, and the other as b.
-func bothWays(t *testing.T, test func(t *testing.T, nodes rig.Set, a, b *process)) {
+// A pair is the versions of a test's two sides, a and b.
+type pair struct{ a, b version }
+
+var releasedAndToday = []pair{{released, today}, {today, released}}
+
+func eachPair(t *testing.T, pairs []pair, test func(t *testing.T, a, b version)) {
 	t.Parallel()
-	for _, pair := range [][2]version{{released, today}, {today, released}} {
-		t.Run(fmt.Sprintf("a=%s,b=%s", pair[0], pair[1]), func(t *testing.T) {
+	for _, p := range pairs {
+		t.Run(fmt.Sprintf("a=%s,b=%s", p.a, p.b), func(t *testing.T) {
 			t.Parallel()
-			nodes := rig.Start(t, 3)
-			test(t, nodes, start(t, pair[0], nodes.Addrs()), start(t, pair[1], nodes.Addrs()))
+			test(t, p.a, p.b)
 		})
 	}
+}
+
+// bothWays runs a test on three nodes, with the release as a and today's code as b, the other
+// way round, and with any further pairs.
+func bothWays(t *testing.T, test func(t *testing.T, nodes rig.Set, a, b *process), further ...pair) {
+	eachPair(t, slices.Concat(releasedAndToday, further), func(t *testing.T, a, b version) {
+		nodes := rig.Start(t, 3)
+		test(t, nodes, start(t, a, nodes.Addrs()), start(t, b, nodes.Addrs()))
+	})
 }
 
 // A kind is one way to ask for a name.
@@ -153,6 +165,12 @@ func (h hold) do(t *testing.T, verb string) string {
 func (h hold) renew(t *testing.T) { t.Helper(); h.do(t, "extend") }
 
 func (h hold) token(t *testing.T) int64 { t.Helper(); return number(t, h.do(t, "fence")) }
+
+// until returns the end of the hold's validity.
+func (h hold) until(t *testing.T) time.Time {
+	t.Helper()
+	return time.UnixMicro(number(t, h.by.must(t, "until", h.id)))
+}
 
 func (h hold) handTo(t *testing.T, p *process, options ...string) hold {
 	t.Helper()

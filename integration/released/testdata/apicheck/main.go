@@ -1,13 +1,16 @@
 // This file replaces main.go in the release's copy of tools/api, which can only compare
 // packages with the listings of their own tree.
 //
-//	api RELEASE CHECKOUT
+//	api RELEASE CHECKOUT MEANT
+//
+// It fails unless the incompatible changes are exactly the lines of the file MEANT.
 package main
 
 import (
 	"errors"
 	"log"
 	"os"
+	"slices"
 	"strings"
 )
 
@@ -42,7 +45,12 @@ func main() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	if len(breaks) > 0 {
-		log.Fatalf("incompatible with the release:\n%s", strings.Join(breaks, "\n"))
+	meant, err := os.ReadFile(os.Args[3])
+	if err != nil {
+		log.Fatal(err)
+	}
+	slices.Sort(breaks)
+	if found := strings.Join(breaks, "\n"); found != strings.TrimSpace(string(meant)) {
+		log.Fatalf("the changes that are incompatible with the release are:\n%s\n\nbut these were meant:\n%s", found, meant)
 	}
 }

@@ -1,7 +1,9 @@
-// Command driver is a lock client that a test steers. It is built against the release
-// and against today's code, so it may use only the release's public API.
+// Command driver is a lock client that a test steers. It is built against each version,
+// so a file that uses what only some of them have needs a build tag.
 //
-//	driver HOST:PORT...
+//	driver [-horizon DURATION] HOST:PORT...
+//
+// With -horizon, it has the settings that its version needs during an upgrade.
 //
 // It reads lines of "ID VERB ARG...", runs each at once, and answers "ID ok RESULT" or
 // "ID ERRORS MESSAGE". A lock is known by the ID of the line that took it.
@@ -10,6 +12,7 @@ package main
 import (
 	"bufio"
 	"errors"
+	"flag"
 	"fmt"
 	"log"
 	"os"
@@ -23,11 +26,17 @@ import (
 
 func main() {
 	logging.Disable() // the tests take anything on stderr for a failure
-	client, err := redlock.Open(os.Args[1:],
+	horizon := flag.Duration("horizon", 0, "the horizon of today's clients")
+	flag.Parse()
+	opts := []redlock.Option{
 		redlock.WithDefaults(redlock.WithTTL(time.Minute)), // outlasts a test, so a key that goes was removed
-		redlock.WithNodeTimeout(5*time.Second),             // a busy machine is no outage
-		redlock.WithRestartRule(redlock.RestartOff),        // the servers are new, and never restart
-	)
+		redlock.WithNodeTimeout(5 * time.Second),           // a busy machine is no outage
+	}
+	if *horizon != 0 {
+		opts = append(opts, upgradeSettings(*horizon)...)
+		opts = append(opts, redlock.WithDefaults(redlock.WithTTL(*horizon))) // an earlier version may have none longer
+	}
+	client, err := redlock.Open(flag.Args(), opts...)
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -4,7 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"log"
+	"fmt"
 	"strings"
 	"sync"
 	"time"
@@ -13,6 +13,9 @@ import (
 	"github.com/goredlock/go-redlock/redlock/election"
 	"github.com/goredlock/go-redlock/redlock/job"
 )
+
+// laterVerbs are those that the oldest version lacks.
+var laterVerbs = map[string]func(ctx context.Context, c *redlock.Client, args []string) (any, error){}
 
 type driver struct {
 	client *redlock.Client
@@ -28,6 +31,8 @@ func (d *driver) run(id, verb string, args []string) (any, error) {
 	switch verb {
 	case "voters":
 		return d.client.Health(ctx).Voters, nil
+	case "young": // whether the first node is in a grace
+		return d.client.Health(ctx).Nodes[0].Young, nil
 	case "lock": // NAME[,NAME...] OPTION...
 		if names := strings.Split(args[0], ","); len(names) > 1 {
 			return keep(d.client.LockAll(ctx, names, options(args[1:])...))
@@ -39,6 +44,12 @@ func (d *driver) run(id, verb string, args []string) (any, error) {
 		return "", d.lock(args[0]).Unlock(ctx)
 	case "extend": // LOCK
 		return "", d.lock(args[0]).Extend(ctx)
+	case "until": // LOCK
+		return d.lock(args[0]).Until().UnixMicro(), nil
+	case "ended": // LOCK; waits for that, and fails with the cause
+		held := d.lock(args[0]).Context()
+		<-held.Done()
+		return "", context.Cause(held)
 	case "fence": // LOCK
 		return d.lock(args[0]).Fence(ctx)
 	case "detach": // LOCK
@@ -57,8 +68,10 @@ func (d *driver) run(id, verb string, args []string) (any, error) {
 	case "leader": // NAME
 		return election.Leader(ctx, d.client, args[0])
 	}
-	log.Fatalf("unknown verb %q", verb)
-	return nil, nil
+	if run, known := laterVerbs[verb]; known {
+		return run(ctx, d.client, args)
+	}
+	return nil, fmt.Errorf("unknown verb %q", verb)
 }
 
 func (d *driver) lock(id string) *redlock.Lock {

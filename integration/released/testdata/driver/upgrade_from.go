@@ -1,0 +1,13 @@
+//go:build oldest || released
+
+package main
+
+import (
+	"time"
+
+	"github.com/goredlock/go-redlock/redlock"
+)
+
+func upgradeSettings(horizon time.Duration) []redlock.Option {
+	return []redlock.Option{redlock.WithRestartRule(redlock.RestartStrict), redlock.WithLongestTTL(horizon)}
+}
