@@ -141,11 +141,7 @@ func TestLockOnOneServerExcludesOnlyASetOfThatServer(t *testing.T) {
 	_, err := newRedlock(t, addrs[:1]).TryLock(t.Context(), "job")
 	require.ErrorIs(t, err, redlock.ErrTaken)
 
-	// Just started, the server with the key may count as an older node that objects.
-	all, err := redlock.Open(addrs, redlock.WithRestartRule(redlock.RestartOff))
-	require.NoError(t, err)
-	defer func() { require.NoError(t, all.Close()) }()
-	_, err = all.TryLock(t.Context(), "job")
+	_, err = newRedlock(t, addrs).TryLock(t.Context(), "job")
 	require.NoError(t, err, "the other four are a majority")
 }
 

@@ -31,7 +31,6 @@ func BenchmarkLineFaults(b *testing.B) {
 	} {
 		b.Run(w.name, func(b *testing.B) {
 			nodes := ownServers(b)
-			waitFor(b, "the servers to come of age", func() bool { return nodes.ofAge(b, redlock.WithTTL(ttl)) })
 
 			s := c.run(b, w.open, nodes.addrs(), func() { nodes.disturb(b) })
 

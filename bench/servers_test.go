@@ -35,7 +35,7 @@ func ownServers(tb testing.TB) servers {
 	return started
 }
 
-// sharedServers returns servers that are empty and past the restart rule's young period.
+// sharedServers returns servers that are empty and in no grace.
 // When b ends it waits for the goroutines that b left, so that they cost the next run nothing.
 func sharedServers(b *testing.B) servers {
 	b.Helper()
@@ -43,7 +43,6 @@ func sharedServers(b *testing.B) servers {
 		var err error
 		shared, err = redisproc.StartN(nodeCount)
 		require.NoError(b, err)
-		waitFor(b, "the servers to come of age", func() bool { return shared.ofAge(b) })
 	}
 	clients := dial(shared.addrs())
 	defer hangUp(b, clients)
@@ -59,8 +58,8 @@ func sharedServers(b *testing.B) servers {
 }
 
 // ofAge asks a new client, as each run will make its own and learn the ages afresh.
-func (s servers) ofAge(tb testing.TB, opts ...redlock.LockOption) bool {
-	client, err := redlock.Open(s.addrs(), redlock.WithDefaults(opts...))
+func (s servers) ofAge(tb testing.TB) bool {
+	client, err := redlock.Open(s.addrs())
 	require.NoError(tb, err)
 	defer func() { require.NoError(tb, client.Close()) }()
 	return !slices.ContainsFunc(client.Health(context.Background()).Nodes, func(n redlock.NodeHealth) bool {

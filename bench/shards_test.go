@@ -50,7 +50,7 @@ type cluster struct {
 // clusters has those that benchmarks have started, by their number of shards. TestMain closes them.
 var clusters = map[int]*cluster{}
 
-// sharedCluster returns a Cluster that serves every slot, and is past the restart rule's young period.
+// sharedCluster returns a Cluster that serves every slot, and is in no grace.
 func sharedCluster(b *testing.B, shards int) *cluster {
 	b.Helper()
 	if clusters[shards] != nil {
