@@ -23,9 +23,9 @@ func mustFence(t *testing.T, lock *redlock.Lock) int64 {
 }
 
 // tokenOfAHold takes the lock, a token, and releases the lock.
-func tokenOfAHold(t *testing.T, c *redlock.Client, opts ...redlock.LockOption) int64 {
+func tokenOfAHold(t *testing.T, c *redlock.Client) int64 {
 	t.Helper()
-	lock := mustLock(t, c, opts...)
+	lock := mustLock(t, c)
 	token := mustFence(t, lock)
 	require.NoError(t, lock.Unlock(t.Context()))
 	return token
