@@ -55,7 +55,7 @@ func TestEveryKindOfHoldIsReclaimed(t *testing.T) {
 func TestLockWithoutRenewalIsReclaimedButNotExtended(t *testing.T) {
 	t.Parallel()
 	together(t, forgetful, func(t *testing.T, start func(*testing.T) *deployment) {
-		d := start(t).withHorizon(longHorizon)
+		d := start(t).withHorizon(roomyHorizon)
 		holder, _ := d.running()
 		lock := mustLock(t, holder, name, redlock.WithTTL(time.Minute), redlock.WithoutRenewal())
 		value, expires := d.serving.AwaitHeld(name), time.Now().Add(time.Minute)
