@@ -6,6 +6,10 @@ import (
 	"fmt"
 	"io"
 	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
 )
 
 // frame is one command or reply, in RESP2 or RESP3.
@@ -44,3 +48,17 @@ func readFrame(r *bufio.Reader) (f frame, err error) {
 func bulkString(text string) []byte { return fmt.Appendf(nil, "$%d\r\n%s\r\n", len(text), text) }
 
 func errorReply(text string) []byte { return []byte("-" + text + "\r\n") }
+
+// Commands counts the commands in some of a proxy's requests, by their names in lower case.
+func Commands(t testing.TB, requests string) map[string]int {
+	t.Helper()
+	counts := map[string]int{}
+	for r := bufio.NewReader(strings.NewReader(requests)); ; {
+		if _, err := r.Peek(1); err != nil {
+			return counts
+		}
+		command, err := readFrame(r)
+		require.NoError(t, err)
+		counts[strings.ToLower(command.words[0])]++
+	}
+}
