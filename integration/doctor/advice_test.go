@@ -22,10 +22,10 @@ func adviceForAGroup(t *testing.T) {
 	assert.Contains(t, output, "survives the loss of a primary")
 	assert.Contains(t, output, "--replica-acks 1")
 
-	c := open(t, nodes, redlock.WithReplicaAcks(1), withTTL(3*time.Second))
+	c := open(t, nodes, redlock.WithReplicaAcks(1), redlock.WithHorizon(3*time.Second))
 	health := agreed(t, c)
 	assert.Equal(t, 1, health.Voters)
-	assert.NotContains(t, advice(health), "second holder")
+	assert.NotContains(t, advice(health), "is one address")
 
 	g.Lag(g.Members[1:]...)
 	assert.ErrorContains(t, c.Health(t.Context()).Nodes[0].Refusal, "acknowledged")
@@ -37,9 +37,9 @@ func adviceForIndependentMasters(t *testing.T) {
 	output := doctor(t, 0, nodes)
 	assert.Contains(t, output, "plain")
 	assert.Contains(t, output, "survives the loss of 1 of the 3")
-	assert.Contains(t, output, "RestartStrict")
+	assert.NotContains(t, output, "second holder")
 	assert.NotContains(t, output, "replica")
 
 	assert.Contains(t, doctor(t, 0, nodes[:1]), "survives no loss")
-	assert.NotContains(t, advice(open(t, nodes, redlock.WithRestartRule(redlock.RestartStrict)).Health(t.Context())), "second holder")
+	assert.Contains(t, advice(open(t, nodes, redlock.WithRestartRule(redlock.RestartOff)).Health(t.Context())), "second holder")
 }

@@ -46,7 +46,7 @@ func everyShardIsChecked(t *testing.T) {
 		for _, s := range n.Shards {
 			assert.Equal(t, s.Node == shard.Addr(), slices.Contains(s.Warnings, redlock.WarnEviction), s.Node)
 		}
-		assert.Contains(t, doctor(t, exitUnsafe, nodes), "shard "+shard.Addr()+": it may drop a lock")
+		assert.Contains(t, doctor(t, exitUnsafe, nodes), "shard "+shard.Addr()+" "+needsRoom)
 
 		shard.Primary.Do("config", "set", "maxmemory", 0, "min-replicas-to-write", 1)
 		assert.Regexp(t, "^shard "+shard.Addr()+": [^;]*NOREPLICAS[^;]*$", c.Health(t.Context()).Nodes[0].Refusal)

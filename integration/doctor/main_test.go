@@ -47,6 +47,7 @@ func TestDoctor(t *testing.T) {
 		"a prefix with a hash tag":       aPrefixWithAHashTag,
 		"INFO without run_id":            infoWithoutRunID,
 		"INFO without maxmemory":         infoWithoutMaxMemory,
+		"hosted services":                hostedServices,
 		"a young node":                   aYoungNode,
 		"a grace that the client saw":    aGraceThatTheClientSaw,
 		"a grace that cannot be dated":   aGraceThatCannotBeDated,
@@ -80,8 +81,6 @@ func open(t *testing.T, nodes []string, opts ...redlock.Option) *redlock.Client 
 	t.Helper()
 	return rig.Open(t, nodes, append([]redlock.Option{redlock.WithNodeTimeout(nodeTimeout)}, opts...)...)
 }
-
-func withTTL(ttl time.Duration) redlock.Option { return redlock.WithDefaults(redlock.WithTTL(ttl)) }
 
 // agreed returns c's health, and checks that it has a quorum just if a lock can be taken and renewed.
 func agreed(t *testing.T, c *redlock.Client) redlock.Health {

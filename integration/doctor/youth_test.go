@@ -11,34 +11,35 @@ import (
 )
 
 func aYoungNode(t *testing.T) {
-	const ttl = 5 * time.Second
 	nodes := rig.Start(t, 3)
-	nodes.AwaitUptime(ttl + 3*time.Second)
 	nodes[0].Restart()
 
-	health := open(t, nodes.Addrs(), withTTL(ttl)).Health(t.Context())
+	health := open(t, nodes.Addrs()).Health(t.Context())
 	assert.Equal(t, 2, health.Voters)
 	assert.True(t, health.Nodes[0].Young)
-	assert.ErrorContains(t, health.Nodes[0].Refusal, "it is young")
+	assert.ErrorContains(t, health.Nodes[0].Refusal, "it has just started")
 
+	// Now a lock needs its vote, and TryLock would wait for that.
 	nodes[1].Kill()
 	nodes[0].Restart()
-	assert.Equal(t, 1, agreed(t, open(t, nodes.Addrs(), withTTL(ttl))).Voters)
+	output := doctor(t, 0, nodes.Addrs())
+	assert.Regexp(t, nodes[0].Addr()+" +young", output)
+	assert.Contains(t, output, nodes[0].Addr()+" is in its grace")
 	nodes[0].Restart()
-	assert.Regexp(t, nodes[0].Addr()+" +young", doctor(t, exitNoQuorum, nodes.Addrs(), "--ttl", ttl.String()))
+	assert.Equal(t, 2, agreed(t, open(t, nodes.Addrs(), redlock.WithHorizon(3*time.Second))).Voters)
 }
 
 func aGraceThatTheClientSaw(t *testing.T) {
 	nodes := rig.Start(t, 1)
-	c := open(t, nodes.Addrs(), withTTL(5*time.Second))
-	assert.Equal(t, 1, agreed(t, c).Voters, "a new set works at once")
+	c := open(t, nodes.Addrs(), redlock.WithHorizon(5*time.Second))
+	assert.Equal(t, 1, agreed(t, c).Voters)
 
 	nodes.Restart()
 
 	health := agreed(t, c)
 	assert.Zero(t, health.Voters)
 	assert.True(t, health.Nodes[0].Young)
-	assert.ErrorContains(t, health.Nodes[0].Refusal, "restarted or failed over")
+	assert.ErrorContains(t, health.Nodes[0].Refusal, "it has just started")
 	rig.Warm(t, c)
 	assert.Equal(t, 1, agreed(t, c).Voters)
 }
@@ -49,11 +50,11 @@ func aGraceThatCannotBeDated(t *testing.T) {
 	g.Promote(g.Members[1])
 	nodes := []string{asUser + g.Primary().Addr()}
 
-	health := agreed(t, open(t, nodes, withTTL(5*time.Second)))
+	health := agreed(t, open(t, nodes, redlock.WithHorizon(5*time.Second)))
 
 	assert.Equal(t, 1, health.Voters)
 	assert.True(t, health.Nodes[0].Young)
 	assert.Equal(t, redlock.NodeGroup, health.Nodes[0].Kind)
-	assert.Contains(t, advice(health), "is in a grace")
-	assert.Contains(t, doctor(t, 0, nodes), "is in a grace")
+	assert.Contains(t, advice(health), "is in its grace")
+	assert.Contains(t, doctor(t, 0, nodes), "is in its grace")
 }

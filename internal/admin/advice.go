@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/goredlock/go-redlock/internal/node"
 	"github.com/goredlock/go-redlock/quorum"
 )
 
@@ -63,14 +64,17 @@ func survival(nodes, voters, fewestReplicas int) string {
 }
 
 // lagGap is about a server behind one address, which may lag for longer than a grace allows.
-func lagGap(acks, replicas int) string {
-	needed := (replicas + 1) / 2 // with the primary, a majority of its group
-	if acks >= needed {
+func lagGap(acks int, p *node.Process) string {
+	const gap = "is one address, which must stop leading new connections to an old primary within 5 s of a failover, or half the horizon if that is less"
+	needed := (p.Replicas + 1) / 2 // with the primary, a majority of its group
+	switch {
+	case p.HidesPromotion && p.Replicas == 0: // it may have some that it does not show
+		return gap
+	case acks >= needed:
 		return ""
 	}
-	sentence := fmt.Sprintf("is one address, which must stop leading new connections to an old primary within 5 s of a failover: "+
-		"if it may not, list the group's Sentinels in a URL, or set WithReplicaAcks(%d), or --replica-acks %[1]d", needed)
-	if replicas <= needed {
+	sentence := fmt.Sprintf("%s: if it may take longer, list the group's Sentinels in a URL, or set WithReplicaAcks(%d), or --replica-acks %[2]d", gap, needed)
+	if p.Replicas <= needed {
 		sentence += ", and add a replica first, or the crash of one member ends every hold"
 	}
 	return sentence
@@ -98,15 +102,20 @@ func (s *Shard) notes(settings Settings, nodes int) (notes []string) {
 	if s.Grace != nil {
 		note(true, "is in its grace, which a new lock waits out, even under TryLock: "+s.Grace.Error())
 	}
-	if gap := lagGap(settings.Acks, p.Replicas); gap != "" {
-		note(p.BehindAddress && !settings.BestEffort, gap)
+	if gap := lagGap(settings.Acks, p); gap != "" {
+		note(p.BehindAddress && p.Process != "" && !settings.BestEffort, gap)
 	}
 	note(s.Untested, "is untested, as its ACL denies the key of a trial lock: a key prefix that the ACL allows would let it be tested")
 	note(p.Cluster && s.Primary == "", "does not show its shards to this client, so some may be untested: allow +cluster|slots")
 	needed := quorum.Majority(nodes) == nodes // a larger set outlives any one node
-	note(needed && p.Replicas == 0 && (p.Cluster || p.InGroup()), "has no replica to take over if it fails")
+	note(needed && p.Replicas == 0 && !p.HidesPromotion && (p.Cluster || p.InGroup()), "has no replica to take over if it fails")
 	note(settings.Acks > 0 && p.Replicas == settings.Acks, "grants no lock while any member of its group is down: one more replica would allow for that")
-	if settings.BestEffort || p.Process == "" {
+	if settings.BestEffort {
+		return notes
+	}
+	note(p.MultiPrimary, "grants locks only with WithBestEffort (--best-effort), as a holder on one of its peers would go unnoticed")
+	if p.Process == "" {
+		note(settings.Durable, "votes under RestartOff, but would not show a failover or an eviction either, so each can admit a second holder")
 		return notes
 	}
 	note(p.HidesPromotion, "does not show failovers in INFO, so each process that clients have not met before gets a grace, the first one too")
