@@ -90,7 +90,11 @@ func TestLocksAreKeptBehindAProxyThatPicksAServerByTheFirstKey(t *testing.T) {
 			}
 			held.AssertKept(t)
 			require.NoError(t, together(t.Context(), held, (*redlock.Lock).Unlock))
-			servers.AwaitEmpty()
+			for _, server := range servers {
+				for _, key := range server.Keys() {
+					assert.Contains(t, key, ".reign", "only the sighting may stay")
+				}
+			}
 		})
 	}
 }
