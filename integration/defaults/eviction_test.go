@@ -51,6 +51,7 @@ func (c *cache) write(ctx context.Context) error {
 func (c *cache) evict(t *testing.T, key string) {
 	t.Helper()
 	require.Positive(t, c.TTL(key), key)
+	c.Do("config", "set", "maxmemory", "4mb")
 	rig.Eventually(t, "the eviction of "+key, func() bool {
 		require.NoError(t, c.write(t.Context()))
 		return c.TTL(key) < 0 // which, unlike GET, does not count as a use
@@ -81,7 +82,6 @@ func aRenewalMeetsAnEviction(t *testing.T) {
 	held := mustLock(t, open(t, at(c)), name)
 
 	for range 3 {
-		c.Do("config", "set", "maxmemory", "4mb")
 		c.evict(t, name)
 		_ = held.Extend(t.Context()) // it may be only the next renewal that reclaims
 		require.NoError(t, context.Cause(held.Context()))

@@ -32,6 +32,14 @@ type cases map[string]func(*testing.T)
 // turns spaces out the starts of all cases, or they would starve each other of processor time.
 var turns sync.Mutex
 
+// endTurn lets the next case start. Its many short sleeps take longer the busier the machine is.
+func endTurn() {
+	for range 30 {
+		time.Sleep(4 * time.Millisecond)
+	}
+	turns.Unlock()
+}
+
 // sideBySide runs every case at once. With t.Parallel, only -parallel of them would run at a time.
 func sideBySide(t *testing.T, all cases) {
 	t.Parallel()
@@ -40,7 +48,7 @@ func sideBySide(t *testing.T, all cases) {
 		running.Go(func() {
 			t.Run(title, func(t *testing.T) {
 				turns.Lock()
-				time.AfterFunc(100*time.Millisecond, turns.Unlock)
+				go endTurn()
 				test(t)
 			})
 		})

@@ -55,7 +55,7 @@ func runJob(t *testing.T, c *redlock.Client) {
 }
 
 func paceOnce(t *testing.T, c *redlock.Client) {
-	retryAfter, err := pace.Try(t.Context(), c, name, pace.Limit{Events: 10, Per: time.Second})
+	retryAfter, err := pace.Try(t.Context(), c, name, pace.Limit{Events: 1, Per: time.Second, Burst: 10})
 	require.NoError(t, err)
 	assert.Zero(t, retryAfter)
 }
