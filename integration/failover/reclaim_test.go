@@ -59,13 +59,13 @@ func TestLockWithoutRenewalIsReclaimedButNotExtended(t *testing.T) {
 		holder, _ := d.running()
 		lock := mustLock(t, holder, name, redlock.WithTTL(time.Minute), redlock.WithoutRenewal())
 		value, expires := d.serving.AwaitHeld(name), time.Now().Add(time.Minute)
-		time.Sleep(700 * ms) // so that a whole new TTL would show
+		time.Sleep(1200 * ms) // so that a whole new TTL would show
 
 		d.forget()
 
 		require.Equal(t, value, d.serving.AwaitHeld(name))
 		for _, n := range d.serving {
-			most := time.Until(expires) + 500*ms
+			most := time.Until(expires) + time.Second // a reclaim can wait in a queue
 			left := n.TTL(name)
 			assert.GreaterOrEqual(t, left, time.Until(lock.Until()), "the key must outlast the validity")
 			assert.LessOrEqual(t, left, most, "a reclaim is no renewal")
