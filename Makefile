@@ -79,11 +79,12 @@ sim: ## Simulate SIM_RUNS schedules of faults (default 5000), starting at SIM_SE
 	SIM_RUNS=$${SIM_RUNS:-5000} SIM_SEED=$${SIM_SEED:-$$((RANDOM << 15 | RANDOM | 1))} go test -count=1 -timeout 0 ./internal/sim
 
 chaos: ## Play every kind of fault once on each deployment, in containers, with the race detector (needs Docker)
-	cd integration/chaos && CHAOS_TIME="$${CHAOS_TIME:-0s}" $(WITH_RACE) $(RUN_CHAOS)
+	cd integration/chaos && CHAOS_TIME="$${CHAOS_TIME:-0s}" CHAOS_PARALLEL="$${CHAOS_PARALLEL:-2}" $(WITH_RACE) $(RUN_CHAOS)
 
 # The race detector is off, as with it the clients would make a fraction of the holds.
-million: ## Run chaos until it has checked a million holds, a quarter on each deployment (needs Docker)
-	cd integration/chaos && CHAOS_HOLDS=250000 CHAOS_WIDTH="$${CHAOS_WIDTH:-6}" $(RUN_CHAOS)
+# The deployments run side by side, as each spends most of its time waiting for a grace to end.
+million: ## Run chaos until it has checked CHAOS_HOLDS holds in all (default a million; needs Docker)
+	cd integration/chaos && CHAOS_HOLDS="$${CHAOS_HOLDS:-1000000}" CHAOS_PARALLEL="$${CHAOS_PARALLEL:-6}" $(RUN_CHAOS)
 
 control: ## Put redsync through the same chaos, and report what the checker finds (needs Docker)
 	cd integration/chaos && CHAOS_CLIENT=redsync CHAOS_DEPLOYMENT=masters,sentinel CHAOS_TIME="$${CHAOS_TIME:-0s}" $(RUN_CHAOS)

@@ -1,12 +1,16 @@
 package chaos_test
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"os/signal"
 	"path/filepath"
+	"slices"
+	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -15,10 +19,10 @@ import (
 	"github.com/goredlock/go-redlock/integration/chaos"
 	"github.com/goredlock/go-redlock/integration/chaos/check"
 	"github.com/goredlock/go-redlock/integration/chaos/child"
-	"github.com/goredlock/go-redlock/integration/chaos/deploy"
 	"github.com/goredlock/go-redlock/integration/chaos/history"
 	"github.com/goredlock/go-redlock/integration/chaos/nodes"
 	"github.com/goredlock/go-redlock/integration/chaos/programs"
+	"github.com/goredlock/go-redlock/integration/chaos/schedule"
 	"github.com/goredlock/go-redlock/integration/chaos/timeline"
 	"github.com/goredlock/go-redlock/integration/chaos/workload"
 	"github.com/goredlock/go-redlock/integration/internal/rig"
@@ -37,40 +41,62 @@ func TestChaos(t *testing.T) {
 	require.NoError(t, err)
 	ctx, stop := signal.NotifyContext(t.Context(), os.Interrupt)
 	defer stop()
-	plan := chaos.Plan{Backend: chooseBackend(ctx, t, s.backend), Width: s.width, Length: s.length}
+	plan := chaos.Plan{Backend: chooseBackend(ctx, t, s.backend), Horizon: s.horizon, Width: s.width, Length: s.length}
 	defer func() { assert.NoError(t, plan.Backend.Close()) }()
-	plan.Version, plan.Programs = buildPrograms(t, s.client)
+	plan.Version, plan.Program = buildProgram(t, s.client)
 
-	var total chaos.Summary
-	var aimedAt []check.Gap
-	runs := 0
-	for _, plan.Setup = range s.setups {
-		if _, local := plan.Backend.(nodes.Processes); local && plan.Setup.Servers != deploy.Masters {
-			fmt.Printf("chaos: leaving out %s, which needs containers\n", plan.Setup.Name)
-			continue
+	setups := slices.DeleteFunc(slices.Clone(s.setups), func(setup chaos.Setup) bool {
+		_, local := plan.Backend.(nodes.Processes)
+		if local && setup.Servers.Replicated() {
+			fmt.Printf("chaos: leaving out %s, which needs containers\n", setup.Name)
+			return true
 		}
-		aimedAt = append(aimedAt, plan.Setup.Gaps...)
-		for _, plan.Seed = range s.seeds {
+		return false
+	})
+	require.NotEmpty(t, setups, "none of these deployments can run here")
+	var total chaos.Summary
+	for _, plan.Seed = range s.seeds {
+		for batch := range slices.Chunk(setups, s.parallel) {
 			require.NoError(t, ctx.Err())
-			runAndJudge(ctx, t, plan, s.dir, &total)
-			runs++
+			plan.Made, plan.Holds = new(atomic.Int64), (s.length.Holds*len(batch)+len(setups)-1)/len(setups)
+			for i, result := range runSideBySide(ctx, plan, batch) {
+				plan.Setup = batch[i]
+				judge(t, plan, result, s.dir, &total)
+			}
 		}
 	}
-	require.Positive(t, runs, "none of these deployments can run here")
-	if runs > 1 {
+	if len(setups)*len(s.seeds) > 1 {
 		fmt.Printf("chaos: all runs\n%v\n", &total)
 	}
 	// A short run may be too unlucky, and proves less anyway.
-	for _, gap := range aimedAt {
-		if s.length.Holds > 0 && plan.Version == history.Today && !total.Entered(gap) {
-			t.Errorf("no second holder came through the gap %q, so its limits were not tried", gap)
-		}
+	aimed := slices.Contains(setups[0].Faults.Kinds(), schedule.ExpireUnderHolder)
+	if aimed && s.length.Holds > 0 && !total.Entered(check.EarlyExpiry) {
+		t.Error("keys that expired early gave no second holder, so this run may be unable to see one")
 	}
 }
 
-func runAndJudge(ctx context.Context, t *testing.T, plan chaos.Plan, dir string, total *chaos.Summary) {
-	fmt.Printf("chaos: %s, seed %d, on %v\n", plan.Setup.Name, plan.Seed, plan.Backend)
-	h, err := chaos.Run(ctx, plan)
+type result struct {
+	history *history.History
+	err     error
+}
+
+// runSideBySide judges nothing, as that would take the processor from the runs that are still going.
+func runSideBySide(ctx context.Context, plan chaos.Plan, setups []chaos.Setup) []result {
+	results := make([]result, len(setups))
+	var runs sync.WaitGroup
+	for i, setup := range setups {
+		own := plan
+		own.Setup = setup
+		fmt.Printf("chaos: starting %s, seed %d, on %v\n", setup.Name, plan.Seed, plan.Backend)
+		runs.Go(func() { results[i].history, results[i].err = chaos.Run(ctx, own) })
+	}
+	runs.Wait()
+	return results
+}
+
+func judge(t *testing.T, plan chaos.Plan, r result, dir string, total *chaos.Summary) {
+	fmt.Printf("chaos: %s, seed %d\n", plan.Setup.Name, plan.Seed)
+	h, err := r.history, r.err
 	verdict := check.History(h, workload.Invariants())
 	var summary chaos.Summary
 	summary.Add(h, verdict)
@@ -95,22 +121,16 @@ func runAndJudge(ctx context.Context, t *testing.T, plan chaos.Plan, dir string,
 	}
 }
 
-// buildPrograms returns the version on trial, and the client programs. client is empty,
+// buildProgram returns the version on trial, and its client program. client is empty,
 // "redsync", or the path of a program to run in place of today's.
-func buildPrograms(t *testing.T, client string) (history.Version, map[history.Version]string) {
-	build := func(version history.Version) string {
-		path, err := programs.Build(version, t.TempDir())
-		require.NoError(t, err)
-		return path
+func buildProgram(t *testing.T, client string) (history.Version, string) {
+	version := history.Version(cmp.Or(client, string(history.Today)))
+	if version != history.Today && version != history.Redsync {
+		return history.Today, client
 	}
-	switch client {
-	case string(history.Redsync):
-		return history.Redsync, map[history.Version]string{history.Redsync: build(history.Redsync)}
-	case "":
-		return history.Today, map[history.Version]string{history.Today: build(history.Today), history.First: build(history.First)}
-	default:
-		return history.Today, map[history.Version]string{history.Today: client}
-	}
+	path, err := programs.Build(version, t.TempDir())
+	require.NoError(t, err)
+	return version, path
 }
 
 func chooseBackend(ctx context.Context, t *testing.T, wanted string) nodes.Backend {

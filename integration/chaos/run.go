@@ -7,7 +7,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/goredlock/go-redlock/integration/chaos/deploy"
 	"github.com/goredlock/go-redlock/integration/chaos/faults"
 	"github.com/goredlock/go-redlock/integration/chaos/history"
 	"github.com/goredlock/go-redlock/integration/chaos/schedule"
@@ -16,6 +15,9 @@ import (
 
 // dwell is the least time for which a lasting fault stays. It is more than most TTLs.
 const dwell = workload.TTL * 5 / 4
+
+// mostHoldsPerRound makes a long run play every fault several times.
+const mostHoldsPerRound = 250_000
 
 var errStalled = errors.New("the run was cut short, as work had stalled")
 
@@ -46,7 +48,7 @@ func Run(ctx context.Context, p Plan) (*history.History, error) {
 		err = r.finish(ctx)
 	}
 	h := &r.history
-	h.Length = r.Clock.Now()
+	h.Length, h.Horizon, h.Lives = r.Clock.Now(), r.Horizon(), r.Lives
 	err = errors.Join(err, r.close())
 	if cause := context.Cause(ctx); !errors.Is(err, cause) {
 		err = errors.Join(err, cause)
@@ -57,6 +59,9 @@ func Run(ctx context.Context, p Plan) (*history.History, error) {
 }
 
 func (r *run) play(ctx context.Context) error {
+	if err := r.startWorkers(ctx); err != nil {
+		return err
+	}
 	if err := r.settle(ctx); err != nil {
 		return err
 	}
@@ -64,15 +69,34 @@ func (r *run) play(ctx context.Context) error {
 		return err
 	}
 	for round := 0; ; round++ {
-		for _, step := range r.plan.Setup.Faults.Round(r.plan.Seed, round) {
-			if r.Clock.Now() >= r.plan.Time && r.Recorder.Count() >= r.plan.Holds && (round > 0 || !r.plan.EveryKind) {
+		steps := r.plan.Setup.Faults.Round(r.plan.Seed, round)
+		for i, step := range steps {
+			if r.Clock.Now() >= r.plan.Time && r.plan.Made.Load() >= int64(r.plan.Holds) && (round > 0 || !r.plan.EveryKind) {
 				return nil
 			}
 			if err := r.step(ctx, step); err != nil {
 				return err
 			}
+			perRound := min(r.plan.Holds, mostHoldsPerRound)
+			if err := r.workUntil(ctx, min(r.plan.Holds, perRound*round+perRound*(i+1)/len(steps))); err != nil {
+				return err
+			}
 		}
 	}
+}
+
+// workUntil lets the workers be until this run and those beside it have made so many holds. Most faults
+// are followed by a grace, so without such calm a run would make very few.
+func (r *run) workUntil(ctx context.Context, holds int) error {
+	for r.plan.Made.Load() < int64(holds) {
+		if err := faults.Sleep(ctx, time.Second); err != nil {
+			return err
+		}
+		if err := r.demand(ctx, false, workload.Within(workload.TTL)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // step injects faults, demands progress if they allow it, heals them, and demands recovery.
@@ -89,7 +113,7 @@ func (r *run) step(ctx context.Context, step schedule.Step) error {
 		err = r.settle(ctx)
 	}
 	for _, in := range injected {
-		if err != nil || r.Kind != deploy.Masters { // replication takes a while to recover
+		if err != nil || r.Kind.Replicated() { // replication takes a while to recover
 			in.To = r.Clock.Now()
 		}
 		r.history.Faults = append(r.history.Faults, in.Fault)
@@ -133,15 +157,16 @@ func (r *run) suffer(ctx context.Context, step schedule.Step, injected *[]faults
 
 // demand waits until each of the workloads has made progress and, after healing, each worker too.
 // Nothing changes meanwhile, so a slow machine makes a run longer, and only a stall fails it.
+// Patience begins when the graces are over.
 func (r *run) demand(ctx context.Context, healed bool, workloads []string) error {
-	control := r.Version == history.Redsync
+	control := r.plan.Version == history.Redsync
 	if control {
 		workloads = slices.DeleteFunc(workloads, func(w string) bool { return !slices.Contains(workload.Plain, w) })
 	}
 	d, mark := history.Demand{Span: history.Span{From: r.Clock.Now()}, Of: workloads, Healed: healed}, r.Recorder.Mark()
 	for _, w := range r.Workers {
-		if client := w.Config.Client; healed && client.Version != history.First {
-			d.Of = append(d.Of, client.ID)
+		if healed {
+			d.Of = append(d.Of, w.Config.Client.ID)
 		}
 	}
 	for idle := d.Of; len(idle) > 0; {
@@ -153,7 +178,7 @@ func (r *run) demand(ctx context.Context, healed bool, workloads []string) error
 		_, idle = rest.Met(r.Recorder.Since(mark, func(h *history.Hold) bool {
 			return slices.Contains(idle, h.Workload) || slices.Contains(idle, h.Client.ID)
 		}))
-		if len(idle) > 0 && d.To-d.From >= faults.Patience {
+		if len(idle) > 0 && d.To-max(d.From, r.PausedUntil()) >= faults.Patience {
 			r.history.Demands = append(r.history.Demands, d)
 			if control {
 				return nil // all its findings are wanted, and not only the first

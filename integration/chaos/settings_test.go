@@ -17,12 +17,16 @@ import (
 	"github.com/goredlock/go-redlock/integration/chaos/schedule"
 )
 
+// The short run of make test has a short horizon, so that it is not all spent in graces.
+const shortTime, shortHorizon = 40 * time.Second, 3 * time.Second
+
 // settings are those of docs/chaos.md.
 type settings struct {
 	seeds                []uint64
 	setups               []chaos.Setup
 	length               chaos.Length
-	width                int
+	width, parallel      int
+	horizon              time.Duration
 	backend, dir, client string
 }
 
@@ -42,21 +46,31 @@ func (env environment) number(name string, byDefault int) (int, error) {
 	return n, nil
 }
 
+func (env environment) duration(name string, byDefault time.Duration) (time.Duration, error) {
+	d, err := time.ParseDuration(cmp.Or(env.text(name), byDefault.String()))
+	if err != nil || d < 0 {
+		return 0, fmt.Errorf("%s is %q: want a duration such as 20s or 5m", name, env.text(name))
+	}
+	return d, nil
+}
+
 func readSettings(env environment) (s settings, err error) {
 	s.backend, s.dir, s.client = env.text("CHAOS_BACKEND"), env.text("CHAOS_DIR"), env.text("CHAOS_CLIENT")
 	if s.backend != "" && s.backend != "containers" && s.backend != "processes" {
 		return s, fmt.Errorf("CHAOS_BACKEND is %q: want containers or processes", s.backend)
 	}
-	var errs [4]error
+	var errs [6]error
 	s.length, errs[0] = readLength(env)
 	s.seeds, errs[1] = readSeeds(env)
 	s.setups, errs[2] = readSetups(env)
 	s.width, errs[3] = env.number("CHAOS_WIDTH", 1)
+	s.parallel, errs[4] = env.number("CHAOS_PARALLEL", 1)
+	s.horizon, errs[5] = env.duration("CHAOS_HORIZON", 0)
 	if err := errors.Join(errs[:]...); err != nil {
 		return s, err
 	}
 	if !s.length.EveryKind && env.text("CHAOS_DEPLOYMENT") == "" && env.text("CHAOS_FAULTS") == "" {
-		s.setups = sample(s.setups, s.seeds[0])
+		s.setups, s.parallel, s.horizon = sample(s.setups, s.seeds[0]), 2, cmp.Or(s.horizon, shortHorizon)
 	}
 	return s, nil
 }
@@ -74,12 +88,9 @@ func readLength(env environment) (l chaos.Length, err error) {
 	if l.Holds, err = env.number("CHAOS_HOLDS", 0); err != nil {
 		return l, err
 	}
-	text := env.text("CHAOS_TIME")
-	l.EveryKind = text != "" || l.Holds > 0
-	if l.Time, err = time.ParseDuration(cmp.Or(text, "8s")); err != nil || l.Time < 0 {
-		return l, fmt.Errorf("CHAOS_TIME is %q: want a duration such as 20s or 5m", text)
-	}
-	return l, nil
+	l.EveryKind = env.text("CHAOS_TIME") != "" || l.Holds > 0
+	l.Time, err = env.duration("CHAOS_TIME", shortTime)
+	return l, err
 }
 
 func readSeeds(env environment) (seeds []uint64, _ error) {
@@ -121,7 +132,7 @@ func readSetups(env environment) (setups []chaos.Setup, _ error) {
 		return setups, nil
 	}
 	for i := range setups {
-		setups[i].Faults, setups[i].Gaps = setups[i].Faults.Only(kinds), nil
+		setups[i].Faults = setups[i].Faults.Only(kinds)
 	}
 	return slices.DeleteFunc(setups, func(s chaos.Setup) bool { return len(s.Faults.Kinds()) == 0 }), nil
 }
@@ -133,7 +144,7 @@ func TestSettings(t *testing.T) {
 	s, err := read(map[string]string{"CHAOS_SEED": " 1, 2 3,", "CHAOS_TIME": "5m "})
 	require.NoError(t, err)
 	require.Equal(t, settings{
-		seeds: []uint64{1, 2, 3}, setups: chaos.Setups, width: 1, length: chaos.Length{Time: 5 * time.Minute, EveryKind: true},
+		seeds: []uint64{1, 2, 3}, setups: chaos.Setups, width: 1, parallel: 1, length: chaos.Length{Time: 5 * time.Minute, EveryKind: true},
 	}, s)
 
 	s, err = read(map[string]string{"CHAOS_DEPLOYMENT": "masters, cluster", "CHAOS_FAULTS": "reshard"})
@@ -141,14 +152,15 @@ func TestSettings(t *testing.T) {
 	require.Len(t, s.setups, 1)
 	require.Equal(t, []schedule.Kind{schedule.Reshard}, s.setups[0].Faults.Kinds())
 
-	s, err = read(map[string]string{"CHAOS_SEED": "5"})
+	s, err = read(map[string]string{"CHAOS_SEED": "4"})
 	require.NoError(t, err)
 	require.Equal(t, []string{"masters", "cluster"}, []string{s.setups[0].Name, s.setups[1].Name})
+	require.Equal(t, shortHorizon, s.horizon)
 	require.NotContains(t, s.setups[1].Faults.Kinds(), schedule.ReshardInGrace)
 
 	for name, bad := range map[string]string{
 		"CHAOS_SEED": "-1", "CHAOS_TIME": "20", "CHAOS_BACKEND": "docker", "CHAOS_DEPLOYMENT": "ring",
-		"CHAOS_FAULTS": "flood", "CHAOS_WIDTH": "0", "CHAOS_HOLDS": "1M",
+		"CHAOS_FAULTS": "flood", "CHAOS_WIDTH": "0", "CHAOS_HOLDS": "1M", "CHAOS_PARALLEL": "0", "CHAOS_HORIZON": "-1s",
 	} {
 		_, err := read(map[string]string{name: bad})
 		require.ErrorContains(t, err, name)

@@ -12,6 +12,7 @@ import (
 	"github.com/goredlock/go-redlock/integration/chaos/resource"
 	"github.com/goredlock/go-redlock/integration/chaos/schedule"
 	"github.com/goredlock/go-redlock/integration/chaos/worker"
+	"github.com/goredlock/go-redlock/integration/chaos/workload"
 )
 
 // stage is the servers, links, resource and workers of one run.
@@ -20,9 +21,9 @@ type stage struct {
 	resource *resource.Server
 }
 
-// open starts everything. Call close even if it fails.
+// open starts everything but the workers. Call close even if it fails.
 func (s *stage) open(ctx context.Context, p Plan, fail func(error)) (err error) {
-	s.Recorder, s.Fail, s.Version, s.Programs = new(history.Recorder), fail, p.Version, p.programs()
+	s.Recorder, s.Fail, s.Program, s.Lives = history.NewRecorder(p.Made), fail, p.Program, workload.LongestTTLs(p.Width)
 	if s.Deployment, err = deploy.Start(ctx, p.Backend, p.Setup.Servers); err != nil {
 		return err
 	}
@@ -41,14 +42,15 @@ func (s *stage) open(ctx context.Context, p Plan, fail func(error)) (err error) 
 		return err
 	}
 	s.Config = worker.Config{
-		Client: history.Client{Acks: p.Setup.Acks}, Seed: p.Seed, Clock: s.Clock, Resource: s.resource.Addr(), Width: p.Width,
+		Client: history.Client{Version: p.Version, Acks: p.Setup.Acks}, Seed: p.Seed, Clock: s.Clock,
+		Resource: s.resource.Addr(), Width: p.Width, Horizon: p.Horizon,
 	}
+	return nil
+}
+
+func (s *stage) startWorkers(ctx context.Context) error {
 	for row := range schedule.Workers {
-		version := p.Version
-		if row == schedule.Workers-1 && s.Programs[history.First] != "" {
-			version = history.First
-		}
-		process, err := s.StartWorker(ctx, row, version, nil)
+		process, err := s.StartWorker(ctx, row, nil)
 		if err != nil {
 			return err
 		}

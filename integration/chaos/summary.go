@@ -13,9 +13,9 @@ import (
 
 // Summary is the figures of one or more runs. Its zero value is ready.
 type Summary struct {
-	length          time.Duration
-	holds, versions tally
-	faults, losses  tally
+	length         time.Duration
+	holds          tally
+	faults, losses tally
 	// violations is by rule. overlaps is by the fault that came last, and gaps has the second holders that are excused.
 	violations, overlaps, gaps tally
 	otherExcused               int
@@ -32,7 +32,6 @@ func (s *Summary) Add(h *history.History, verdict check.Verdict) {
 			s.admissions++
 		} else {
 			s.holds.add(hold.Workload, 1)
-			s.versions.add(string(hold.Client.Version), 1)
 		}
 	}
 	s.writes += len(h.Writes)
@@ -102,7 +101,6 @@ func (s *Summary) String() string {
 	for _, row := range [][2]string{
 		{"length", s.length.Round(time.Second).String()},
 		{"holds", s.holds.String()},
-		{"by version", s.versions.String()},
 		{"admissions", fmt.Sprint(s.admissions)},
 		{"writes", fmt.Sprintf("%d, of which %d refused as stale", s.writes, s.refused)},
 		{"faults", s.faults.String()},

@@ -20,12 +20,12 @@ func TestSummaryAddsSeedsUp(t *testing.T) {
 			Demands: []history.Demand{{Span: history.Span{To: time.Minute}, Of: []string{"wait"}, Healed: true}},
 		}, check.Verdict{
 			Violations: []check.Violation{{Rule: check.Overlap}, {Rule: check.Overdue}},
-			Excused:    map[check.Gap][]check.Violation{check.LongTTL: {{Rule: check.Overlap}, {Rule: check.NotTold}}},
+			Excused:    map[check.Gap][]check.Violation{check.EarlyExpiry: {{Rule: check.Overlap}, {Rule: check.NotTold}}},
 		})
 	}
-	for _, want := range []string{"3 (wait 3)", "3 (kill 3)", "6 (overdue 3, overlap 3)", "3 (long-ttl 3), and 3 other", "median 2s, worst 9s, of 3"} {
+	for _, want := range []string{"3 (wait 3)", "3 (kill 3)", "6 (overdue 3, overlap 3)", "3 (early-expiry 3), and 3 other", "median 2s, worst 9s, of 3"} {
 		require.Contains(t, s.String(), want)
 	}
-	require.True(t, s.Entered(check.LongTTL))
-	require.False(t, s.Entered(check.NoGrace))
+	require.True(t, s.Entered(check.EarlyExpiry))
+	require.False(t, s.Entered(check.ForgottenTick))
 }

@@ -14,7 +14,7 @@ import (
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
-const ms = time.Millisecond
+const ms, horizon = time.Millisecond, 10 * time.Second
 
 type (
 	hold  = history.Hold
@@ -48,10 +48,10 @@ func resumes(id string) edit           { return func(h *hold) { h.Resumes = id }
 func called(t time.Duration) edit      { return func(h *hold) { h.Called = t * ms } }
 func tick(n int64, recorded bool) edit { return func(h *hold) { h.Tick, h.Recorded = n, recorded } }
 func lost(h *hold)                     { h.Lost = "its validity ran out" }
-func firstVersion(h *hold)             { h.Client.Version = history.First }
 func shared(h *hold)                   { h.Shared = true }
 
 func broken(h history.History, invariants ...check.Invariant) (found rules) {
+	h.Horizon = horizon
 	for _, v := range check.History(&h, map[string][]check.Invariant{"load": invariants}).Violations {
 		found = append(found, v.Rule)
 	}
@@ -91,6 +91,8 @@ func TestInvariants(t *testing.T) {
 		"a tick twice":               {check.EachTickOnce(), holds{held("x", 10, 20, tick(1, true)), held("y", 30, 40, tick(1, true))}, rules{check.RanTwice}},
 		"a tick that failed, again":  {check.EachTickOnce(), holds{held("x", 10, 20, tick(1, false)), held("y", 30, 40, tick(1, true))}, nil},
 		"promised the drift too":     {one, holds{held("x", 10, 20, func(h *hold) { h.Ahead = 995 * ms })}, rules{check.Overpromise}},
+		"promised the horizon":       {one, holds{held("x", 10, 20, func(h *hold) { h.TTL, h.Ahead = time.Minute, 9890*ms })}, nil},
+		"promised beyond it":         {one, holds{held("x", 10, 20, func(h *hold) { h.TTL, h.Ahead = time.Minute, horizon })}, rules{check.Overpromise}},
 		"granted after its validity": {one, holds{held("x", 900, 901, until(0), live(0), func(h *hold) { h.FirstUntil = 100 * ms })}, rules{check.LateGrant}},
 		"a stranger in a hand-over":  {check.HandedOver(), holds{held("x", 10, 20), held("y", 30, 40), held("z", 50, 60, resumes("x"))}, rules{check.BadHandOver}},
 	} {
@@ -165,6 +167,11 @@ func TestEachLossNeedsAReason(t *testing.T) {
 	require.Equal(t, unexplained, fault(history.Fault{Span: near, Harmless: true}))
 	require.Equal(t, unexplained, fault(history.Fault{Span: near, Workers: []int{'y'}}), "another worker")
 	require.Equal(t, unexplained, fault(history.Fault{Span: near, Names: history.Names{"b": true}}), "another shard")
+	require.Equal(t, unexplained, fault(history.Fault{Span: near, Survivors: []int{'x'}}), "it had to survive")
+	require.Equal(t, rules{check.UnexplainedLoss}, broken(history.History{
+		Holds:  holds{held("x", 1000, 30_000, lost, func(h *hold) { h.TTL = time.Minute })},
+		Upsets: history.Upsets{Faults: []history.Fault{{Kind: "any", Span: near}}},
+	}), "within its TTL, but more than a horizon before")
 	require.Equal(t, unexplained, stalls(4, false, 'y'), "another worker")
 	require.Equal(t, unexplained, stalls(3, false, 'x'), "too little")
 }
@@ -202,17 +209,20 @@ func TestProgress(t *testing.T) {
 	require.Equal(t, stalled, given(held("x", 110, 150), false, "load"), "no token")
 	require.Equal(t, stalled, given(held("x", 90, 150, token(1, 110, 120)), false, "load"), "granted before")
 	require.Equal(t, stalled, given(held("x", 110, 300, token(1, 110, 210)), false, "load"), "token too late")
-	require.Equal(t, stalled, given(held("x", 110, 300, token(1, 110, 120), firstVersion), false, "load"))
 }
 
 func TestLeftovers(t *testing.T) {
 	left := func(k history.Key) rules {
-		return broken(history.History{Holds: holds{held("x", 1, 2)}, Keys: []history.Key{k}})
+		return broken(history.History{Lives: map[string]time.Duration{"a": time.Second, "forced{1}": horizon}, Keys: []history.Key{k}})
 	}
 	const mark = "a{a}:fence~redlock"
 	require.Empty(t, left(history.Key{Name: "a", Life: 900 * ms}))
 	require.Empty(t, left(history.Key{Name: mark, Life: time.Minute, Idle: time.Second}))
+	require.Empty(t, left(history.Key{Name: "forced{1}", Life: 9 * time.Second}))
+	require.Empty(t, left(history.Key{Name: "{0}.reign~redlock", Life: 24 * time.Hour}))
 	for _, k := range []history.Key{
+		{Name: "forced{1}", Life: 11 * time.Second},
+		{Name: "{0}.reign~redlock", Life: -1},
 		{Name: "a", Life: 700 * ms, Idle: time.Second},
 		{Name: "a", Life: 2 * time.Second},
 		{Name: "a{a}:holders~redlock", Life: 700 * ms, Idle: time.Second},

@@ -12,7 +12,7 @@ import (
 const (
 	// sideKeyLife bounds the keys that are meant to outlast a TTL, such as a fencing mark.
 	sideKeyLife = 90 * time.Second
-	// recordLife bounds a job's ticks and history, and the date of a promotion.
+	// recordLife bounds a job's ticks and history, and a server's sighting.
 	recordLife = 40 * 24 * time.Hour
 	// turnLife is how long a lock's key may be reserved for a waiter, whatever the TTL.
 	turnLife = 1500 * time.Millisecond
@@ -20,7 +20,7 @@ const (
 	groupSlack = 2 * time.Millisecond
 )
 
-var record = regexp.MustCompile(`(ticks|runs|promotion|epoch)~redlock$`)
+var record = regexp.MustCompile(`(ticks|runs|reign|reign-acks)~redlock$`)
 
 // isLockKey reports whether k is a lock or its list of holders, and not a waiting
 // line or a fencing mark.
@@ -30,14 +30,8 @@ func isLockKey(k history.Key) bool {
 
 // leftovers finds keys that will outlive their purpose, or that someone has gone on renewing.
 func leftovers(h *history.History) (found []Violation) {
-	ttls := map[string]time.Duration{}
-	for _, hold := range h.Holds {
-		for _, name := range hold.Names {
-			ttls[name] = max(ttls[name], hold.TTL)
-		}
-	}
 	for _, k := range h.Keys {
-		if most := longestLife(k, ttls); k.Life < 0 || k.Life > most {
+		if most := longestLife(k, h.Lives); k.Life < 0 || k.Life > most {
 			found = append(found, Violation{
 				Rule: Leftover, Span: instant(h.Length),
 				Text: fmt.Sprintf("%q on server %d has %v to live, and should have at most %v", k.Name, k.Server, k.Life, most),
@@ -47,9 +41,12 @@ func leftovers(h *history.History) (found []Violation) {
 	return found
 }
 
-func longestLife(k history.Key, ttls map[string]time.Duration) time.Duration {
-	name, _, _ := strings.Cut(k.Name, "{")
-	ttl, known := ttls[name]
+func longestLife(k history.Key, lives map[string]time.Duration) time.Duration {
+	ttl, known := lives[k.Name]
+	if !known {
+		name, _, _ := strings.Cut(k.Name, "{")
+		ttl, known = lives[name]
+	}
 	switch {
 	case record.MatchString(k.Name):
 		return recordLife

@@ -12,7 +12,7 @@ import (
 const Starved = "starved machine"
 
 // explainLosses requires a reason for each lock that was lost. A loss follows from what
-// happened since the last renewal was sent, so only the TTL before it is searched.
+// happened since the last renewal was sent, so only one validity before it is searched.
 func explainLosses(h *history.History) (counts map[string]int, unexplained []Violation) {
 	counts = map[string]int{}
 	for _, hold := range h.Holds {
@@ -20,7 +20,7 @@ func explainLosses(h *history.History) (counts map[string]int, unexplained []Vio
 			continue
 		}
 		at := max(hold.ValidTo(), hold.Granted)
-		reason := reasonForLoss(&h.Upsets, hold, history.Span{From: at - hold.TTL, To: at})
+		reason := reasonForLoss(&h.Upsets, hold, history.Span{From: at - reliance(h, hold), To: at})
 		if reason != "" {
 			counts[reason]++
 			continue
@@ -37,7 +37,8 @@ func explainLosses(h *history.History) (counts map[string]int, unexplained []Vio
 func reasonForLoss(u *history.Upsets, hold history.Hold, window history.Span) string {
 	for _, f := range slices.Backward(u.Faults) {
 		hit := f.Workers == nil || slices.Contains(f.Workers, hold.Client.Worker)
-		// Only today's clients keep the shards of a Cluster apart.
+		hit = hit && !slices.Contains(f.Survivors, hold.Client.Worker)
+		// Only this library keeps the shards of a Cluster apart.
 		hit = hit && (f.Names.Has(hold.Names...) || hold.Client.Version != history.Today)
 		if hit && !f.Harmless && f.Meets(window) {
 			return f.Kind

@@ -14,7 +14,7 @@ const (
 	unseenDelay = 400 * time.Millisecond
 )
 
-// promises finds holders that were promised more than a TTL less drift, were given a lock that
+// promises finds holders that were promised more than they may rely on, were given a lock that
 // had already run out, or were not told when their validity ended.
 func promises(h *history.History) (found []Violation) {
 	for _, hold := range h.Holds {
@@ -31,20 +31,29 @@ func promises(h *history.History) (found []Violation) {
 				Text: fmt.Sprintf("%s was granted %v after its validity", hold.ID, late.To-late.From),
 			})
 		}
-		if most := hold.TTL - drift(hold); hold.Ahead > most+clockNoise {
+		if most := longestPromise(h, hold); hold.Ahead > most+clockNoise {
 			found = append(found, Violation{
 				Rule: Overpromise, Span: instant(hold.Granted), Holds: involving(hold),
-				Text: fmt.Sprintf("%s was promised %v, and its TTL less drift is %v", hold.ID, hold.Ahead, most),
+				Text: fmt.Sprintf("%s was promised %v, and may rely on only %v", hold.ID, hold.Ahead, most),
 			})
 		}
 	}
 	return found
 }
 
-// drift is the margin that a hold's library says it leaves.
-func drift(h history.Hold) time.Duration {
-	if h.Client.Version == history.Redsync {
-		return h.TTL / 100
+// reliance is for how long a hold may rely on a server's yes. redsync has no horizon.
+func reliance(h *history.History, hold history.Hold) time.Duration {
+	if hold.Client.Version == history.Redsync {
+		return hold.TTL
 	}
-	return h.TTL/100 + 2*time.Millisecond
+	return min(hold.TTL, h.Horizon)
+}
+
+// longestPromise is that, less the margin for drift that the hold's library says it leaves.
+func longestPromise(h *history.History, hold history.Hold) time.Duration {
+	most := reliance(h, hold) * 99 / 100
+	if hold.Client.Version == history.Redsync {
+		return most
+	}
+	return most - 2*time.Millisecond
 }

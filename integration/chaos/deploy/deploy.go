@@ -1,5 +1,5 @@
-// Package deploy arranges the servers of a chaos run as independent masters, a
-// Sentinel group or a Cluster. The last two need containers, and Redis 7.0 or later.
+// Package deploy arranges the servers of a chaos run as independent masters, one server, a group
+// behind an address, a Sentinel group or a Cluster. The last three need containers, and Redis 7.0 or later.
 package deploy
 
 import (
@@ -17,9 +17,17 @@ type Kind string
 // The kinds.
 const (
 	Masters  Kind = "masters"  // five independent servers
+	Single   Kind = "single"   // one server behind an address, and a spare
+	Endpoint Kind = "endpoint" // a primary and two replicas behind an address
 	Sentinel Kind = "sentinel" // a primary, two replicas and three Sentinels
 	Cluster  Kind = "cluster"  // three shards with one replica each
 )
+
+// Replicated reports whether its primaries have replicas. Such a kind needs containers.
+func (k Kind) Replicated() bool { return k != Masters && k != Single }
+
+// HasAddress reports whether clients know only one address, which can move.
+func (k Kind) HasAddress() bool { return k == Single || k == Endpoint }
 
 // Deployment is a set of running servers.
 type Deployment struct {
@@ -56,13 +64,17 @@ func Start(ctx context.Context, backend nodes.Backend, kind Kind) (*Deployment, 
 	var err error
 	switch kind {
 	case Masters:
-		err = d.startMasters(ctx, backend)
+		err = d.startMasters(ctx, backend, masterCount, 0)
+	case Single:
+		err = d.startMasters(ctx, backend, 1, 1)
+	case Endpoint:
+		err = d.startEndpoint(ctx, backend)
 	case Sentinel:
 		err = d.startGroup(ctx, backend)
 	case Cluster:
 		err = d.startCluster(ctx, backend)
 	default:
-		err = fmt.Errorf("the kinds are %s, %s and %s", Masters, Sentinel, Cluster)
+		err = fmt.Errorf("the kinds are %v", []Kind{Masters, Single, Endpoint, Sentinel, Cluster})
 	}
 	if err == nil {
 		err = d.Settle(ctx)

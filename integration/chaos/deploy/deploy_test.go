@@ -17,12 +17,12 @@ func TestMain(m *testing.M) {
 	rig.Main(m)
 }
 
-func TestProcessesRunOnlyMasters(t *testing.T) {
+func TestProcessesRunNoReplicas(t *testing.T) {
 	d, err := Start(t.Context(), nodes.Processes{}, Masters)
 	require.NoError(t, err)
 	require.Len(t, d.Servers, 5)
 	require.NoError(t, d.Close())
-	for _, kind := range []Kind{Sentinel, Cluster} {
+	for _, kind := range []Kind{Endpoint, Sentinel, Cluster} {
 		_, err := Start(t.Context(), nodes.Processes{}, kind)
 		require.ErrorContains(t, err, "needs containers")
 	}

@@ -9,17 +9,17 @@ import (
 
 const masterCount = 5
 
-// masters is the layout of independent servers.
-type masters struct{}
+// masters is the layout of independent servers. Any beyond the count are spares.
+type masters struct{ count int }
 
-func (d *Deployment) startMasters(ctx context.Context, backend nodes.Backend) (err error) {
-	d.layout = masters{}
-	d.Servers, err = startServers(masterCount, func() (*nodes.Server, error) { return nodes.NewServer(ctx, backend) })
+func (d *Deployment) startMasters(ctx context.Context, backend nodes.Backend, count, spares int) (err error) {
+	d.layout = masters{count}
+	d.Servers, err = startServers(count+spares, func() (*nodes.Server, error) { return nodes.NewServer(ctx, backend) })
 	return err
 }
 
-func (masters) shards(context.Context) ([]Shard, error) {
-	shards := make([]Shard, masterCount)
+func (m masters) shards(context.Context) ([]Shard, error) {
+	shards := make([]Shard, m.count)
 	for i := range shards {
 		shards[i].Primary = i
 	}

@@ -78,3 +78,17 @@ func hostPort(s *nodes.Server) (host, port string) {
 	host, port, _ = strings.Cut(s.Announced(), ":")
 	return host, port
 }
+
+// startReplicated starts a primary, which is server 0, and its replicas.
+func (d *Deployment) startReplicated(ctx context.Context, backend nodes.Backend, settings string) (err error) {
+	if err := d.openNetwork(ctx, backend); err != nil {
+		return err
+	}
+	d.Servers, err = startServers(groupSize, func() (*nodes.Server, error) {
+		return d.network.NewServer(ctx, nodes.GroupMember, replicationSettings+settings)
+	})
+	if err != nil {
+		return err
+	}
+	return together(groupSize-1, func(i int) error { return d.Servers[i+1].ReplicaOf(ctx, d.Servers[0]) })
+}

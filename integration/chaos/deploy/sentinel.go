@@ -34,21 +34,9 @@ var sentinelPace = []any{
 // group is the layout of a primary and its replicas, watched by Sentinels.
 type group struct{ servers, sentinels []*nodes.Server }
 
-func (d *Deployment) startGroup(ctx context.Context, backend nodes.Backend) error {
-	if err := d.openNetwork(ctx, backend); err != nil {
+func (d *Deployment) startGroup(ctx context.Context, backend nodes.Backend) (err error) {
+	if err := d.startReplicated(ctx, backend, ""); err != nil {
 		return err
-	}
-	var err error
-	d.Servers, err = startServers(groupSize, func() (*nodes.Server, error) {
-		return d.network.NewServer(ctx, nodes.GroupMember, replicationSettings)
-	})
-	if err != nil {
-		return err
-	}
-	for _, replica := range d.Servers[1:] {
-		if err := replica.ReplicaOf(ctx, d.Servers[0]); err != nil {
-			return err
-		}
 	}
 	// An election that fails is held again after twice the failover-timeout.
 	host, port := hostPort(d.Servers[0])

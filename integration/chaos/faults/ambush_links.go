@@ -14,10 +14,10 @@ func (s *scene) slowReplies() {
 	s.prepare(3 * time.Second)
 	holder, rival := s.invite(nil), s.invite(nil)
 	unlocked, stranded, lasting := s.names[:2], s.names[2:5], s.names[5:]
-	// A lock whose renewal is far off, which must not delay the others' timer. It may be refused, for youth.
+	// A lock whose renewal is far off, which must not delay the others' timer.
 	s.tell(holder, worker.Order{Names: lasting, TTL: time.Minute, Work: throughout, Once: true, NoToken: true})
 	s.gets(holder, lasting, 200*time.Millisecond)
-	s.link(holder, network.Condition{ReplyLatency: 300 * time.Millisecond}, upTo(len(s.Servers))...)
+	s.link(holder, network.Condition{ReplyLatency: min(300*time.Millisecond, s.Horizon()*3/100)}, upTo(len(s.Servers))...)
 
 	s.tell(holder, worker.Order{Names: unlocked, TTL: s.ttl, Work: 300 * time.Millisecond, NoToken: true})
 	s.require(holder, unlocked)

@@ -1,14 +1,13 @@
 package faults
 
 import (
-	"strings"
 	"time"
 
 	"github.com/goredlock/go-redlock/integration/chaos/network"
 	"github.com/goredlock/go-redlock/integration/chaos/worker"
 )
 
-// Ambushes on five independent masters, called a to e. None may give a second holder.
+// Ambushes on five independent masters, called a to e.
 
 func (s *scene) five() (a, b, c, d, e int) {
 	return s.order[0], s.order[1], s.order[2], s.order[3], s.order[4]
@@ -22,80 +21,53 @@ func (s *scene) restart(servers ...int) {
 // restartAfterWin restarts the one node that a bare majority shares with its rivals'.
 func (s *scene) restartAfterWin() {
 	a, b, c, d, e := s.five()
-	s.prepare(5 * time.Second)
+	s.prepare(s.Horizon())
 	holder, running := s.invite([]int{d, e}), s.invite([]int{a, b})
 	s.win(holder, s.names)
 	s.cut(holder, c)
 	s.restart(c)
-	s.pursue(running, s.names)
-	s.pursue(s.invite([]int{a, b}), s.names)
-	s.pursue(s.inviteFirstVersion([]int{a, b}), s.names)
-	s.sleep(3 * time.Second)
+	s.contest(s.names, running, s.invite([]int{a, b}))
 }
 
-// restartMajority restarts three nodes under a holder that cannot reclaim there. A rival that saw
-// them restart must keep their grace, and a new one must heed the two that remember.
+// restartMajority restarts three nodes under a holder that cannot reclaim there. One rival saw
+// them restart, and the other is new.
 func (s *scene) restartMajority() {
 	a, b, c, d, e := s.five()
-	s.prepare(5 * time.Second)
+	s.prepare(s.Horizon())
 	holder, running := s.invite(nil), s.invite([]int{a, b})
 	s.win(holder, s.names)
 	s.sleep(100 * time.Millisecond) // for the two slowest votes
 	s.cut(holder, c, d, e)
 	s.restart(c, d, e)
-	s.noteKept(3, a, b)
-	s.pursue(running, s.names)
-	s.pursue(s.invite(nil), s.names)
-	s.pursue(s.inviteFirstVersion(nil), s.names)
-	s.sleep(2 * time.Second)
-}
-
-// noteKept adds to the latest lapses who has the scene's names on some other servers.
-func (s *scene) noteKept(lapses int, servers ...int) {
-	kept := map[int]map[string]string{}
-	for _, server := range servers {
-		s.do(func() error {
-			values, err := s.Servers[server].Values(s.ctx)
-			kept[server] = map[string]string{}
-			for _, name := range s.names {
-				kept[server][name] = values[name][strings.LastIndex(values[name], ":")+1:] // the label
-			}
-			return err
-		})
-	}
-	for i := len(s.Lapses) - lapses; s.err == nil && i < len(s.Lapses); i++ {
-		s.Lapses[i].Kept = kept
-	}
+	s.contest(s.names, running, s.invite(nil))
 }
 
 // restartUnseen makes a majority young, of which the rival sees only one restart.
 func (s *scene) restartUnseen() {
 	a, b, c, d, e := s.five()
-	s.prepare(5 * time.Second)
+	s.prepare(s.Horizon())
 	holder := s.invite([]int{a, e})
 	s.win(holder, s.names)
 	s.cut(holder, c, d)
 	s.restart(d, e)
 	rival := s.invite([]int{b})
 	s.restart(c)
-	s.pursue(rival, s.names)
-	s.sleep(1500 * time.Millisecond)
+	s.contest(s.names, rival)
 }
 
-// restartHalf restarts two nodes of a set of four, which is not enough to look like a new set.
+// restartHalf restarts two nodes of a set of four, which leaves neither half a majority.
 func (s *scene) restartHalf() {
 	a, b, c, d, _ := s.five()
 	four := func(config *worker.Config) {
 		all := config.Masters
 		config.Masters, config.Client.Nodes = []string{all[a], all[b], all[c], all[d]}, []int{a, b, c, d}
 	}
-	s.prepare(5 * time.Second)
+	s.prepare(s.Horizon())
 	holder := s.invite([]int{d}, four)
 	s.win(holder, s.names)
 	s.cut(holder, b, c)
 	s.restart(b, c)
-	s.pursue(s.invite([]int{a}, four), s.names)
-	s.sleep(1500 * time.Millisecond)
+	s.contest(s.names, s.invite([]int{a}, four))
 }
 
 // patient lets a round stay open while a request is held up.
@@ -132,10 +104,8 @@ func (s *scene) forgottenVote() {
 func (s *scene) healOverVote() {
 	const rivalTTL = 6 * time.Second
 	_, _, c, d, e := s.five()
-	mixed := func(config *worker.Config) { config.LongestTTL = rivalTTL }
-	s.prepare(rivalTTL)
-	s.ttl = time.Second
-	holder, rival := s.invite([]int{d, e}, patient, mixed), s.invite(nil, patient, mixed)
+	s.prepare(time.Second)
+	holder, rival := s.invite([]int{d, e}, patient), s.invite(nil, patient)
 	s.win(holder, s.names)
 	s.leaveRoundOpen(rival, rivalTTL, c)
 	s.mend(holder, d, e)
@@ -151,10 +121,9 @@ func (s *scene) healOverVote() {
 // before the other votes come. The key that it puts back must last as long as that renewal promises.
 func (s *scene) reclaimMidRenewal() {
 	a, b, c, d, e := s.five()
-	s.prepare(15 * time.Second) // above the cap, so that the grace does not outlast the holder
+	s.prepare(s.Horizon())
 	holder, rival := s.invite([]int{d, e}, patient), s.invite([]int{b, c})
 	s.win(holder, s.names)
-	won := s.Clock.Now()
 	s.sleep(s.ttl/3 - 300*time.Millisecond)
 	s.link(holder, network.Condition{Cut: true}, b, c)
 	s.sleep(500 * time.Millisecond)
@@ -166,19 +135,22 @@ func (s *scene) reclaimMidRenewal() {
 		}
 	}
 	s.cut(holder, a) // before it hears of the reclaim, which it would follow with a renewal
-	s.noteKept(3, a)
 	s.mend(holder, b, c)
 	s.pursue(rival, s.names)
-	s.sleep(won + s.ttl*5/4 - s.Clock.Now())
+	s.gets(rival, s.names, s.pause()+time.Second)
+	s.sleep(500 * time.Millisecond)
 }
 
 // alias leads two of a rival's addresses to one server, which with one more would be a majority.
 func (s *scene) alias() {
 	a, b, c, d, e := s.five()
 	s.prepare(time.Second)
-	holder, rival := s.invite([]int{a, c}), s.invite([]int{d, e})
+	twice := func(config *worker.Config) {
+		s.Mesh.Point(config.Client.Worker, a)
+		config.Masters[b] = s.Mesh.Address(config.Client.Worker)
+	}
+	holder, rival := s.invite([]int{a, c}), s.invite([]int{d, e}, twice)
 	s.win(holder, s.names)
-	s.redirect(rival, b, a)
 	s.pursue(rival, s.names)
 	s.sleep(1500 * time.Millisecond)
 }

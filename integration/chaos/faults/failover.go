@@ -51,9 +51,7 @@ func (t *Target) strikeShard(ctx context.Context, f schedule.Fault, in *Injected
 	case schedule.RestartPrimary:
 		return t.restartPrimary(ctx, shard)
 	case schedule.Failover:
-		successor, err := t.Failover(ctx, shard)
-		t.notePromotion(from, shard, successor, true)
-		return err
+		return t.failOver(ctx, from, shard, true)
 	case schedule.KillPrimary:
 		in.Heal, err = func() error { return primary.Start(ctx) }, primary.Kill(ctx)
 	default:
@@ -76,8 +74,19 @@ func (t *Target) restartPrimary(ctx context.Context, shard deploy.Shard) error {
 	return err
 }
 
+// failOver asks for a failover, and moves the address at once.
+func (t *Target) failOver(ctx context.Context, from history.Time, shard deploy.Shard, oldPrimaryLives bool) error {
+	successor, err := t.Failover(ctx, shard)
+	t.moveAddress(successor)
+	t.notePromotion(from, shard, successor, oldPrimaryLives)
+	return err
+}
+
 // awaitPromotion follows a fault that began to keep a primary from its replicas at from.
 func (t *Target) awaitPromotion(ctx context.Context, from history.Time, shard deploy.Shard, oldPrimaryLives bool) error {
+	if t.Kind == deploy.Endpoint { // nobody else watches it
+		return t.failOver(ctx, from, shard, oldPrimaryLives)
+	}
 	successor, err := t.AwaitSuccessor(ctx, shard)
 	t.notePromotion(from, shard, successor, oldPrimaryLives)
 	return err
@@ -93,7 +102,7 @@ func (t *Target) notePromotion(from history.Time, shard deploy.Shard, successor 
 
 // Settle waits until the deployment is whole again. It returns any failover that no fault asked for.
 func (t *Target) Settle(ctx context.Context) (unplanned []history.Fault, _ error) {
-	if t.Kind == deploy.Masters {
+	if !t.Kind.Replicated() {
 		return nil, nil
 	}
 	if err := t.Deployment.Settle(ctx); err != nil {

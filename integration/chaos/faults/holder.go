@@ -25,7 +25,7 @@ func (t *Target) strikeHolder(ctx context.Context, kind schedule.Kind, in *Injec
 	}
 	victim.Kill()
 	in.Heal = func() error {
-		successor, err := t.StartWorker(ctx, row, hold.Client.Version, nil)
+		successor, err := t.StartWorker(ctx, row, nil)
 		if err == nil {
 			t.Workers[row] = successor
 		}
@@ -34,13 +34,13 @@ func (t *Target) strikeHolder(ctx context.Context, kind schedule.Kind, in *Injec
 	return nil
 }
 
-// awaitHolder returns a long hold, of the version on trial, that has just got its token.
+// awaitHolder returns a long hold that has just got its token.
 func (t *Target) awaitHolder(ctx context.Context) (history.Hold, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, Patience, errors.New("nobody holds the long lock"))
+	ctx, cancel := context.WithTimeoutCause(ctx, Patience+t.pause(), errors.New("nobody holds the long lock"))
 	defer cancel()
 	for mark := t.Recorder.Mark(); ; {
 		held := t.Recorder.Since(mark, func(h *history.Hold) bool {
-			return h.Workload == workload.Long && h.Ready != 0 && h.Ended == 0 && h.Client.Version == t.Version
+			return h.Workload == workload.Long && h.Ready != 0 && h.Ended == 0
 		})
 		if len(held) > 0 {
 			return held[0], nil

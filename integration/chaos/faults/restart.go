@@ -15,10 +15,7 @@ const rollEvery = 300 * time.Millisecond
 
 // noteLapse records a lapse that ends now.
 func (t *Target) noteLapse(cause history.Cause, from history.Time, server int, names history.Names) {
-	t.Lapses = append(t.Lapses, history.Lapse{
-		Span: history.Span{From: from, To: t.Clock.Now()}, Cause: cause, Server: server, Names: names,
-		Moved: map[string]history.Time{},
-	})
+	t.Lapses = append(t.Lapses, history.Lapse{Span: history.Span{From: from, To: t.Clock.Now()}, Cause: cause, Server: server, Names: names})
 }
 
 func (t *Target) takeDown(ctx context.Context, f schedule.Fault, in *Injected) error {
@@ -33,7 +30,7 @@ func (t *Target) takeDown(ctx context.Context, f schedule.Fault, in *Injected) e
 	return t.each(ctx, f.Servers, (*nodes.Server).Kill)
 }
 
-// revive starts independent masters that were killed at from.
+// revive starts servers without replicas that were killed at from.
 func (t *Target) revive(ctx context.Context, from history.Time, servers []int) error {
 	err := t.each(ctx, servers, (*nodes.Server).Start)
 	for _, server := range servers {
@@ -42,7 +39,7 @@ func (t *Target) revive(ctx context.Context, from history.Time, servers []int) e
 	return err
 }
 
-// restart restarts independent masters at once, while their keys are still valid.
+// restart restarts servers without replicas at once, while their keys are still valid.
 func (t *Target) restart(ctx context.Context, servers ...int) error {
 	from := t.Clock.Now()
 	if err := t.each(ctx, servers, (*nodes.Server).Kill); err != nil {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/goredlock/go-redlock/integration/chaos/deploy"
 	"github.com/goredlock/go-redlock/integration/chaos/history"
 	"github.com/goredlock/go-redlock/integration/chaos/network"
 	"github.com/goredlock/go-redlock/integration/chaos/schedule"
@@ -44,6 +45,12 @@ var ambushes = map[schedule.Kind]func(*scene){
 	schedule.FlipEndpoint:      (*scene).flipEndpoint,
 	schedule.LateReplica:       (*scene).lateReplica,
 	schedule.LongTTLReplica:    (*scene).longTTLReplica,
+	schedule.DeleteKeys:        (*scene).deleteKeys,
+	schedule.ForceRelease:      (*scene).forceRelease,
+	schedule.AboveHorizon:      (*scene).aboveHorizon,
+	schedule.Spare:             (*scene).spare,
+	schedule.LateAddress:       (*scene).lateAddress,
+	schedule.LaggingAddress:    (*scene).laggingAddress,
 	schedule.ReshardInGrace:    (*scene).reshardInGrace,
 }
 
@@ -63,6 +70,7 @@ type scene struct {
 	undo   []func() error
 	// hitsServers is set once it has done something that can cost any worker its locks.
 	hitsServers bool
+	survivors   []int // as in a history's fault
 }
 
 type guest = *worker.Process
@@ -70,11 +78,12 @@ type guest = *worker.Process
 func (t *Target) ambush(ctx context.Context, f schedule.Fault, in *Injected) error {
 	s := &scene{Target: t, ctx: ctx, order: f.Servers, began: t.Recorder.Mark()}
 	for i := range sceneNames {
-		s.names = append(s.names, fmt.Sprintf("guest{%d}-%d", t.lives, i)) // all on one shard
+		s.names = append(s.names, fmt.Sprintf("guest{%d}-%d", t.started, i)) // all on one shard
 	}
 	t.guestNames = s.names
 	ambushes[f.Kind](s)
 	err := errors.Join(s.err, s.strike())
+	in.Survivors = s.survivors
 	if !s.hitsServers {
 		for _, g := range s.guests {
 			in.Workers = append(in.Workers, g.Worker())
@@ -112,26 +121,12 @@ func (s *scene) sleep(d time.Duration) { s.do(func() error { return Sleep(s.ctx,
 // A trait changes a guest's configuration.
 type trait func(*worker.Config)
 
-func strict(c *worker.Config) { c.Client.Strict = true }
-
-// invite starts a guest of the version on trial, which cannot reach some servers.
-func (s *scene) invite(without []int, traits ...trait) guest {
-	return s.inviteAs(s.Version, without, traits...)
-}
-
-// inviteFirstVersion returns nil, which takes no orders, if that version is not in the run.
-func (s *scene) inviteFirstVersion(without []int) guest {
-	if s.Programs[history.First] == "" {
-		return nil
-	}
-	return s.inviteAs(history.First, without)
-}
-
-func (s *scene) inviteAs(version history.Version, without []int, traits ...trait) (g guest) {
+// invite starts a guest, which cannot reach some servers.
+func (s *scene) invite(without []int, traits ...trait) (g guest) {
 	s.do(func() (err error) {
 		row := schedule.Workers + len(s.guests)
 		s.setLinks(row, without, refusing)
-		g, err = s.StartWorker(s.ctx, row, version, func(c *worker.Config) {
+		g, err = s.StartWorker(s.ctx, row, func(c *worker.Config) {
 			c.Width = 0
 			for _, apply := range traits {
 				apply(c)
@@ -161,18 +156,26 @@ func (s *scene) mend(g guest, servers ...int) { s.link(g, network.Condition{}, s
 // everyServer includes the Sentinels.
 func (s *scene) everyServer() []int { return upTo(len(s.All())) }
 
-// redirect makes a guest's link to one server lead to another.
-func (s *scene) redirect(g guest, from, to int) {
-	s.do(func() error {
-		s.undo = append(s.undo, func() error { return s.Mesh.Redirect(g.Worker(), from, s.Servers[from].Addr()) })
-		return s.Mesh.Redirect(g.Worker(), from, s.Servers[to].Addr())
-	})
+// point moves one guest's address.
+func (s *scene) point(g guest, server int) {
+	if s.err == nil {
+		s.Mesh.Point(g.Worker(), server)
+	}
+}
+
+// mustSurvive makes a violation of any loss by a guest, whose servers were away from a given time
+// until now. A longer outage than a third of the horizon may cost it its locks, and then nothing is required.
+func (s *scene) mustSurvive(g guest, awaySince history.Time) {
+	if s.err == nil && s.Clock.Now()-awaySince <= s.Horizon()/3 {
+		s.survivors = append(s.survivors, g.Worker())
+	}
 }
 
 func (s *scene) tell(g guest, o worker.Order) {
-	if g != nil {
-		s.do(func() error { return g.Order(o) })
+	for _, name := range o.Names {
+		s.Lives[name] = max(s.Lives[name], o.TTL)
 	}
+	s.do(func() error { return g.Order(o) })
 }
 
 // pursue has a guest try for names until it has them, and then keep them.
@@ -186,18 +189,45 @@ func (s *scene) win(g guest, names []string) {
 	s.require(g, names)
 }
 
-func (s *scene) require(g guest, names []string) {
-	if !s.gets(g, names, Patience) && s.err == nil {
-		s.err = fmt.Errorf("%s did not get %v in %v, with nothing in its way", g.Config.Client.ID, names, Patience)
+// challenge is pursue with the shortest TTL on every other name. A rival cannot tell from its own
+// TTL for how long a holder relies on a server.
+func (s *scene) challenge(g guest, names []string) {
+	for i, name := range names {
+		s.tell(g, worker.Order{Names: []string{name}, TTL: []time.Duration{s.ttl, workload.TTL}[i%2], Work: throughout})
 	}
 }
 
-// gets waits until a guest has had all of some names, and reports whether it did in time.
-func (s *scene) gets(g guest, names []string, within time.Duration) bool {
-	for end := time.Now().Add(within); s.err == nil && time.Now().Before(end); s.sleep(5 * time.Millisecond) {
-		had := s.Recorder.Since(s.began, func(h *history.Hold) bool {
-			return h.Workload == workload.Guest && h.Client.ID == g.Config.Client.ID && h.Ready != 0 && slices.Contains(names, h.Names[0])
-		})
+// contest sets rivals on names whose holder is cut off. It returns once they have had them all.
+func (s *scene) contest(names []string, rivals ...guest) {
+	for _, g := range rivals {
+		s.challenge(g, names)
+	}
+	s.requireOfAny(rivals, names)
+	s.sleep(500 * time.Millisecond)
+}
+
+func (s *scene) require(g guest, names []string) { s.requireOfAny([]guest{g}, names) }
+
+func (s *scene) requireOfAny(guests []guest, names []string) {
+	if patience := Patience + s.pause(); !s.anyGets(guests, names, patience) && s.err == nil {
+		s.err = fmt.Errorf("%s did not get %v in %v", guests[0].Config.Client.ID, names, patience)
+	}
+}
+
+// gets waits until a guest has had all of some names, or the time is up.
+func (s *scene) gets(g guest, names []string, within time.Duration) {
+	s.anyGets([]guest{g}, names, within)
+}
+
+// anyGets is gets for several guests between them, and reports whether they did in time.
+func (s *scene) anyGets(guests []guest, names []string, within time.Duration) bool {
+	for end := time.Now().Add(within); s.err == nil && time.Now().Before(end); s.sleep(10 * time.Millisecond) {
+		had := map[string]bool{}
+		for _, h := range s.Recorder.Since(s.began, func(h *history.Hold) bool { return h.Workload == workload.Guest && h.Ready != 0 }) {
+			if slices.Contains(names, h.Names[0]) && slices.ContainsFunc(guests, func(g guest) bool { return g.Worker() == h.Client.Worker }) {
+				had[h.Names[0]] = true
+			}
+		}
 		if len(had) == len(names) {
 			return true
 		}
@@ -205,15 +235,24 @@ func (s *scene) gets(g guest, names []string, within time.Duration) bool {
 	return false
 }
 
-// prepare sets the guests' TTL, and waits until no server is young for it. Any second
-// holder is then the ambush's own doing.
+// prepare sets the guests' TTL, and waits until every independent master is past its grace. Any second
+// holder is then the ambush's own doing. A deployment of one node has shown as much by recovering.
 func (s *scene) prepare(ttl time.Duration) {
 	s.ttl = ttl
-	var latest history.Time
-	for _, l := range s.Lapses {
-		if l.Cause != history.Expiry {
-			latest = max(latest, l.To)
-		}
+	if s.Kind == deploy.Masters {
+		s.sleep(s.PausedUntil() - s.Clock.Now())
 	}
-	s.sleep(latest + ttl + ttl/50 + 2*time.Second - s.Clock.Now())
+}
+
+// configure changes a server's setting until the scene ends.
+func (s *scene) configure(server int, name, value string) {
+	s.do(func() error {
+		admin := s.Servers[server].Admin()
+		before, err := admin.ConfigGet(s.ctx, name).Result()
+		if err != nil {
+			return err
+		}
+		s.undo = append(s.undo, func() error { return admin.ConfigSet(s.ctx, name, before[name]).Err() })
+		return admin.ConfigSet(s.ctx, name, value).Err()
+	})
 }

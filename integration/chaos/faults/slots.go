@@ -19,7 +19,6 @@ const (
 	movedAtOnce = 6
 	// halfMovedFor is more than a TTL.
 	halfMovedFor = workload.TTL * 5 / 4
-	longestGrace = 12 * time.Second
 )
 
 func slotOf(name string) int {
@@ -35,7 +34,7 @@ func (t *Target) namesOn(shard deploy.Shard) history.Names {
 		return nil
 	}
 	names := history.Names{}
-	for _, name := range append(workload.EveryName(t.Config.Width), t.guestNames...) {
+	for _, name := range slices.AppendSeq(slices.Clone(t.guestNames), maps.Keys(workload.LongestTTLs(t.Config.Width))) {
 		if shard.Owns(slotOf(name)) {
 			names[name] = true
 		}
@@ -64,11 +63,6 @@ func (t *Target) move(ctx context.Context, names []string, to int, linger time.D
 	var slots []int
 	for _, name := range names {
 		slots = append(slots, slotOf(name))
-		for _, l := range t.Lapses {
-			if now := t.Clock.Now(); l.Cause != history.Expiry && l.Names.Has(name) && now < l.To+longestGrace && l.Moved[name] == 0 {
-				l.Moved[name] = now
-			}
-		}
 	}
 	slices.Sort(slots)
 	return t.MoveSlots(ctx, slices.Compact(slots), to, linger)

@@ -33,9 +33,8 @@ type Target struct {
 	Recorder *history.Recorder
 	Workers  []*worker.Process
 
-	// Programs has a client program for each version that may take part. Version is the one on trial.
-	Programs map[history.Version]string
-	Version  history.Version
+	// Program is what the workers run.
+	Program string
 	// Config is what all workers have in common.
 	Config worker.Config
 	// Fail ends the run.
@@ -43,8 +42,10 @@ type Target struct {
 
 	Lapses []history.Lapse
 	Cuts   []history.Cut
+	// Lives is as in a history.
+	Lives map[string]time.Duration
 
-	lives      int // workers started so far
+	started    int // workers so far
 	guestNames []string
 	failovers  failovers
 	cutSince   map[[2]int]history.Time // by worker and server
@@ -54,13 +55,10 @@ type Target struct {
 func (t *Target) All() []*nodes.Server { return slices.Concat(t.Servers, t.Sentinels) }
 
 // StartWorker starts a process on a row of links. edit, if not nil, changes its configuration.
-func (t *Target) StartWorker(ctx context.Context, row int, version history.Version, edit func(*worker.Config)) (*worker.Process, error) {
-	t.lives++
+func (t *Target) StartWorker(ctx context.Context, row int, edit func(*worker.Config)) (*worker.Process, error) {
+	t.started++
 	config, links := t.Config, t.Mesh.Addrs(row)
-	config.Client.ID, config.Client.Worker, config.Client.Version = fmt.Sprintf("w%d.%d", row, t.lives), row, version
-	if version != t.Version {
-		config.Client.ID += "-" + string(version)
-	}
+	config.Client.ID, config.Client.Worker = fmt.Sprintf("w%d.%d", row, t.started), row
 	config.Links = map[string]string{}
 	for i, server := range t.All() {
 		config.Links[server.Announced()] = links[i]
@@ -68,8 +66,11 @@ func (t *Target) StartWorker(ctx context.Context, row int, version history.Versi
 	switch t.Kind {
 	case deploy.Masters:
 		config.Masters, config.Client.Nodes = links, upTo(len(links))
+	case deploy.Single, deploy.Endpoint:
+		config.Masters = []string{t.Mesh.Address(row)}
 	case deploy.Sentinel:
-		config.Sentinels, config.GroupName = announced(t.Sentinels), deploy.GroupName
+		t.Mesh.Translate(row, upTo(len(links))[len(t.Servers):], config.Links)
+		config.Sentinels, config.GroupName = links[len(t.Servers):], deploy.GroupName
 	case deploy.Cluster:
 		config.Cluster = announced(t.Servers)
 	}
@@ -78,7 +79,7 @@ func (t *Target) StartWorker(ctx context.Context, row int, version history.Versi
 	}
 	ctx, cancel := context.WithTimeout(ctx, Patience)
 	defer cancel()
-	return worker.Start(ctx, t.Programs[version], config, t.Recorder, t.Fail)
+	return worker.Start(ctx, t.Program, config, t.Recorder, t.Fail)
 }
 
 func announced(servers []*nodes.Server) (addrs []string) {
@@ -104,6 +105,13 @@ func (t *Target) setLinks(row int, servers []int, c network.Condition) {
 		if c.Blocks() {
 			t.cutSince[link] = began
 		}
+	}
+}
+
+// moveAddress leads the new connections of all workers but some to a server.
+func (t *Target) moveAddress(server int, lagging ...int) {
+	for _, row := range except(upTo(Rows), lagging...) {
+		t.Mesh.Point(row, server)
 	}
 }
 

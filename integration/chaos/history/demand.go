@@ -10,13 +10,12 @@ type Demand struct {
 }
 
 // Met returns the time by which each of those had both acquired a lock and got its token
-// within d, and those that never did. The first version's holds do not count, or they
-// could hide a stall of today's.
+// within d, and those that never did.
 func (d Demand) Met(holds []Hold) (at Time, idle []string) {
 	first := map[string]Time{}
 	for i := range holds {
 		h := &holds[i]
-		if h.Ready == 0 || h.Granted < d.From || h.Ready > d.To || h.Client.Version == First {
+		if h.Ready == 0 || h.Granted < d.From || h.Ready > d.To {
 			continue
 		}
 		if known, ok := first[h.Workload]; !ok || h.Ready < known {

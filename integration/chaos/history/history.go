@@ -32,7 +32,6 @@ type Version string
 // The versions.
 const (
 	Today   Version = "today"
-	First   Version = "first" // of this library: commit e123839
 	Redsync Version = "redsync"
 )
 
@@ -41,9 +40,7 @@ type Client struct {
 	ID      string
 	Worker  int // which links it uses; its successors have the same
 	Version Version
-	Born    Time  // by then it had met every server that it could reach
 	Nodes   []int // the independent masters that it lists, if the deployment has any
-	Strict  bool  // it has RestartStrict
 	Acks    int
 }
 
@@ -112,9 +109,13 @@ type History struct {
 	Backend    string
 	Deployment string
 	Length     Time
-	Holds      []Hold  // in the order of their grants
-	Writes     []Write // in the resource's order
-	Demands    []Demand
-	Keys       []Key
+	// Horizon is the longest that a holder may rely on a server.
+	Horizon time.Duration
+	// Lives has, by name, the longest life that anyone asked for its key.
+	Lives   map[string]time.Duration
+	Holds   []Hold  // in the order of their grants
+	Writes  []Write // in the resource's order
+	Demands []Demand
+	Keys    []Key
 	Upsets
 }

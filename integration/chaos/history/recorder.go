@@ -4,17 +4,21 @@ import (
 	"cmp"
 	"slices"
 	"sync"
+	"sync/atomic"
 )
 
-// Recorder collects the workers' reports. Its zero value is ready, and it is safe
-// for concurrent use.
+// Recorder collects the workers' reports. It is safe for concurrent use.
 type Recorder struct {
+	made *atomic.Int64
+
 	mu     sync.Mutex
 	holds  []Hold // in the order of their first reports
 	index  map[string]int
-	real   int // holds that are no admissions
 	stalls []Stall
 }
+
+// NewRecorder returns one that adds each hold, but no admission, to a count that others may share.
+func NewRecorder(made *atomic.Int64) *Recorder { return &Recorder{made: made, index: map[string]int{}} }
 
 // Mark is a point in the record.
 type Mark int
@@ -27,13 +31,10 @@ func (r *Recorder) Record(h Hold) {
 		r.holds[i] = h
 		return
 	}
-	if r.index == nil {
-		r.index = map[string]int{}
-	}
 	r.index[h.ID] = len(r.holds)
 	r.holds = append(r.holds, h)
 	if !h.Admission {
-		r.real++
+		r.made.Add(1)
 	}
 }
 
@@ -49,13 +50,6 @@ func (r *Recorder) Stalls() []Stall {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return slices.Clone(r.stalls)
-}
-
-// Count returns the number of holds so far, without admissions.
-func (r *Recorder) Count() int {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return r.real
 }
 
 // Mark returns the present point.

@@ -20,6 +20,8 @@ type Fault struct {
 	Harmless bool
 	Workers  []int
 	Names    Names
+	// Survivors is the workers that must keep their locks all the same.
+	Survivors []int
 }
 
 // Names is a set of locks' names. Nil is all of them.
@@ -35,8 +37,9 @@ type Cause string
 
 // The causes.
 const (
-	Expiry    Cause = "expiry"
-	Restart   Cause = "restart"
+	Expiry    Cause = "expiry"  // or deletion. It is the only one that a client cannot detect
+	Restart   Cause = "restart" // or a spare in the server's place
+	Eviction  Cause = "eviction"
 	Promotion Cause = "promotion"
 )
 
@@ -47,12 +50,8 @@ type Lapse struct {
 	Cause  Cause
 	Server int   // the one that was restarted, or promoted
 	Names  Names // those on that server
-	// Kept has, for other servers that are known to have kept a name, the ID of its holder.
-	Kept map[int]map[string]string
 	// OldPrimaryUntil is for how long the primary that was replaced may have gone on.
 	OldPrimaryUntil Time
-	// Moved has the names that went to another shard during the server's grace, and when each began to.
-	Moved map[string]Time
 }
 
 // Cut is a period in which a worker could not rely on its link to a server.

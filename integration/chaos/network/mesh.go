@@ -12,8 +12,9 @@ import (
 
 // Mesh is the links from all workers to all nodes, on loopback.
 type Mesh struct {
-	links  [][]*link // by worker, then by node
-	closed chan struct{}
+	links     [][]*link  // by worker, then by node
+	addresses []*address // by worker
+	closed    chan struct{}
 }
 
 // NewMesh starts a clear link from each of the workers to each address.
@@ -31,6 +32,12 @@ func NewMesh(workers int, addrs []string) (*Mesh, error) {
 				return nil, err
 			}
 		}
+		a, err := newAddress(m.links[w][0])
+		if err != nil {
+			m.Close()
+			return nil, err
+		}
+		m.addresses = append(m.addresses, a)
 	}
 	return m, nil
 }
@@ -64,11 +71,17 @@ func (m *Mesh) Set(worker int, nodes []int, c Condition) {
 	}
 }
 
-// Redirect makes a worker's link to a node lead to another address, as a change of DNS would.
-// The link's connections are closed.
-func (m *Mesh) Redirect(worker, node int, addr string) error {
-	proxy := m.links[worker][node].proxy
-	return proxy.Update(&toxiproxy.Proxy{Listen: proxy.Listen, Upstream: addr, Enabled: true})
+// Address returns a worker's one address that can move. At first it leads to node 0.
+func (m *Mesh) Address(worker int) string { return m.addresses[worker].listener.Addr().String() }
+
+// Point leads new connections to a worker's address over its link to a node, as a change of DNS would.
+func (m *Mesh) Point(worker, node int) { m.addresses[worker].target.Store(m.links[worker][node]) }
+
+// Translate makes some Sentinels name a worker's links to it. links has them by announced address.
+func (m *Mesh) Translate(worker int, sentinels []int, links map[string]string) {
+	for _, n := range sentinels {
+		m.links[worker][n].translated.Store(&links)
+	}
 }
 
 // Close ends every link and connection.
@@ -78,5 +91,8 @@ func (m *Mesh) Close() {
 		for _, l := range links {
 			l.proxy.Stop()
 		}
+	}
+	for _, a := range m.addresses {
+		a.close()
 	}
 }

@@ -1,6 +1,7 @@
 package network
 
 import (
+	"errors"
 	"io"
 	"net"
 	"os"
@@ -91,4 +92,31 @@ func TestOnlyRequestsAreLost(t *testing.T) {
 	require.ErrorIs(t, receive(server, moment), os.ErrDeadlineExceeded)
 	send(t, server)
 	require.NoError(t, receive(client, patience))
+}
+
+func TestAnAddressMovesForNewConnectionsOnly(t *testing.T) {
+	var listeners [2]net.Listener
+	for i := range listeners {
+		var err error
+		listeners[i], err = net.Listen("tcp", "127.0.0.1:0")
+		require.NoError(t, err)
+		t.Cleanup(func() { require.NoError(t, listeners[i].Close()) })
+	}
+	mesh, err := NewMesh(1, []string{listeners[0].Addr().String(), listeners[1].Addr().String()})
+	require.NoError(t, err)
+	t.Cleanup(mesh.Close)
+	var clients, servers [2]net.Conn
+	for i, listener := range listeners {
+		mesh.Point(0, i)
+		clients[i], err = net.Dial("tcp", mesh.Address(0))
+		require.NoError(t, err)
+		require.NoError(t, listener.(*net.TCPListener).SetDeadline(time.Now().Add(patience)))
+		servers[i], err = listener.Accept()
+		require.NoError(t, err)
+		t.Cleanup(func() { require.NoError(t, errors.Join(clients[i].Close(), servers[i].Close())) })
+	}
+	for i := range clients {
+		send(t, clients[i])
+		require.NoError(t, receive(servers[i], patience))
+	}
 }

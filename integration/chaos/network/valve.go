@@ -32,6 +32,8 @@ type link struct {
 	proxy  *toxiproxy.Proxy
 	state  atomic.Pointer[state]
 	closed <-chan struct{}
+	// translated is set on a link to a Sentinel: see translator.
+	translated atomic.Pointer[map[string]string]
 }
 
 type state struct {
@@ -65,7 +67,16 @@ func (v *valve) Pipe(stub *toxics.ToxicStub) {
 }
 
 func (v *valve) forward(stub *toxics.ToxicStub) {
+	var names *translator
+	if links := v.link.translated.Load(); links != nil && v.replies {
+		names = &translator{links: *links}
+	}
 	for chunk := range stub.Input {
+		if names != nil {
+			if chunk.Data = names.translate(chunk.Data); chunk.Data == nil {
+				continue
+			}
+		}
 		s := v.link.state.Load()
 		for ; s.Cut; s = v.link.state.Load() {
 			if !v.outlast(s) {

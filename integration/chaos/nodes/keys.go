@@ -2,6 +2,7 @@ package nodes
 
 import (
 	"context"
+	"errors"
 	"strings"
 	"time"
 
@@ -98,4 +99,27 @@ func (s *Server) evalOnAllKeys(ctx context.Context, script, flags string, args .
 		result.SetErr(err)
 	}
 	return result
+}
+
+// Evict leaves the server no memory until it has evicted all that its policy lets it,
+// and then gives it back. It fails if nothing was evicted.
+func (s *Server) Evict(ctx context.Context) error {
+	limit, err := s.admin.ConfigGet(ctx, "maxmemory").Result()
+	if err != nil {
+		return err
+	}
+	evicted := func() string { return s.admin.InfoMap(ctx, "stats").Item("Stats", "evicted_keys") }
+	before := evicted()
+	if err := s.admin.ConfigSet(ctx, "maxmemory", "1").Err(); err != nil {
+		return err
+	}
+	// It evicts a little before each command, so the count stops only when nothing is left.
+	last := before
+	for now := evicted(); now != last; now = evicted() {
+		last = now
+	}
+	if last == before {
+		err = errors.New("the server evicted nothing")
+	}
+	return errors.Join(err, s.admin.ConfigSet(ctx, "maxmemory", limit["maxmemory"]).Err())
 }

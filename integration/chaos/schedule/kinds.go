@@ -68,6 +68,12 @@ const (
 	LongTTLReplica    Kind = "long-ttl-replica"
 	WanderingReplica  Kind = "wandering-replica"
 	ReshardInGrace    Kind = "reshard-in-grace"
+	DeleteKeys        Kind = "delete-keys"
+	ForceRelease      Kind = "force-release"
+	AboveHorizon      Kind = "above-horizon"
+	Spare             Kind = "spare"
+	LateAddress       Kind = "late-address"
+	LaggingAddress    Kind = "lagging-address"
 )
 
 // Repertoire is the faults that a deployment can have.
@@ -84,7 +90,7 @@ type Repertoire struct {
 var (
 	workerFaults = []Kind{Calm, StopHolder, KillHolder, ScriptFlush, EarlyExpiry}
 	linkFaults   = []Kind{Delay, LostRequests, LostReplies, Resets}
-	anywhere     = []Kind{SlowReplies, LateMajority, LateRelease, ExpireUnderHolder}
+	anywhere     = []Kind{SlowReplies, LateMajority, LateRelease, ExpireUnderHolder, ForceRelease, Evict, NewClient, AboveHorizon}
 	groupFaults  = []Kind{KillPrimary, PausePrimary, RestartPrimary, KillReplica, Failover}
 )
 
@@ -98,12 +104,20 @@ var (
 		},
 		ambushes: slices.Concat(anywhere, []Kind{
 			RestartAfterWin, RestartMajority, RestartUnseen, RestartHalf,
-			ForgottenVote, HealOverVote, ReclaimMidRenewal, Alias, Evict, NewClient, OutlastGrace,
+			ForgottenVote, HealOverVote, ReclaimMidRenewal, Alias, DeleteKeys, OutlastGrace,
 		}),
+	}
+	Single = Repertoire{
+		Servers: 1, groups: [3][]Kind{workerFaults, linkFaults, {Kill, Pause, RestartEmpty, RestartSnapshot}},
+		ambushes: slices.Concat(anywhere, []Kind{Spare, DeleteKeys, OutlastGrace}),
+	}
+	Endpoint = Repertoire{
+		Servers: 3, replicated: true, groups: [3][]Kind{workerFaults, linkFaults, groupFaults},
+		ambushes: slices.Concat(anywhere, []Kind{PromoteAfterWin, SplitPrimary, FlipEndpoint, ReclaimThenCut, LateAddress, LaggingAddress}),
 	}
 	Sentinel = Repertoire{
 		Servers: 3, replicated: true, groups: [3][]Kind{workerFaults, linkFaults, groupFaults},
-		ambushes: slices.Concat(anywhere, []Kind{PromoteAfterWin, SplitPrimary, FlipEndpoint, ReclaimThenCut, OutlastGrace}),
+		ambushes: slices.Concat(anywhere, []Kind{PromoteAfterWin, SplitPrimary, OutlastGrace}),
 	}
 	SentinelWithAcks = Repertoire{
 		Servers: 3, replicated: true, groups: [3][]Kind{workerFaults, linkFaults, groupFaults},
@@ -120,11 +134,11 @@ func (r Repertoire) Kinds() []Kind {
 	return slices.Concat(r.groups[0], r.groups[1], r.groups[2], r.ambushes)
 }
 
-// Brief returns it without the ambushes that take more than about ten seconds.
+// Brief returns it without the ambushes that take more than one grace, or are timed for the default horizon.
 func (r Repertoire) Brief() Repertoire {
 	lengthy := []Kind{
-		HealOverVote, ReclaimMidRenewal, NewClient, OutlastGrace, ReclaimThenCut,
-		LateReplica, LongTTLReplica, WanderingReplica, ReshardInGrace,
+		ForgottenVote, HealOverVote, ReclaimMidRenewal, OutlastGrace, AboveHorizon, ReclaimThenCut, LateAddress,
+		LaggingAddress, FlipEndpoint, LateReplica, LongTTLReplica, WanderingReplica, ReshardInGrace,
 	}
 	return r.Only(slices.DeleteFunc(r.Kinds(), func(k Kind) bool { return slices.Contains(lengthy, k) }))
 }

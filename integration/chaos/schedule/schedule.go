@@ -68,7 +68,7 @@ func (r Repertoire) plan(random *rand.Rand, kind Kind) Fault {
 	case MajorityLoss:
 		f.Servers, f.Killed = between(r.minority()+1, r.Servers), random.IntN(2) == 0
 	case LostRequests, LostReplies, Resets, Kill, Pause, RestartEmpty, RestartSnapshot:
-		f.Servers = between(1, max(2, r.minority()))
+		f.Servers = between(1, min(2, r.Servers))
 	default:
 	}
 	return f

@@ -8,7 +8,7 @@ import (
 )
 
 func TestEveryRoundHasEveryKindOnce(t *testing.T) {
-	for _, r := range []Repertoire{Masters, Sentinel, SentinelWithAcks, Cluster} {
+	for _, r := range []Repertoire{Masters, Single, Endpoint, Sentinel, SentinelWithAcks, Cluster} {
 		for seed := range uint64(50) {
 			for n := range 2 {
 				var kinds []Kind

@@ -11,7 +11,9 @@ import (
 type Library struct {
 	// Workloads has a way to acquire for each workload that the library can run.
 	Workloads map[string]Acquire
-	Close     func() error
+	// ForceRelease takes a lock from its holder.
+	ForceRelease func(ctx context.Context, name string) error
+	Close        func() error
 }
 
 // Opener connects a library. It returns when the client has met the servers that it can reach.
@@ -21,8 +23,8 @@ type Opener func(Config, *resource.Client) (Library, error)
 type Call struct {
 	Name string
 	TTL  time.Duration
-	// Once and Shared are as in a guest's order.
-	Once, Shared bool
+	// These are as in a guest's order.
+	Once, Shared, Unrenewed bool
 }
 
 // Acquire returns nil and no error if the library says, in a way that it documents, that it has no lock.

@@ -74,7 +74,6 @@ func (p *Process) record(output io.Reader, recorder *history.Recorder) {
 		case r.Stall != nil:
 			recorder.RecordStall(history.Stall{Span: *r.Stall, Index: client.Worker})
 		case r.Ready:
-			client.Born = p.Config.Clock.Now()
 			close(p.ready)
 		case r.Idle:
 			close(p.idle)

@@ -17,17 +17,17 @@ type Config struct {
 	Reach
 	// Width multiplies the names of each workload. With zero it is a guest, which only takes orders.
 	Width int
-	// NodeTimeout and LongestTTL are the client's options, if they are not zero.
-	NodeTimeout, LongestTTL time.Duration
+	// NodeTimeout and Horizon are the client's options, if they are not zero.
+	NodeTimeout, Horizon time.Duration
 }
 
 // Reach is how a worker finds its servers. One of the first three is set.
 type Reach struct {
-	Masters   []string // the addresses of its links
-	Sentinels []string // as they are announced
-	Cluster   []string // the same
+	Masters   []string // the addresses of its links, or its one address
+	Sentinels []string // the addresses of its links
+	Cluster   []string // as they are announced
 	GroupName string
-	// Links has the address of its link for each announced address. It dials no other.
+	// Links has the address of its link for each announced address.
 	Links map[string]string
 }
 
@@ -39,6 +39,8 @@ type Order struct {
 	Shared      bool
 	Once        bool // a single attempt, where otherwise it tries until it has the lock
 	NoToken     bool
+	Unrenewed   bool
+	Force       bool // it takes nothing, and releases the names by force
 }
 
 // report has one field set.

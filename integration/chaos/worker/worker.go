@@ -22,8 +22,13 @@ import (
 	"github.com/goredlock/go-redlock/integration/chaos/workload"
 )
 
-// guestRest is how long a guest waits between attempts.
-const guestRest = 20 * time.Millisecond
+const (
+	// guestRest is how long a guest waits between attempts.
+	guestRest = 20 * time.Millisecond
+	// A caller that has been refused for a while rests for up to this long. In a grace, it
+	// would otherwise take the processor from the runs beside its own.
+	refusedRest = time.Second
+)
 
 type worker struct {
 	Config
@@ -118,25 +123,38 @@ func (w *worker) startWorkloads(ctx context.Context, group *errgroup.Group) {
 
 func (w *worker) loop(ctx context.Context, load workload.Workload, name string, random *rand.Rand) error {
 	upTo := func(d time.Duration) time.Duration { return time.Duration(random.Int64N(int64(d) + 1)) }
-	for ctx.Err() == nil {
+	for granted := w.Clock.Now(); ctx.Err() == nil; {
 		p := plan{work: load.Work - upTo(2*load.Work/3)}
 		if load.Name == workload.LateToken {
 			p.beforeToken = upTo(p.work)
 			p.work -= p.beforeToken
 		}
-		if _, err := w.attempt(ctx, load.Name, Call{Name: name, TTL: load.TTL}, p); err != nil {
+		call := Call{Name: name, TTL: load.TTLs[random.IntN(len(load.TTLs))]}
+		hold, err := w.attempt(ctx, load.Name, call, p)
+		if err != nil {
 			return err
 		}
-		time.Sleep(upTo(load.Rest))
+		granted = max(granted, hold.Granted)
+		rest := load.Rest
+		if w.Clock.Now()-granted > load.Work+2*workload.TTL {
+			rest = refusedRest
+		}
+		time.Sleep(upTo(rest))
 	}
 	return nil
 }
 
 func (w *worker) obey(ctx context.Context, o Order, name string) error {
-	call, p := Call{Name: name, TTL: o.TTL, Once: o.Once, Shared: o.Shared}, plan{o.BeforeToken, o.Work, o.NoToken}
+	if o.Force {
+		return w.library.ForceRelease(ctx, name)
+	}
+	call := Call{Name: name, TTL: o.TTL, Once: o.Once, Shared: o.Shared, Unrenewed: o.Unrenewed}
+	p := plan{o.BeforeToken, o.Work, o.NoToken}
 	for ctx.Err() == nil {
-		won, err := w.attempt(ctx, workload.Guest, call, p)
-		if won || o.Once || err != nil {
+		hold, err := w.attempt(ctx, workload.Guest, call, p)
+		// The scene waits for the token. So a lock that was lost before it, on a busy machine, is taken again.
+		done := hold.Ready != 0 || (hold.Granted != 0 && o.BeforeToken > 0)
+		if done || o.Once || err != nil {
 			return err
 		}
 		time.Sleep(guestRest)
@@ -144,8 +162,8 @@ func (w *worker) obey(ctx context.Context, o Order, name string) error {
 	return nil
 }
 
-// attempt makes one call and, if that is granted, sees the hold through.
-func (w *worker) attempt(ctx context.Context, load string, call Call, p plan) (won bool, err error) {
+// attempt makes one call and, if that is granted, sees the hold through and returns it.
+func (w *worker) attempt(ctx context.Context, load string, call Call, p plan) (hold history.Hold, err error) {
 	called := w.Clock.Now()
 	grant, err := w.library.Workloads[load](ctx, call)
 	granted := w.Clock.Now()
@@ -156,11 +174,12 @@ func (w *worker) attempt(ctx context.Context, load string, call Call, p plan) (w
 			Names: grant.Names, Shared: grant.Shared, Resumes: grant.Resumes, Tick: grant.Tick,
 		}}
 		err = h.run(ctx)
+		hold = h.hold
 	}
 	if err != nil {
-		return false, fmt.Errorf("%s on %q: %w", load, call.Name, err)
+		return hold, fmt.Errorf("%s on %q: %w", load, call.Name, err)
 	}
-	return grant != nil, nil
+	return hold, nil
 }
 
 // report does not buffer, so all that was reported survives a kill.

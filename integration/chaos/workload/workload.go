@@ -4,6 +4,7 @@ package workload
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/goredlock/go-redlock/integration/chaos/check"
@@ -11,27 +12,30 @@ import (
 
 // The workloads' names. docs/chaos.md describes each.
 const (
-	Quick      = "quick"
-	Wait       = "wait"
-	Try        = "try"
-	LateToken  = "late-token"
-	Long       = "long" // faults that need a holder take its
-	Slow       = "slow"
-	DefaultTTL = "default-ttl"
-	Shared     = "shared"
-	Permits    = "permits"
-	All        = "all"
-	HandOver   = "hand-over"
-	Leader     = "leader"
-	MinHold    = "min-hold"
-	Job        = "job"
-	Pace       = "pace"
+	Quick       = "quick"
+	Wait        = "wait"
+	Try         = "try"
+	LateToken   = "late-token"
+	Long        = "long" // faults that need a holder take its
+	Slow        = "slow"
+	MixedTTL    = "mixed-ttl"
+	Shared      = "shared"
+	Permits     = "permits"
+	All         = "all"
+	LongShared  = "long-shared"
+	LongPermits = "long-permits"
+	LongAll     = "long-all"
+	HandOver    = "hand-over"
+	Leader      = "leader"
+	MinHold     = "min-hold"
+	Job         = "job"
+	Pace        = "pace"
 	// Guest is what a worker does on an order, on names of its own. It is not in the table.
 	Guest = "guest"
 )
 
 // Plain is the workloads that need no more than an exclusive lock, so that redsync can run them too.
-var Plain = []string{Quick, Wait, Try, Long, Slow, DefaultTTL}
+var Plain = []string{Quick, Wait, Try, Long, Slow, MixedTTL}
 
 // The terms that the client programs and the checks share.
 const (
@@ -56,7 +60,8 @@ const (
 // names that no other workload uses.
 type Workload struct {
 	Name string
-	TTL  time.Duration
+	// TTLs is those from which each call picks its own.
+	TTLs []time.Duration
 	// Work is the longest that a hold lasts. The shortest is a third of it.
 	Work time.Duration
 	// Rest is the longest that a caller waits between attempts.
@@ -68,25 +73,33 @@ type Workload struct {
 
 type invariants = []check.Invariant
 
-var oneHolder = check.AtMost(1)
+var (
+	oneHolder = check.AtMost(1)
+	usual     = []time.Duration{TTL}
+	// mixed reaches above the horizon.
+	mixed = []time.Duration{TTL, 3 * TTL, 15 * TTL}
+)
 
 // Table is every workload.
 var Table = []Workload{
-	{Quick, TTL, 15 * time.Millisecond, 100 * time.Millisecond, 3, 1, invariants{oneHolder}},
-	{Wait, TTL, Brief, rest, 1, 2, invariants{oneHolder}},
-	{Try, TTL, Brief, rest, 1, 1, invariants{oneHolder}},
-	{LateToken, TTL, 4 * Brief, rest / 5, 2, 1, invariants{oneHolder}},
-	{Long, TTL, 2 * TTL, rest, 1, 1, invariants{oneHolder}},
-	{Slow, 3 * TTL, 4 * TTL, rest, 1, 1, invariants{oneHolder}},
-	{DefaultTTL, 10 * TTL, Brief, rest, 1, 1, invariants{oneHolder}},
-	{Shared, TTL, Brief, rest, 1, 1, invariants{check.ReadersOrWriter()}},
-	{Permits, TTL, Brief, rest, 1, 1, invariants{check.AtMost(PermitCount)}},
-	{All, TTL, Brief, rest, 1, 1, invariants{oneHolder}},
-	{HandOver, TTL, Brief, rest, 1, 1, invariants{oneHolder, check.HandedOver()}},
-	{Leader, TTL, Brief, rest, 1, 1, invariants{oneHolder}},
-	{MinHold, TTL, Brief, rest, 1, 1, invariants{oneHolder, check.Spaced(LeastHold - expiryPrecision)}},
-	{Job, TTL, Brief, rest, 1, 1, invariants{oneHolder, check.EachTickOnce()}},
-	{Pace, paceMemory, 0, 2 * PaceEvery, 1, 1, invariants{check.Paced(PaceEvery, PaceBurst)}},
+	{Quick, usual, 15 * time.Millisecond, 200 * time.Millisecond, 8, 1, invariants{oneHolder}},
+	{Wait, usual, Brief, rest, 1, 2, invariants{oneHolder}},
+	{Try, usual, Brief, rest, 1, 1, invariants{oneHolder}},
+	{LateToken, usual, 4 * Brief, rest / 5, 2, 1, invariants{oneHolder}},
+	{Long, usual, 2 * TTL, rest, 1, 1, invariants{oneHolder}},
+	{Slow, mixed[:2], 4 * TTL, rest, 1, 1, invariants{oneHolder}},
+	{MixedTTL, mixed, Brief, rest, 1, 1, invariants{oneHolder}},
+	{Shared, usual, Brief, rest, 1, 1, invariants{check.ReadersOrWriter()}},
+	{Permits, usual, Brief, rest, 1, 1, invariants{check.AtMost(PermitCount)}},
+	{All, usual, Brief, rest, 1, 1, invariants{oneHolder}},
+	{LongShared, usual, 2 * TTL, rest, 1, 1, invariants{check.ReadersOrWriter()}},
+	{LongPermits, usual, 2 * TTL, rest, 1, 1, invariants{check.AtMost(PermitCount)}},
+	{LongAll, usual, 2 * TTL, rest, 1, 1, invariants{oneHolder}},
+	{HandOver, usual, Brief, rest, 1, 1, invariants{oneHolder, check.HandedOver()}},
+	{Leader, usual, Brief, rest, 1, 1, invariants{oneHolder}},
+	{MinHold, usual, Brief, rest, 1, 1, invariants{oneHolder, check.Spaced(LeastHold - expiryPrecision)}},
+	{Job, usual, Brief, rest, 1, 1, invariants{oneHolder, check.EachTickOnce()}},
+	{Pace, []time.Duration{paceMemory}, 0, 4 * PaceEvery, 1, 1, invariants{check.Paced(PaceEvery, PaceBurst)}},
 }
 
 // Names returns the workload's names, in a run that has width times the usual number.
@@ -100,18 +113,21 @@ func (w Workload) Names(width int) (names []string) {
 // Trio returns the three names of which a caller of All takes two.
 func Trio(name string) []string { return []string{name + "a", name + "b", name + "c"} }
 
-// EveryName returns the names of all locks and limits in the table.
-func EveryName(width int) (names []string) {
+// LongestTTLs returns that of every lock and limit in the table, by its name.
+func LongestTTLs(width int) map[string]time.Duration {
+	ttls := map[string]time.Duration{}
 	for _, w := range Table {
 		for _, name := range w.Names(width) {
-			if w.Name == All {
-				names = append(names, Trio(name)...)
-			} else {
-				names = append(names, name)
+			locks := []string{name}
+			if w.Name == All || w.Name == LongAll {
+				locks = Trio(name)
+			}
+			for _, lock := range locks {
+				ttls[lock] = slices.Max(w.TTLs)
 			}
 		}
 	}
-	return names
+	return ttls
 }
 
 // Invariants returns those of each workload, by its name.
@@ -123,10 +139,10 @@ func Invariants() map[string][]check.Invariant {
 	return all
 }
 
-// Within returns the workloads whose TTL and holds are both no longer than limit.
+// Within returns the workloads whose TTLs and holds are all no longer than limit.
 func Within(limit time.Duration) (names []string) {
 	for _, w := range Table {
-		if max(w.TTL, w.Work) <= limit {
+		if max(slices.Max(w.TTLs), w.Work) <= limit {
 			names = append(names, w.Name)
 		}
 	}

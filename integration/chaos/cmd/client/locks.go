@@ -24,21 +24,25 @@ type client struct {
 
 func (c client) workloads() map[string]worker.Acquire {
 	return map[string]worker.Acquire{
-		workload.Quick:      c.lock(),
-		workload.Wait:       c.lock(),
-		workload.Try:        c.lock(once),
-		workload.LateToken:  c.lock(once),
-		workload.Long:       c.lock(),
-		workload.Slow:       c.lock(),
-		workload.DefaultTTL: c.lock(),
-		workload.Shared:     c.readOrWrite,
-		workload.Permits:    c.share(redlock.WithPermits(workload.PermitCount)),
-		workload.All:        c.lockTwoOfThree,
-		workload.HandOver:   c.resumeOrLock,
-		workload.Leader:     c.lead,
+		workload.Quick:       c.lock(),
+		workload.Wait:        c.lock(),
+		workload.Try:         c.lock(once),
+		workload.LateToken:   c.lock(once),
+		workload.Long:        c.lock(),
+		workload.Slow:        c.lock(),
+		workload.MixedTTL:    c.lock(),
+		workload.Shared:      c.readOrWrite,
+		workload.Permits:     c.share(redlock.WithPermits(workload.PermitCount)),
+		workload.All:         c.lockTwoOfThree,
+		workload.LongShared:  c.readOrWrite,
+		workload.LongPermits: c.share(redlock.WithPermits(workload.PermitCount)),
+		workload.LongAll:     c.lockTwoOfThree,
+		workload.HandOver:    c.resumeOrLock,
+		workload.Leader:      c.lead,
 		// It does not wait, so that a hold starts soon after its call.
 		workload.MinHold: c.lock(once, redlock.WithMinHold(workload.LeastHold)),
 		workload.Job:     c.runJob,
+		workload.Pace:    c.tryLimit,
 		workload.Guest:   c.obey,
 	}
 }
@@ -80,11 +84,25 @@ func (c client) obey(ctx context.Context, call worker.Call) (*worker.Grant, erro
 	switch {
 	case call.Once:
 		return c.lock(once)(ctx, call)
+	case call.Unrenewed:
+		return c.lock(redlock.WithoutRenewal())(ctx, call)
 	case call.Shared:
 		return c.share(redlock.WithShared())(ctx, call)
 	default:
 		return c.lock(redlock.WithMaxWait(guestWait))(ctx, call)
 	}
+}
+
+// forceRelease may find no quorum on a busy machine, and the holder then keeps its lock.
+func (c client) forceRelease(ctx context.Context, name string) error {
+	status, err := c.locks.Inspect(ctx, name)
+	for _, hold := range status.Holds {
+		err = errors.Join(err, c.locks.ForceRelease(ctx, hold))
+	}
+	if errors.Is(err, redlock.ErrNoQuorum) {
+		return nil
+	}
+	return err
 }
 
 func (c client) share(how redlock.LockOption) worker.Acquire {

@@ -1,22 +1,19 @@
-// Client is a chaos worker that uses this library. With the build tag "first" it uses only
-// what commit e123839 has, and can be built against that.
+// Client is a chaos worker that uses this library.
 package main
 
 import (
 	"context"
-	"time"
+	"fmt"
+	"net"
+	"net/url"
 
 	"github.com/redis/go-redis/v9"
 	"github.com/redis/go-redis/v9/logging"
 
-	"github.com/goredlock/go-redlock/integration/chaos/cmd/internal/connect"
 	"github.com/goredlock/go-redlock/integration/chaos/resource"
 	"github.com/goredlock/go-redlock/integration/chaos/worker"
 	"github.com/goredlock/go-redlock/redlock"
 )
-
-// sentinelTimeout is the short ReadTimeout that docs/deployments.md asks for.
-const sentinelTimeout = 250 * time.Millisecond
 
 func main() {
 	logging.Disable()
@@ -24,17 +21,17 @@ func main() {
 }
 
 func open(config worker.Config, mailbox *resource.Client) (worker.Library, error) {
-	options := append(newerOptions(config), redlock.WithDefaults(redlock.WithLabel(config.Client.ID)))
-	if config.Client.Strict {
-		options = append(options, redlock.WithRestartRule(redlock.RestartStrict))
+	options := []redlock.Option{redlock.WithDefaults(redlock.WithLabel(config.Client.ID))}
+	if config.Client.Acks != 0 {
+		options = append(options, redlock.WithReplicaAcks(config.Client.Acks))
+	}
+	if config.Horizon != 0 {
+		options = append(options, redlock.WithHorizon(config.Horizon))
 	}
 	if config.NodeTimeout != 0 {
 		options = append(options, redlock.WithNodeTimeout(config.NodeTimeout))
 	}
-	if config.LongestTTL != 0 {
-		options = append(options, redlock.WithLongestTTL(config.LongestTTL))
-	}
-	locks, err := connectLocks(config.Reach, options)
+	locks, err := connect(config.Reach, options)
 	if err != nil {
 		return worker.Library{}, err
 	}
@@ -42,14 +39,29 @@ func open(config worker.Config, mailbox *resource.Client) (worker.Library, error
 	_, _ = locks.Inspect(context.Background(), "introduction")
 
 	c := client{locks, mailbox}
-	workloads := c.workloads()
-	c.addNewerWorkloads(workloads)
-	return worker.Library{Workloads: workloads, Close: locks.Close}, nil
+	return worker.Library{Workloads: c.workloads(), ForceRelease: c.forceRelease, Close: locks.Close}, nil
 }
 
-func connectLocks(reach worker.Reach, options []redlock.Option) (*redlock.Client, error) {
-	if reach.Masters != nil {
+func connect(reach worker.Reach, options []redlock.Option) (*redlock.Client, error) {
+	switch {
+	case reach.Masters != nil:
 		return redlock.Open(reach.Masters, options...)
+	case reach.Sentinels != nil:
+		query := url.Values{"master_name": {reach.GroupName}, "addr": reach.Sentinels[1:]}
+		return redlock.Open([]string{"redis://" + reach.Sentinels[0] + "?" + query.Encode()}, options...)
+	default:
+		return redlock.New([]redis.UniversalClient{clusterClient(reach)}, options...)
 	}
-	return redlock.New([]redis.UniversalClient{connect.Replicated(reach, sentinelTimeout)}, options...)
+}
+
+// clusterClient dials the worker's links in place of the addresses that the members announce.
+func clusterClient(reach worker.Reach) *redis.ClusterClient {
+	dial := func(ctx context.Context, network, announced string) (net.Conn, error) {
+		link, known := reach.Links[announced]
+		if !known {
+			return nil, fmt.Errorf("%s is not a server of this run", announced)
+		}
+		return new(net.Dialer).DialContext(ctx, network, link)
+	}
+	return redis.NewClusterClient(&redis.ClusterOptions{Addrs: reach.Cluster, Dialer: dial})
 }

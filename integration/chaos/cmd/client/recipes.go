@@ -10,6 +10,7 @@ import (
 	"github.com/goredlock/go-redlock/redlock"
 	"github.com/goredlock/go-redlock/redlock/election"
 	"github.com/goredlock/go-redlock/redlock/job"
+	"github.com/goredlock/go-redlock/redlock/pace"
 )
 
 // A recipe calls a function under its lock, where a worker wants the lock returned. So each
@@ -79,5 +80,17 @@ func (c client) runJob(_ context.Context, call worker.Call) (*worker.Grant, erro
 		return grant, nil
 	case err := <-over:
 		return nil, unlessOutage(err)
+	}
+}
+
+func (c client) tryLimit(ctx context.Context, call worker.Call) (*worker.Grant, error) {
+	_, err := pace.Try(ctx, c.locks, call.Name, pace.Limit{Events: 1, Per: workload.PaceEvery, Burst: workload.PaceBurst})
+	switch {
+	case err == nil:
+		return &worker.Grant{Names: []string{call.Name}}, nil
+	case errors.Is(err, pace.ErrLimited), errors.Is(err, redlock.ErrNoQuorum), ctx.Err() != nil:
+		return nil, nil
+	default:
+		return nil, err
 	}
 }

@@ -12,7 +12,6 @@ import (
 	"github.com/redis/go-redis/v9"
 	"github.com/redis/go-redis/v9/logging"
 
-	"github.com/goredlock/go-redlock/integration/chaos/cmd/internal/connect"
 	"github.com/goredlock/go-redlock/integration/chaos/resource"
 	"github.com/goredlock/go-redlock/integration/chaos/worker"
 	"github.com/goredlock/go-redlock/integration/chaos/workload"
@@ -28,8 +27,11 @@ func open(config worker.Config, _ *resource.Client) (worker.Library, error) {
 	for _, addr := range config.Masters {
 		clients = append(clients, redis.NewClient(&redis.Options{Addr: addr}))
 	}
+	if config.Sentinels != nil {
+		clients = append(clients, redis.NewFailoverClient(&redis.FailoverOptions{MasterName: config.GroupName, SentinelAddrs: config.Sentinels}))
+	}
 	if clients == nil {
-		clients = append(clients, connect.Replicated(config.Reach, 0))
+		return worker.Library{}, errors.New("the control does not run on a Cluster")
 	}
 	var nodes []pools.Pool
 	for _, client := range clients {
@@ -39,8 +41,15 @@ func open(config worker.Config, _ *resource.Client) (worker.Library, error) {
 	wait, try := acquire(locks), acquire(locks, redsync.WithTries(1))
 	return worker.Library{
 		Workloads: map[string]worker.Acquire{
-			workload.Quick: wait, workload.Wait: wait, workload.Long: wait, workload.Slow: wait, workload.DefaultTTL: wait,
+			workload.Quick: wait, workload.Wait: wait, workload.Long: wait, workload.Slow: wait, workload.MixedTTL: wait,
 			workload.Try: try, workload.Guest: try,
+		},
+		// redsync has no such call, so an operator would delete the key.
+		ForceRelease: func(ctx context.Context, name string) error {
+			for _, client := range clients {
+				client.Del(ctx, name) // a node that is out of reach keeps it
+			}
+			return nil
 		},
 		Close: func() (err error) {
 			for _, client := range clients {

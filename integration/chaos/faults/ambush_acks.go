@@ -7,8 +7,8 @@ import (
 	"github.com/goredlock/go-redlock/integration/chaos/worker"
 )
 
-// These ambushes stand in for a managed service. The guests have one address each, and the scene
-// does the promoting, out of the Sentinels' sight.
+// Ambushes on acknowledgements, with which an address may lag for ever. The guests have one fixed
+// address each, and the scene does the promoting, out of the Sentinels' sight.
 
 func (s *scene) endpoint(server int) trait {
 	return func(c *worker.Config) { c.Masters = []string{c.Links[s.Servers[server].Announced()]} }
@@ -28,7 +28,7 @@ func (s *scene) takeOverFromSentinels(shard deploy.Shard) {
 }
 
 func (s *scene) promote(server int) {
-	s.failovers.expected++ // and no lapse, as the replica is in sync and the scene admits no second holder
+	s.failovers.expected++ // and no lapse, as the other workers never use this server
 	s.do(func() error { return s.Servers[server].ReplicaOf(s.ctx, nil) })
 }
 
@@ -36,76 +36,17 @@ func (s *scene) attach(replica, primary int) {
 	s.do(func() error { return s.Servers[replica].ReplicaOf(s.ctx, s.Servers[primary]) })
 }
 
-// configure changes a server's setting until the scene ends.
-func (s *scene) configure(server int, name, value string) {
-	s.do(func() error {
-		admin := s.Servers[server].Admin()
-		before, err := admin.ConfigGet(s.ctx, name).Result()
-		if err != nil {
-			return err
-		}
-		s.undo = append(s.undo, func() error { return admin.ConfigSet(s.ctx, name, before[name]).Err() })
-		return admin.ConfigSet(s.ctx, name, value).Err()
-	})
-}
-
-// flipEndpoint leads a holder to the new primary, and then back to the old one. Its key on the new
-// one lapses, so it must not go on by the old one's word.
-func (s *scene) flipEndpoint() {
-	s.prepare(3 * time.Second)
-	shard := s.shard()
-	if s.err != nil {
-		return
-	}
-	old, successor := shard.Primary, shard.Replicas[0]
-	holder, rival := s.invite(nil, s.endpoint(old)), s.invite(nil, s.endpoint(successor))
-	s.takeOverFromSentinels(shard)
-	s.win(holder, s.names)
-	s.promote(successor)
-	s.redirect(holder, old, successor)
-	s.sleep(s.ttl/3 + 400*time.Millisecond)
-	s.redirect(holder, old, old)
-	s.pursue(rival, s.names)
-	s.gets(rival, s.names, 2*s.ttl)
-	s.sleep(500 * time.Millisecond)
-}
-
-// reclaimThenCut has a holder with a long TTL reclaim on a primary that missed its last renewal, and then
-// cuts it off. The key there must last for as long as that renewal promised.
-func (s *scene) reclaimThenCut() {
-	s.ttl = 15 * time.Second
-	shard := s.shard()
-	if s.err != nil {
-		return
-	}
-	old, successor := shard.Primary, shard.Replicas[0]
-	holder, rival := s.invite(nil, s.endpoint(old)), s.invite(nil, s.endpoint(successor))
-	s.win(holder, s.names)
-	staleExpiry := s.Clock.Now() + s.ttl
-	s.takeOverFromSentinels(shard)
-	s.sleep(staleExpiry - s.ttl*2/3 - 500*time.Millisecond - s.Clock.Now())
-	s.promote(successor)
-	s.sleep(time.Second) // the first renewal goes to the old primary alone
-	s.redirect(holder, old, successor)
-	s.sleep(3500 * time.Millisecond) // it looks once a second, and its next renewal is not yet due
-	s.cut(holder, old)
-	s.pursue(rival, s.names)
-	s.sleep(staleExpiry + 2500*time.Millisecond - s.Clock.Now())
-}
-
 // lateReplica lets a replica go on acknowledging the old primary, until the new one is past its
 // grace. When it does move over, the old primary's locks are still valid.
 func (s *scene) lateReplica() {
-	s.prepare(3 * time.Second)
-	s.moveReplicaAfter(s.ttl + 2*time.Second)
-	s.sleep(2 * time.Second)
+	s.prepare(s.Horizon())
+	s.moveReplicaAfter(s.pause() + s.lag())
 }
 
-// longTTLReplica moves the replica at once, but the old primary's locks outlast the cap of a grace.
+// longTTLReplica moves the replica at once, but the old primary's locks have a TTL that outlasts any grace.
 func (s *scene) longTTLReplica() {
-	s.prepare(15 * time.Second)
+	s.prepare(3 * s.Horizon())
 	s.moveReplicaAfter(0)
-	s.sleep(s.ttl)
 }
 
 // moveReplicaAfter sets up a holder on an old primary and a rival on the new one. The one
@@ -120,9 +61,11 @@ func (s *scene) moveReplicaAfter(delay time.Duration) {
 	s.takeOverFromSentinels(shard)
 	s.promote(successor)
 	s.win(holder, s.names)
-	s.pursue(rival, s.names)
+	s.challenge(rival, s.names)
 	s.sleep(delay)
 	s.attach(late, successor)
+	s.require(rival, s.names)
+	s.sleep(500 * time.Millisecond)
 }
 
 // wanderingReplica has a replica leave the new primary unnoticed, and acknowledge the old one. It comes
