@@ -26,18 +26,14 @@ func TestAHeldLockIsRefusedOnlyWhenNoMajorityCanHaveIt(t *testing.T) {
 }
 
 func TestALostRoundForANewLockTellsARivalFromAnOutage(t *testing.T) {
-	for name, c := range map[string]struct {
-		ballots []quorum.Ballot
-		want    quorum.Vote
-	}{
-		"won":                       {[]quorum.Ballot{yes(99), yes(99), stranger}, quorum.Yes},
-		"a rival":                   {[]quorum.Ballot{yes(99), no(99), silent}, quorum.No},
-		"lost, but why is open":     {[]quorum.Ballot{no(99), silent, pending(99)}, quorum.Pending},
-		"an outage":                 {[]quorum.Ballot{silent, silent, pending(99)}, quorum.Unknown},
-		"one refusal in an outage":  {[]quorum.Ballot{no(99), silent, silent}, quorum.Unknown},
-		"a young yes is no refusal": {[]quorum.Ballot{yes(99), yes(0), silent}, quorum.Unknown},
+	for tally, want := range map[quorum.Tally]quorum.Vote{
+		{Yes: 2, Pending: 1}:            quorum.Yes,
+		{Yes: 1, No: 1, Unknown: 1}:     quorum.No,
+		{No: 1, Unknown: 1, Pending: 1}: quorum.Pending,
+		{Unknown: 2, Pending: 1}:        quorum.Unknown,
+		{No: 1, Unknown: 2}:             quorum.Unknown,
 	} {
-		assert.Equal(t, c.want, rule.Verdict(c.ballots), name)
+		assert.Equal(t, want, tally.Grant(), "%+v", tally)
 	}
 }
 
@@ -53,15 +49,6 @@ func TestNoLaterAnswerChangesTheVerdictOnAHeldLock(t *testing.T) {
 		}
 		require.NotEqual(t, quorum.Pending, verdict, "%v", ballots)
 	}
-}
-
-func TestYoungNodesAreVotersOnlyUnderTheException(t *testing.T) {
-	strict := quorum.RestartRule{YoungFor: rule.YoungFor, Strict: true}
-	fresh := []quorum.Ballot{yes(0), yes(0), silent}
-	assert.Equal(t, []bool{true, true, false}, rule.Voters(fresh))
-	assert.NotContains(t, strict.Voters(fresh), true)
-	assert.Equal(t, []bool{true, true, false}, rule.Voters([]quorum.Ballot{yes(99), yes(99), yes(0)}))
-	assert.Equal(t, []bool{true, false, false}, rule.Voters([]quorum.Ballot{yes(99), yes(0), silent}))
 }
 
 func TestBackedIsWhatAMajorityReaches(t *testing.T) {

@@ -12,8 +12,8 @@ import (
 	"github.com/goredlock/go-redlock/internal/format"
 )
 
-// reign is what a node has while leader number n leads, in term n.
-func reign(n int64) glimpse {
+// leading is what a node has while leader number n leads, in term n.
+func leading(n int64) glimpse {
 	value := "rl1:x:id:" + strconv.FormatInt(n, 10)
 	return glimpse{answered: true, value: value, left: 3 * time.Second, mark: n, record: format.Term{Number: n, Value: value}}
 }
@@ -32,7 +32,7 @@ func TestTermsNeverGoBackHoweverTheNodesLag(t *testing.T) {
 		for step := range int64(200) {
 			sight := make(Sight, 3)
 			for i := range sight {
-				sight[i] = reign(1 + step/20 + random.Int64N(3))
+				sight[i] = leading(1 + step/20 + random.Int64N(3))
 				switch random.IntN(6) {
 				case 0:
 					sight[i] = glimpse{}
@@ -53,24 +53,24 @@ func TestTermsNeverGoBackHoweverTheNodesLag(t *testing.T) {
 
 func TestALeaderThatHasResignedDoesNotComeBackFromSlowNodes(t *testing.T) {
 	var s Succession
-	now, resigned := time.Unix(1, 0), reign(1)
+	now, resigned := time.Unix(1, 0), leading(1)
 	resigned.record.Ended = true
-	require.Equal(t, Leader{"1", 1}, leaderAfter(&s, now, reign(1), reign(1), glimpse{}))
-	assert.Zero(t, leaderAfter(&s, now, resigned, reign(1), glimpse{}))
-	assert.Zero(t, leaderAfter(&s, now, glimpse{}, reign(1), reign(1)))
+	require.Equal(t, Leader{"1", 1}, leaderAfter(&s, now, leading(1), leading(1), glimpse{}))
+	assert.Zero(t, leaderAfter(&s, now, resigned, leading(1), glimpse{}))
+	assert.Zero(t, leaderAfter(&s, now, glimpse{}, leading(1), leading(1)))
 }
 
 func TestALeaderThatHasBeenSucceededDoesNotComeBack(t *testing.T) {
 	var s Succession
 	now := time.Unix(1, 0)
-	require.Equal(t, Leader{"2", 2}, leaderAfter(&s, now, reign(2)))
-	assert.Zero(t, leaderAfter(&s, now, reign(1)))
-	assert.Zero(t, leaderAfter(&s, now.Add(time.Second), reign(1)))
+	require.Equal(t, Leader{"2", 2}, leaderAfter(&s, now, leading(2)))
+	assert.Zero(t, leaderAfter(&s, now, leading(1)))
+	assert.Zero(t, leaderAfter(&s, now.Add(time.Second), leading(1)))
 }
 
 func TestAHolderIsNotGivenItsForerunnersMark(t *testing.T) {
 	var s Succession
-	now, unfenced := time.Unix(1, 0), reign(2)
+	now, unfenced := time.Unix(1, 0), leading(2)
 	unfenced.record, unfenced.mark = format.Term{}, 1
 	next := s.See(Sight{unfenced}, now)
 	_, known := s.Leader(now)
@@ -83,5 +83,5 @@ func TestAHolderIsNotGivenItsForerunnersMark(t *testing.T) {
 
 func TestAMinorityMakesNoLeader(t *testing.T) {
 	var s Succession
-	assert.Zero(t, leaderAfter(&s, time.Unix(1, 0), reign(1), glimpse{answered: true}, glimpse{}))
+	assert.Zero(t, leaderAfter(&s, time.Unix(1, 0), leading(1), glimpse{answered: true}, glimpse{}))
 }

@@ -21,7 +21,7 @@ func TestFormat1Values(t *testing.T) {
 		Shared:    {"s", "shared", Value{Shared: true, Slot: -1, Label: "a:b"}},
 		3:         {"2", "permits-3", Value{Slot: 2, Label: "a:b"}},
 	} {
-		text := NewValue(kind, 2, "a:b")
+		text := NewValue(kind, 2, "a:b", 0)
 		assert.Regexp(t, `^rl1:`+want.role+`:[0-9a-f-]{36}:a:b$`, text)
 		assert.Equal(t, want.group, kind.Group())
 		value, ours := ParseValue(text)
@@ -31,10 +31,21 @@ func TestFormat1Values(t *testing.T) {
 }
 
 func TestAValueHasARandomUUID(t *testing.T) {
-	id := newUUID()
+	id := newUUID(0)
 	assert.Equal(t, uuid.Version(4), id.Version())
 	assert.Equal(t, uuid.RFC4122, id.Variant())
-	assert.NotEqual(t, id, newUUID())
+	assert.NotEqual(t, id, newUUID(0))
+}
+
+func TestAValueNamesItsHoldersHorizonIfThatFits(t *testing.T) {
+	for horizon, want := range map[time.Duration]time.Duration{
+		0: 0, 1500 * time.Millisecond: 2 * time.Second, 10 * time.Second: 10 * time.Second, 24 * time.Hour: 0,
+	} {
+		text := NewValue(Exclusive, 0, "me", horizon)
+		assert.Regexp(t, `^rl1:x:[0-9a-f-]{36}:me$`, text)
+		value, _ := ParseValue(StandIn(text))
+		assert.Equal(t, Value{Slot: -1, Label: "me", Horizon: want, StandIn: true}, value)
+	}
 }
 
 func TestFormat1Handle(t *testing.T) {

@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	unsettled = "its replicas have changed"
+	unsettled = "has a replica that has just connected"
 	tooFew    = "only 0 of the 1 replicas"
 )
 
@@ -30,7 +30,7 @@ func (r *replica) answer(peer *server.Peer, command string, _ ...string) bool {
 	switch {
 	case command == "INFO":
 		peer.WriteBulk(fmt.Sprintf("#\r\nrun_id:a\r\nuptime_in_seconds:%d\r\nrole:master\r\nconnected_slaves:1\r\n"+
-			"master_replid:b\r\nsync_full:1\r\nsync_partial_ok:%d\r\n", time.Now().Unix(), r.attachments.Load()))
+			"master_replid:b\r\nmaster_replid2:0\r\nsync_full:1\r\nsync_partial_ok:%d\r\n", time.Now().Unix(), r.attachments.Load()))
 	case command != "WAIT":
 		return false
 	case r.lagging.Load():
@@ -82,7 +82,7 @@ func TestAChangedEpochVoidsAGrant(t *testing.T) {
 	})
 }
 
-func TestAPrimaryIsYoungAgainWhenAReplicaAttaches(t *testing.T) {
+func TestAPrimaryHasAGraceAgainWhenAReplicaAttaches(t *testing.T) {
 	bubble(t, func(f *fixture) {
 		c, replica := f.replicated()
 		replica.attachments.Add(1)
@@ -91,17 +91,6 @@ func TestAPrimaryIsYoungAgainWhenAReplicaAttaches(t *testing.T) {
 		require.ErrorContains(f, f.attempt(c, request()), unsettled)
 		time.Sleep(time.Millisecond)
 		assert.NoError(f, f.attempt(c, request()))
-	})
-}
-
-func TestTheYouthAfterAReplicaAttachesHasNoCap(t *testing.T) {
-	bubble(t, func(f *fixture) {
-		c, _ := f.replicated()
-		long := lengthy()
-		time.Sleep(long.TTL - grace)
-		require.ErrorContains(f, f.attempt(c, long), unsettled)
-		time.Sleep(grace)
-		assert.NoError(f, f.attempt(c, long))
 	})
 }
 

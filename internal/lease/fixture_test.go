@@ -20,6 +20,7 @@ import (
 	"github.com/goredlock/go-redlock/internal/memnode"
 	"github.com/goredlock/go-redlock/internal/node"
 	"github.com/goredlock/go-redlock/internal/pause"
+	"github.com/goredlock/go-redlock/internal/reign"
 	"github.com/goredlock/go-redlock/internal/transport"
 	"github.com/goredlock/go-redlock/internal/wait"
 )
@@ -30,6 +31,15 @@ const (
 	ttl      = 3 * time.Second
 	validity = ttl - 32*time.Millisecond
 	timeout  = 500 * time.Millisecond
+
+	horizon = 10 * time.Second
+	grace   = horizon + 102*time.Millisecond
+	lag     = 5 * time.Second // of an address
+)
+
+var (
+	drift = clock.Drift{Factor: 0.01, Fixed: 2 * time.Millisecond}
+	kinds = []format.Kind{format.Exclusive, format.Shared, 3}
 )
 
 // fixture is five in-process nodes in virtual time.
@@ -76,14 +86,15 @@ func (f *fixture) client() client { return f.clientOn(f.links()...) }
 
 func (f *fixture) clientOn(links ...redis.UniversalClient) client {
 	config := node.Config{
-		Timeout: f.timeout, Durable: f.durable, Log: slog.New(slog.DiscardHandler),
+		Timeout: f.timeout, Acks: f.acks, Log: slog.New(slog.DiscardHandler),
 		Now: func() time.Time { return time.Now().Add(time.Duration(f.suspended.Load())) },
 	}
-	endpoints, err := transport.Wrap(links, transport.Config{Timeout: config.Timeout, IOTimeout: config.IOTimeout(), Acks: f.acks})
+	rules := reign.Rules{Horizon: horizon, Drift: drift, Durable: f.durable}
+	endpoints, err := transport.Wrap(links, transport.Config{Timeout: config.Timeout, IOTimeout: config.IOTimeout(), Acks: f.acks, Rules: rules})
 	require.NoError(f, err)
 	set := node.NewSet(endpoints, config)
 	leases := lease.NewClient(lease.Config{
-		Nodes: set, Drift: clock.Drift{Factor: 0.01, Fixed: 2 * time.Millisecond}, Log: config.Log, Acks: f.acks,
+		Nodes: set, Rules: rules, Log: config.Log,
 		Renewed: func([]string, error) { f.renewals.Add(1) },
 	})
 	c := client{wait.NewClient(leases), leases, admin.Client{Nodes: set}}

@@ -1,10 +1,13 @@
 package lease_test
 
 import (
+	"fmt"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
 
+	"github.com/alicebob/miniredis/v2/server"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -14,11 +17,7 @@ import (
 	"github.com/goredlock/go-redlock/internal/wait"
 )
 
-const (
-	// grace is the young period of ttl: with drift, and a second for INFO's rounding.
-	grace   = ttl + 32*time.Millisecond + time.Second
-	inGrace = "it has restarted or failed over, and it grants nothing new"
-)
+const inGrace = "grants nothing new"
 
 // clientOfOne has the first node only, so that every restart is a majority's.
 func (f *fixture) clientOfOne() client { return f.clientOn(f.nodes[0].Client()) }
@@ -33,64 +32,135 @@ func (f *fixture) attempt(c client, r wait.Request) error {
 	return a.Round.Worst().Explain(errs.ErrNotAcquired)
 }
 
-// lengthy is for a lock whose TTL is well above the longest grace, and that only the test renews.
+// requireGrace requires that a client gets no lock for exactly this long.
+func (f *fixture) requireGrace(c client, r wait.Request, d time.Duration) {
+	f.Helper()
+	require.ErrorContains(f, f.attempt(c, r), inGrace)
+	time.Sleep(d - time.Millisecond)
+	require.ErrorContains(f, f.attempt(c, r), inGrace)
+	time.Sleep(time.Millisecond)
+	require.NoError(f, f.attempt(c, r))
+}
+
+// lengthy is for a lock whose TTL is well above the horizon, and that only the test extends.
 func lengthy() wait.Request {
 	r := unwatched()
 	r.TTL = time.Minute
 	return r
 }
 
-func TestAServerWithAPastGrantsNoLockInItsGrace(t *testing.T) {
-	bubble(t, func(f *fixture) {
-		c := f.clientOfOne()
-		f.nodes[0].Restart()
-		require.ErrorContains(f, f.attempt(c, request()), inGrace)
-		time.Sleep(grace - time.Millisecond)
-		require.ErrorContains(f, f.attempt(c, request()), inGrace)
-		time.Sleep(time.Millisecond)
-		assert.NoError(f, f.attempt(c, request()))
+func named(name string) wait.Request {
+	r := request()
+	r.Names = []string{name}
+	return r
+}
+
+// cache makes a node answer INFO as a server does that evicts keys when it is full.
+type cache struct {
+	evicted atomic.Int64
+	// evictsInScript has it evict a key when it next runs a script.
+	evictsInScript atomic.Bool
+}
+
+func (c *cache) answer(peer *server.Peer, command string, _ ...string) bool {
+	if (command == "EVAL" || command == "EVALSHA") && c.evictsInScript.Swap(false) {
+		c.evicted.Add(1)
+	}
+	if command == "INFO" {
+		peer.WriteBulk(fmt.Sprintf("#\r\nrun_id:a\r\nuptime_in_seconds:%d\r\nmaxmemory:9\r\nmaxmemory_policy:volatile-lru\r\n"+
+			"master_replid2:0\r\nevicted_keys:%d\r\n", time.Now().Unix(), c.evicted.Load()))
+	}
+	return command == "INFO"
+}
+
+func (f *fixture) cache() *cache {
+	c := new(cache)
+	f.nodes[0].Miniredis().Server().SetPreHook(c.answer)
+	return c
+}
+
+func TestAServerGrantsNothingNewInItsGrace(t *testing.T) {
+	for name, r := range map[string]wait.Request{"a short TTL": request(), "a long one": lengthy(), "a minimum hold": paced(time.Hour)} {
+		t.Run(name, func(t *testing.T) {
+			bubble(t, func(f *fixture) {
+				f.nodes[0].Restart()
+				f.requireGrace(f.clientOfOne(), r, grace)
+			})
+		})
+	}
+	t.Run("a Resume", func(t *testing.T) {
+		bubble(t, func(f *fixture) {
+			c := f.clientOfOne()
+			f.nodes[0].Restart()
+			f.plant("a", "detached", 0) // as an old snapshot would
+			_, err := c.Resume(f.Context(), request(), "detached")
+			require.ErrorContains(f, err, inGrace)
+			time.Sleep(grace)
+			_, err = c.Resume(f.Context(), request(), "detached")
+			assert.NoError(f, err)
+		})
+	})
+	t.Run("a token", func(t *testing.T) {
+		bubble(t, func(f *fixture) {
+			l, start := f.holdOn(f.clientOfOne(), request()), time.Now()
+			f.nodes[0].Restart()
+			_, err := l.Fence(f.Context())
+			require.NoError(f, err)
+			assert.WithinRange(f, time.Now(), start.Add(grace), start.Add(grace+time.Second))
+		})
 	})
 }
 
-func TestAServerWithAPastResumesNoLockInItsGrace(t *testing.T) {
+func TestAMajorityThatHasJustStartedIsNoException(t *testing.T) {
 	bubble(t, func(f *fixture) {
-		c := f.clientOfOne()
-		first := f.holdOn(c, request())
-		_, err := first.Detach()
-		require.NoError(f, err)
-		f.nodes[0].Restart()
-		f.plant("a", first.ID(), 0) // as an old snapshot would
-
-		_, err = c.Resume(f.Context(), request(), first.ID())
-		require.ErrorContains(f, err, inGrace)
-		time.Sleep(grace)
-		_, err = c.Resume(f.Context(), request(), first.ID())
-		assert.NoError(f, err)
+		f.each((*memnode.Node).Restart, 0, 1, 2, 3, 4)
+		f.requireGrace(f.client(), request(), grace)
 	})
 }
 
-func TestAServerWithAPastGivesNoTokenInItsGrace(t *testing.T) {
+func TestAMinoritysGraceDelaysNobody(t *testing.T) {
 	bubble(t, func(f *fixture) {
-		l, start := f.holdOn(f.clientOfOne(), request()), time.Now()
-		f.nodes[0].Restart()
-		_, err := l.Fence(f.Context())
-		require.NoError(f, err)
-		assert.WithinRange(f, time.Now(), start.Add(grace), start.Add(grace+time.Second))
+		f.each((*memnode.Node).Restart, 0, 1)
+		start := time.Now()
+		f.hold(request())
+		assert.Zero(f, time.Since(start))
 	})
 }
 
-func TestTheGraceIsCapped(t *testing.T) {
+func TestNoYesIsReliedOnBeyondTheHorizon(t *testing.T) {
 	bubble(t, func(f *fixture) {
-		c := f.clientOfOne()
+		r := lengthy()
+		r.Renew = true
+		l := f.holdOn(f.clientOfOne(), r)
+		require.Equal(f, horizon-drift.Of(horizon), time.Until(l.Until()))
+		require.NoError(f, l.Extend(f.Context()))
+		assert.Equal(f, r.TTL, f.nodes[0].Miniredis().TTL("a"), "a dead holder still keeps others out for its TTL")
+		f.nodes[0].Freeze()
+		time.Sleep(horizon - drift.Of(horizon))
+		assert.ErrorIs(f, l.Err(), errs.ErrLost)
+	})
+}
+
+func TestALongLockWithoutRenewalLastsForItsTTL(t *testing.T) {
+	bubble(t, func(f *fixture) {
+		r := lengthy()
+		l := f.holdOn(f.clientOfOne(), r)
+		time.Sleep(r.TTL / 2)
+		require.NoError(f, l.Extend(f.Context()))
+		end := drift.ValidUntil(time.Now(), r.TTL)
 		f.nodes[0].Restart()
-		time.Sleep(11 * time.Second)
-		require.ErrorContains(f, f.attempt(c, lengthy()), inGrace)
+
+		time.Sleep(time.Until(end) - time.Second)
+		require.NoError(f, l.Err())
+		assert.Equal(f, end, l.Until())
 		time.Sleep(time.Second)
-		assert.NoError(f, f.attempt(c, lengthy()))
+		assert.ErrorIs(f, l.Err(), errs.ErrLost)
+		time.Sleep(time.Second)
+		assert.False(f, f.nodes[0].Miniredis().Exists("a"), "no confirmation has made the key outlive its TTL")
 	})
 }
 
-func TestTheStrictRuleDoesNotCapTheGrace(t *testing.T) {
+func TestTheStrictRuleMakesALongTTLTheHorizon(t *testing.T) {
 	bubble(t, func(f *fixture) {
 		holders, rivals := f.clientOfOne(), f.clientOfOne()
 		holders.leases.RestartStrict, rivals.leases.RestartStrict = true, true
@@ -106,76 +176,79 @@ func TestTheStrictRuleDoesNotCapTheGrace(t *testing.T) {
 	})
 }
 
-func TestAPromotedServerHasAGraceEvenForAFreshClient(t *testing.T) {
+func TestBestEffortHasNoHorizonAndNoGrace(t *testing.T) {
 	bubble(t, func(f *fixture) {
 		f.nodes[0].Failover()
-		c := f.clientOfOne()
-		require.ErrorContains(f, f.attempt(c, request()), inGrace)
-		time.Sleep(grace)
-		assert.NoError(f, f.attempt(c, request()))
+		r, start := lengthy(), time.Now()
+		r.BestEffort = true
+		assert.Equal(f, drift.ValidUntil(start, r.TTL), f.holdOn(f.clientOfOne(), r).Until())
 	})
 }
 
-func TestAPromotedServerIsYoung(t *testing.T) {
-	bubble(t, func(f *fixture) {
-		f.nodes[0].Failover()
-		f.nodes[1].Stop() // so that a majority needs the promoted node
-		c := f.clientOn(f.links()[:3]...)
-		time.Sleep(lengthy().TTL) // well past its grace
-		_, err := c.Acquire(f.Context(), lengthy())
-		require.ErrorContains(f, err, "it is young")
-		time.Sleep(2 * time.Second)
-		_, err = c.Acquire(f.Context(), lengthy())
-		assert.NoError(f, err)
-	})
-}
-
-func TestARestartHasNoGraceWithTheRestartRuleOff(t *testing.T) {
-	bubble(t, func(f *fixture) {
-		f.durable = true
-		c := f.clientOfOne()
-		f.nodes[0].Restart()
-		assert.NoError(f, f.attempt(c, request()))
-	})
-}
-
-func TestAPromotedServerHasAGraceEvenWithTheRestartRuleOff(t *testing.T) {
+func TestWithTheRestartRuleOffOnlyARestartHasNoGrace(t *testing.T) {
 	bubble(t, func(f *fixture) {
 		f.durable = true
 		running := f.clientOfOne()
+		f.nodes[0].Restart()
+		require.NoError(f, f.attempt(running, named("other")))
 		f.nodes[0].Failover()
 		assert.ErrorContains(f, f.attempt(running, request()), inGrace)
 		assert.ErrorContains(f, f.attempt(f.clientOfOne(), request()), inGrace)
 	})
 }
 
-// The rival sees only the second restart, so the first server has no past that it knows of.
-func TestARollingRestartIsNoNewSet(t *testing.T) {
+func TestAPromotionIsDatedByItsFirstSighting(t *testing.T) {
 	bubble(t, func(f *fixture) {
-		f.plant("a", "remains", 2)
-		holder := f.holdOn(f.clientOn(f.links()[:3]...), unwatched())
-		f.nodes[2].Miniredis().Del("a")
-		f.nodes[0].Restart()
-		rival := f.clientOn(f.links()[:3]...)
-		f.nodes[1].Restart()
-
-		assert.ErrorContains(f, f.attempt(rival, request()), inGrace)
-		assert.NoError(f, holder.Err())
+		f.nodes[0].Failover()
+		time.Sleep(time.Hour)
+		f.clientOfOne()
+		time.Sleep(time.Second)
+		f.requireGrace(f.clientOfOne(), request(), lag+grace-time.Second)
 	})
 }
 
-// Of four nodes, one is down. The other three say yes, and they are a majority.
-func TestYoungVotesCountOnlyWhereAMajorityIsYoung(t *testing.T) {
+func TestAnEvictionDuringAGrantVoidsIt(t *testing.T) {
 	bubble(t, func(f *fixture) {
-		f.nodes[3].Stop()
-		f.each((*memnode.Node).Restart, 0, 1)
-		_, err := f.clientOn(f.links()[:4]...).Acquire(f.Context(), request())
-		require.ErrorIs(f, err, errs.ErrNoQuorum)
-		synctest.Wait()
+		cache := f.cache()
+		c := f.clientOfOne()
+		require.NoError(f, f.attempt(c, named("other")), "a cache that has room works")
+		cache.evictsInScript.Store(true)
+		require.ErrorContains(f, f.attempt(c, request()), "has evicted keys")
+		assert.True(f, f.nodes[0].Miniredis().Exists("a"), "the server did say yes")
+		f.requireGrace(f.clientOfOne(), request(), grace)
+	})
+}
 
-		f.nodes[2].Restart()
-		_, err = f.clientOn(f.links()[:4]...).Acquire(f.Context(), request())
-		assert.NoError(f, err)
+func TestAHolderReclaimsAKeyThatWasEvicted(t *testing.T) {
+	bubble(t, func(f *fixture) {
+		cache := f.cache()
+		l := f.holdOn(f.clientOfOne(), unwatched())
+		for range 3 {
+			f.nodes[0].Miniredis().Del("a")
+			cache.evicted.Add(1)
+			require.NoError(f, l.Extend(f.Context()))
+		}
+		assert.Equal(f, 1, f.copies("a", l.ID()))
+	})
+}
+
+func TestAServerThatCannotBeDatedHasNoVote(t *testing.T) {
+	bubble(t, func(f *fixture) {
+		f.nodes[0].Miniredis().Server().SetPreHook(func(peer *server.Peer, command string, _ ...string) bool {
+			if command == "INFO" {
+				peer.WriteError("NOPERM this user has no permissions to run the 'info' command")
+			}
+			return command == "INFO"
+		})
+		start := time.Now()
+		_, err := f.clientOfOne().Acquire(f.Context(), waiting(time.Hour))
+		require.ErrorIs(f, err, errs.ErrNoQuorum)
+		assert.ErrorContains(f, err, "allow +info")
+		assert.Zero(f, time.Since(start), "no wait would help")
+
+		require.NoError(f, f.attempt(f.client(), named("other")), "a minority of such servers stops nothing")
+		f.durable = true
+		assert.NoError(f, f.attempt(f.clientOfOne(), request()))
 	})
 }
 
@@ -189,7 +262,7 @@ func TestABarredServerIsNotEvenAsked(t *testing.T) {
 	})
 }
 
-func TestASingleAttemptWaitsOutAGraceThatCannotBeDated(t *testing.T) {
+func TestASingleAttemptWaitsOutAGraceThatItsClientFound(t *testing.T) {
 	for name, take := range map[string]func(*fixture, client) (*lease.Lease, error){
 		"a lock": func(f *fixture, c client) (*lease.Lease, error) { return c.Acquire(f.Context(), request()) },
 		"a Resume": func(f *fixture, c client) (*lease.Lease, error) {
@@ -199,18 +272,37 @@ func TestASingleAttemptWaitsOutAGraceThatCannotBeDated(t *testing.T) {
 	} {
 		bubble(t, func(f *fixture) {
 			witness := f.clientOfOne()
-			f.nodes[0].Failover()
+			f.nodes[0].Restart()
 			start := time.Now()
 			_, err := take(f, witness)
 			require.ErrorContains(f, err, inGrace, name)
-			require.Less(f, time.Since(start), time.Second, "%s: a client that saw the failover does not wait", name)
+			require.Zero(f, time.Since(start), "%s: a client that saw the restart does not wait", name)
 
-			f.nodes[0].Failover()
-			time.Sleep(time.Hour)
-			start = time.Now()
 			_, err = take(f, f.clientOfOne())
 			require.NoError(f, err, name)
-			assert.WithinRange(f, time.Now(), start.Add(grace), start.Add(grace+time.Second), name)
+			assert.WithinRange(f, time.Now(), start.Add(grace), start.Add(grace+100*time.Millisecond), name)
 		})
+	}
+}
+
+func TestAForcedReleaseKeepsTheNameClosed(t *testing.T) {
+	for name, letsGo := range map[string]bool{"until the holder lets go": true, "or for its horizon": false} {
+		for _, kind := range kinds {
+			bubble(t, func(f *fixture) {
+				c, r := f.client(), lengthy()
+				r.Kind = kind
+				l := f.holdOn(c, r)
+				require.NoError(f, c.admin.Revoke(f.Context(), "a", l.ID(), r.TTL))
+				start := time.Now()
+				if letsGo {
+					time.AfterFunc(time.Second, func() { assert.ErrorIs(f, l.Release(f.Context()), errs.ErrLost) })
+				}
+
+				f.holdOn(f.client(), waiting(time.Minute))
+				require.Error(f, l.Err(), name)
+				closedFor := map[bool]time.Duration{true: time.Second, false: horizon}[letsGo]
+				assert.WithinRange(f, time.Now(), start.Add(closedFor), start.Add(closedFor+100*time.Millisecond), name)
+			})
+		}
 	}
 }

@@ -33,8 +33,8 @@ func (v *votes) Reclaim(key string, from int, to *node.Process) scripts.Call {
 	l := v.lease
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	p, now := &l.parts[slices.IndexFunc(l.parts, func(p part) bool { return p.key == key })], l.now()
-	voter := &p.voters[from]
+	part, _ := slices.BinarySearch(l.terms.Names, key[len(l.client.Prefix):])
+	voter, now := &l.parts[part].voters[from], l.now()
 	if !l.state.isHeld() || !l.mayHaveForgotten(voter, to, now) {
 		return nil
 	}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"net"
 	"strconv"
-	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -14,9 +13,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/goredlock/go-redlock/internal/errs"
+	"github.com/goredlock/go-redlock/internal/format"
 	"github.com/goredlock/go-redlock/internal/lease"
 	"github.com/goredlock/go-redlock/internal/memnode"
 	"github.com/goredlock/go-redlock/internal/pause"
+	"github.com/goredlock/go-redlock/scripts"
 )
 
 const fenceKey = "a{a}:fence~redlock"
@@ -38,7 +39,7 @@ func TestAHolderReclaimsOnItsBackers(t *testing.T) {
 			awaitPoll()
 
 			require.Equal(f, 5, f.copies("a", l.ID()), name)
-			assert.Equal(f, until, l.Until(), "%s: a reclaim is no renewal", name)
+			assert.Equal(f, until, l.Until(), "%s: the TTL does not start again", name)
 			assert.NoError(f, l.Extend(f.Context()), name)
 		})
 	}
@@ -56,7 +57,8 @@ func TestARenewalThatFindsARestartReclaimsAtOnce(t *testing.T) {
 func TestAHolderReclaimsOnlyOnItsBackers(t *testing.T) {
 	bubble(t, func(f *fixture) {
 		f.plant("a", "rival", 0)
-		f.hold(unwatched())
+		f.holdOn(f.clientOn(f.links()[:3]...), unwatched())
+		f.nodes[2].Stop() // so that no renewal is granted, which would heal
 		f.each((*memnode.Node).Restart, 0, 1)
 		awaitPoll()
 
@@ -65,28 +67,91 @@ func TestAHolderReclaimsOnlyOnItsBackers(t *testing.T) {
 	})
 }
 
-func TestAYesThatDoesNotCountMakesNoBacker(t *testing.T) {
+// Its yes may be one that it gave after forgetting a rival's, whose round is still open.
+func TestOnlyABackersYesCountsInAGrace(t *testing.T) {
 	bubble(t, func(f *fixture) {
-		f.plant("a", "rival", 0)
-		l := f.hold(unwatched())
-		time.Sleep(ttl / 10)
+		f.plant("a", "remains", 0) // so that it is no backer
+		r := lengthy()
+		r.Renew = true
+		l := f.holdOn(f.clientOn(f.links()[:3]...), r)
 		f.nodes[0].Restart()
-		f.plant("a", l.ID(), 0) // as a heal would
-		require.NoError(f, l.Extend(f.Context()))
+		time.Sleep(horizon / 2)
+		require.Equal(f, 3, f.copies("a", l.ID()), "it has been healed")
 
-		f.nodes[0].Restart()
-		awaitPoll()
-		require.NoError(f, l.Err())
-		assert.False(f, f.nodes[0].Miniredis().Exists("a"))
+		until := l.Until()
+		f.nodes[1].Freeze() // so that it is the last to answer
+		require.ErrorContains(f, l.Extend(f.Context()), inGrace)
+		require.Equal(f, until, l.Until())
+		time.Sleep(grace - horizon/2)
+		assert.NoError(f, l.Extend(f.Context()), "after its grace it counts")
 	})
 }
 
-func TestAReclaimNeverOverwrites(t *testing.T) {
+func TestANodeIsABackerOnlyWhileItsYesIsReliedOn(t *testing.T) {
+	bubble(t, func(f *fixture) {
+		l := f.hold(unwatched())
+		f.nodes[0].Stop()
+		for range 2 {
+			time.Sleep(ttl / 2)
+			require.NoError(f, l.Extend(f.Context()))
+		}
+		f.nodes[0].Restart()
+		awaitPoll()
+		require.NoError(f, l.Err())
+		assert.False(f, f.nodes[0].Miniredis().Exists("a"), "it may have granted the name since our key there expired")
+	})
+}
+
+func TestAReleaseThatFindsARestartReportsNoLoss(t *testing.T) {
+	bubble(t, func(f *fixture) {
+		l := f.holdOn(f.clientOfOne(), request())
+		f.nodes[0].Restart()
+		assert.NoError(f, l.Release(f.Context()))
+	})
+}
+
+func TestAReclaimReplacesWhatAPromotedServerKeptOfAnEarlierHolder(t *testing.T) {
+	for _, earlier := range kinds {
+		for _, kind := range kinds {
+			bubble(t, func(f *fixture) {
+				r := lengthy()
+				r.Kind = kind
+				l := f.holdOn(f.clientOfOne(), r)
+				f.nodes[0].Failover()
+				held, _ := format.ParseValue(l.ID())
+				remnant := scripts.Hold{Claim: scripts.Claim{Key: "a", Value: format.NewValue(earlier, held.Slot, "", 0)}, Group: earlier.Group(), TTL: time.Hour}
+				require.NoError(f, f.nodes[0].Client().Do(f.Context(), scripts.Acquire{Hold: remnant}.Command(true)...).Err())
+
+				require.NoError(f, l.Extend(f.Context()), "kind %d after %d", kind, earlier)
+				time.Sleep(2 * horizon)
+				assert.NoError(f, l.Err(), "kind %d after %d", kind, earlier)
+			})
+		}
+	}
+}
+
+// A reclaim can be delayed until a later holder has reclaimed too.
+func TestAReclaimReplacesOnlyTheRemnantThatItHasSeen(t *testing.T) {
+	bubble(t, func(f *fixture) {
+		f.plant("a", "rl1:x:later:", 0)
+		ours := scripts.Hold{Claim: scripts.Claim{Key: "a", Value: "rl1:x:ours:"}, TTL: ttl}
+		now := time.Now().UnixMicro()
+		for _, late := range []scripts.Reclaim{
+			{Hold: ours, Remnant: "rl1:x:earlier:", ReplaceUntil: now + 1},
+			{Hold: ours, Remnant: "rl1:x:later:", ReplaceUntil: now},
+		} {
+			require.NoError(f, f.nodes[0].Client().Do(f.Context(), late.Command(true)...).Err())
+			assert.Equal(f, 1, f.copies("a", "rl1:x:later:"), "%+v", late)
+		}
+	})
+}
+
+func TestAReclaimYieldsToWhatShowsAnotherHolder(t *testing.T) {
 	for name, c := range map[string]struct {
 		leave func(f *fixture, l *lease.Lease, token int64)
 		want  error
 	}{
-		"another value": {func(f *fixture, _ *lease.Lease, _ int64) { f.plant("a", "rival", 0) }, errs.ErrLost},
+		"another value": {func(f *fixture, _ *lease.Lease, _ int64) { f.plant("a", "rl1:x:rival:", 0) }, errs.ErrLost},
 		"a tombstone": {func(f *fixture, l *lease.Lease, _ int64) {
 			require.NoError(f, f.clientOfOne().admin.Revoke(f.Context(), "a", l.ID(), ttl))
 		}, errs.ErrForced},
@@ -119,7 +184,7 @@ func TestAReclaimStoresAFullTTL(t *testing.T) {
 			if replicated {
 				require.NoError(f, server.Set(f.Context(), "a", l.ID(), ttl/2).Err())
 			}
-			awaitPoll()
+			require.NoError(f, l.Extend(f.Context()))
 			assert.Equal(f, ttl, server.PTTL(f.Context(), "a").Val(), name)
 		})
 	}
@@ -142,48 +207,25 @@ func (c slowReclaims) Read(b []byte) (int, error) {
 
 func always() bool { return true }
 
-// The capped grace is 11.5 s, and another client may take the server for 2 s older than we do.
-func TestAReclaimThatIsConfirmedAfterTheGraceDoesNotCount(t *testing.T) {
-	for delay, counts := range map[time.Duration]bool{9 * time.Second: true, 10 * time.Second: false} {
+// By then a rival may have had that node's yes, and the node may have forgotten that too.
+func TestAReclaimThatIsHeardAfterTheNodeStoppedBackingDoesNotCount(t *testing.T) {
+	for delay, counts := range map[time.Duration]bool{ttl / 4: true, ttl / 2: false} {
 		bubble(t, func(f *fixture) {
-			f.timeout = 20 * time.Second
-			arrival := time.Now().Add(delay)
-			l := f.holdOn(f.clientOn(f.nodes[0].ClientVia(func(client, server net.Conn) {
+			f.timeout = time.Minute
+			arrival := time.Now().Add(ttl/2 + delay)
+			slow := f.nodes[0].ClientVia(func(client, server net.Conn) {
 				relay(always)(slowReclaims{client, f.Context(), arrival}, server)
-			})), lengthy())
+			})
+			l := f.holdOn(f.clientOn(slow, f.nodes[1].Client(), f.nodes[2].Client()), unwatched())
+			f.nodes[0].Stop()
+			time.Sleep(ttl/2 - time.Second/10)
+			require.NoError(f, l.Extend(f.Context()))
 			f.nodes[0].Restart()
-			time.Sleep(delay)
-			require.Equal(f, 1, f.copies("a", l.ID()))
+			f.nodes[1].Stop()
+			time.Sleep(time.Second / 10)
 
-			if err := l.Extend(f.Context()); counts {
-				assert.NoError(f, err)
-			} else {
-				assert.ErrorContains(f, err, "perhaps after its grace")
-			}
+			err := l.Extend(f.Context())
+			assert.Equal(f, counts, err == nil, "%v: %v", delay, err)
 		})
 	}
-}
-
-func TestAReplacedPrimarysYesDoesNotCount(t *testing.T) {
-	bubble(t, func(f *fixture) {
-		old, promoted := f.nodes[0], f.nodes[1]
-		// The client's one address leads to the primary, and hangs up when that changes.
-		var primary atomic.Pointer[memnode.Node]
-		primary.Store(old)
-		l := f.holdOn(f.clientOn(old.ClientVia(func(client, unused net.Conn) {
-			_ = unused.Close()
-			to := primary.Load()
-			server, err := to.Dial()
-			assert.NoError(f, err)
-			relay(func() bool { return primary.Load() == to })(client, server)
-		})), lengthy())
-
-		promoted.Failover()
-		primary.Store(promoted)
-		require.NoError(f, l.Extend(f.Context()))
-		require.Equal(f, 2, f.copies("a", l.ID()))
-
-		primary.Store(old)
-		assert.ErrorContains(f, l.Extend(f.Context()), "another primary has taken its place")
-	})
 }

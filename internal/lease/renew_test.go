@@ -86,6 +86,7 @@ func TestRenewalsThatHangKeepNoGoroutines(t *testing.T) {
 
 func TestAHookThatBlocksHoldsUpNoOtherRenewal(t *testing.T) {
 	bubble(t, func(f *fixture) {
+		f.durable = true // so that the restart has no grace, and nothing is reclaimed
 		c := f.clientOn(f.nodes[0].Client())
 		c.leases.Renewed = func(names []string, _ error) {
 			if names[0] == "stuck" {
@@ -96,7 +97,7 @@ func TestAHookThatBlocksHoldsUpNoOtherRenewal(t *testing.T) {
 		other := f.holdNamed(c, "other", format.Exclusive, 4*ttl)
 		f.nodes[0].Stop()
 		time.Sleep(ttl / 3 * 11 / 10)
-		f.nodes[0].Reset()
+		f.nodes[0].Restart()
 		time.Sleep(ttl)
 		assert.ErrorIs(f, other.Err(), lease.ErrGone, "only a renewal can have found that")
 	})

@@ -53,7 +53,7 @@ func TestADetourIsAnsweredOnceByTheShardThatItLeadsTo(t *testing.T) {
 		answer := f.ask(c)
 
 		require.Equal(t, quorum.Yes, c.vote(t))
-		assert.Equal(t, "second", answer.Process.ID)
+		assert.Equal(t, "second", answer.Process.Process)
 		assert.Equal(t, detour, <-arrived)
 		assert.False(t, c.Trail.Storing(0))
 	})

@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.uber.org/goleak"
 
+	"github.com/goredlock/go-redlock/internal/reign"
 	"github.com/goredlock/go-redlock/internal/transport"
 	"github.com/goredlock/go-redlock/quorum"
 	"github.com/goredlock/go-redlock/scripts"
@@ -28,6 +29,7 @@ const (
 )
 
 var (
+	rules      = reign.Rules{Horizon: 10 * time.Second}
 	errNetwork = errors.New("connection reset")
 	granted    = transport.Result{Reply: scripts.Reply{Status: scripts.Granted}}
 )
@@ -69,8 +71,14 @@ type sentBatch struct {
 	labels []string
 }
 
+func process(id string) *transport.Info {
+	info := new(transport.Info)
+	info.Process, info.Seen = id, time.Now()
+	return info
+}
+
 func newFake(name string, roundTrip time.Duration) *fakeServer {
-	info := &transport.Info{ID: name, Uptime: time.Hour, HasUptime: true, Seen: time.Now()}
+	info := process(name)
 	return &fakeServer{name: name, behaviour: behaviour{roundTrip: roundTrip, info: info}}
 }
 
@@ -184,7 +192,7 @@ func openSet(t *testing.T, servers ...*fakeServer) (*Set, *logBook) {
 	for i, f := range servers {
 		endpoints[i] = f
 	}
-	set := NewSet(endpoints, Config{Timeout: timeout, Now: time.Now, Log: slog.New(slog.NewTextHandler(log, nil))})
+	set := NewSet(endpoints, Config{Timeout: timeout, Now: time.Now, Need: rules.Need(rules.Horizon), Log: slog.New(slog.NewTextHandler(log, nil))})
 	t.Cleanup(func() { set.Close(time.Second) })
 	return set, log
 }

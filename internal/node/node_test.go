@@ -20,7 +20,7 @@ func TestCheckAsksEvenANodeThatIsDown(t *testing.T) {
 		f.failWith(nil)
 		process, _, err := f.node.Shard(0).Check(t.Context())
 		require.NoError(t, err)
-		assert.Equal(t, "a", process.ID)
+		assert.Equal(t, "a", process.Process)
 		assert.False(t, f.node.Shard(0).Up())
 		assert.Equal(t, 1, f.openConns(), "only the lane's")
 	})
@@ -38,7 +38,7 @@ func TestCheckLeavesTheDialOutOfItsTime(t *testing.T) {
 
 func TestCheckDescribesAReplica(t *testing.T) {
 	withNode(t, near, func(t *testing.T, f fixture) {
-		f.runAs(&transport.Info{ID: "a", Replica: true})
+		f.runAs(&transport.Info{Replica: true})
 		process, _, err := f.node.Shard(0).Check(t.Context())
 		require.NoError(t, err)
 		assert.True(t, process.Replica)

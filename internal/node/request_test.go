@@ -13,26 +13,22 @@ import (
 
 func TestAnErrorIsNoRefusal(t *testing.T) {
 	const full, wrongPassword = replyError("OOM command not allowed"), replyError("WRONGPASS invalid password")
-	for title, c := range map[string]struct {
-		fault   func(fixture)
-		reached bool
-	}{
-		"an error reply":           {func(f fixture) { f.replyWith(transport.Result{Err: full}) }, true},
-		"one that changed nothing": {func(f fixture) { f.replyWith(transport.Result{Err: full, Unapplied: true}) }, true},
-		"one beside a yes":         {func(f fixture) { f.replyWith(transport.Result{Err: full, Reply: granted.Reply}) }, true},
-		"one to the whole batch":   {func(f fixture) { f.failWith(full) }, true},
-		"a wrong password":         {func(f fixture) { f.failWith(wrongPassword) }, false},
-		"a broken connection":      {func(f fixture) { f.failWith(errNetwork) }, false},
-		"silence":                  {func(f fixture) { f.answerIn(time.Hour) }, false},
-		"a replica":                {func(f fixture) { f.runAs(&transport.Info{ID: "a", Replica: true}) }, false},
+	for title, fault := range map[string]func(fixture){
+		"an error reply":           func(f fixture) { f.replyWith(transport.Result{Err: full}) },
+		"one that changed nothing": func(f fixture) { f.replyWith(transport.Result{Err: full, Unapplied: true}) },
+		"one beside a yes":         func(f fixture) { f.replyWith(transport.Result{Err: full, Reply: granted.Reply}) },
+		"one to the whole batch":   func(f fixture) { f.failWith(full) },
+		"a wrong password":         func(f fixture) { f.failWith(wrongPassword) },
+		"a broken connection":      func(f fixture) { f.failWith(errNetwork) },
+		"silence":                  func(f fixture) { f.answerIn(time.Hour) },
+		"a replica":                func(f fixture) { f.runAs(&transport.Info{Replica: true}) },
 	} {
 		t.Run(title, func(t *testing.T) {
 			withNode(t, near, func(t *testing.T, f fixture) {
-				c.fault(f)
+				fault(f)
 				answer := f.ask(newCall(Acquire, "k", "acquire"))
 				assert.Equal(t, quorum.Unknown, answer.Vote)
 				assert.Error(t, answer.Err)
-				assert.Equal(t, c.reached, answer.Reached)
 			})
 		})
 	}

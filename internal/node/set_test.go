@@ -7,6 +7,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/goredlock/go-redlock/internal/reign"
 	"github.com/goredlock/go-redlock/internal/transport"
 	"github.com/goredlock/go-redlock/quorum"
 )
@@ -66,7 +67,7 @@ func TestTheSetsClockIsTheMedianOfThoseKnown(t *testing.T) {
 		var servers []*fakeServer
 		for _, clock := range []int64{9e9, 0, 0, 1e9, 2e9} {
 			f := newFake("", ms)
-			f.runAs(&transport.Info{Clock: clock, Seen: time.Now()})
+			f.runAs(&transport.Info{Report: reign.Report{Clock: clock, Seen: time.Now()}})
 			servers = append(servers, f)
 		}
 		set, _ := openSet(t, servers...)

@@ -14,6 +14,7 @@ import (
 	"github.com/goredlock/go-redlock/internal/lease"
 	"github.com/goredlock/go-redlock/internal/memnode"
 	"github.com/goredlock/go-redlock/internal/node"
+	"github.com/goredlock/go-redlock/internal/reign"
 	"github.com/goredlock/go-redlock/internal/transport"
 )
 
@@ -22,11 +23,12 @@ func TestAnIdleLimitLeavesNothingInTheClient(t *testing.T) {
 		server := memnode.New()
 		defer server.Close()
 		config := node.Config{Timeout: time.Second, Log: slog.New(slog.DiscardHandler), Now: time.Now}
-		endpoints, err := transport.Wrap([]redis.UniversalClient{server.Client()}, transport.Config{Timeout: config.Timeout, IOTimeout: config.IOTimeout()})
+		rules := reign.Rules{Horizon: 10 * time.Second}
+		endpoints, err := transport.Wrap([]redis.UniversalClient{server.Client()}, transport.Config{Timeout: config.Timeout, IOTimeout: config.IOTimeout(), Rules: rules})
 		require.NoError(t, err)
 		nodes := node.NewSet(endpoints, config)
 		defer nodes.Close(time.Second)
-		c := NewClient(lease.NewClient(lease.Config{Nodes: nodes, Log: config.Log}))
+		c := NewClient(lease.NewClient(lease.Config{Nodes: nodes, Rules: rules, Log: config.Log}), false)
 
 		for name := range 5 { // each stops at another point of a stretch, with the next one claimed
 			for range 100 + 7*name {

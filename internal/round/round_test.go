@@ -16,6 +16,7 @@ import (
 	"github.com/goredlock/go-redlock/internal/errs"
 	"github.com/goredlock/go-redlock/internal/memnode"
 	"github.com/goredlock/go-redlock/internal/node"
+	"github.com/goredlock/go-redlock/internal/reign"
 	"github.com/goredlock/go-redlock/internal/round"
 	"github.com/goredlock/go-redlock/internal/transport"
 	"github.com/goredlock/go-redlock/quorum"
@@ -43,7 +44,8 @@ func bubble(t *testing.T, test func(fixture)) {
 			f.nodes, links = append(f.nodes, n), append(links, n.Client())
 		}
 		config := node.Config{Timeout: timeout, Log: slog.New(slog.DiscardHandler), Now: time.Now}
-		endpoints, err := transport.Wrap(links, transport.Config{Timeout: timeout, IOTimeout: config.IOTimeout()})
+		rules := reign.Rules{Horizon: 10 * time.Second}
+		endpoints, err := transport.Wrap(links, transport.Config{Timeout: timeout, IOTimeout: config.IOTimeout(), Rules: rules})
 		require.NoError(t, err)
 		f.set = node.NewSet(endpoints, config)
 		defer f.set.Close(time.Second)
@@ -58,7 +60,7 @@ func (f fixture) acquire(key string, rules round.Rules) *round.Round {
 	p := &r.Parts[0]
 	p.Kind, p.Key, p.Trail, p.Deadline = node.Acquire, key, new(node.Trail), r.Sent.Add(time.Minute)
 	p.Call = scripts.Acquire{Hold: scripts.Hold{Claim: scripts.Claim{Key: key, Value: "ours"}, TTL: time.Minute}}
-	rules.Judge = quorum.RestartRule{}
+	rules.Judge = round.Grant{}
 	defer synctest.Wait()
 	return r.Start(rules)
 }

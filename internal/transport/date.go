@@ -134,8 +134,9 @@ func (d *direct) inquireIfDue(info *Info, last *inquiry, patient bool) (_ *inqui
 		return d.inquire(d.history, info, info.Asked, true), true
 	case !isPast(due, now), failed && now.Sub(last.answered) < d.askAgainAfter():
 		return nil, false
-	default: // an authority that has just failed would hold up releases too
-		return d.inquire(d.history, info, time.Time{}, false), !failed && (patient || isPast(overdue, now))
+	default:
+		silent := failed && last.answered.Sub(last.asked) > d.Timeout // to wait for it again would hold up releases too
+		return d.inquire(d.history, info, time.Time{}, false), !silent && (patient || isPast(overdue, now))
 	}
 }
 

@@ -34,7 +34,7 @@ func (hearsAll) Verdict(ballots []quorum.Ballot) quorum.Vote {
 	if quorum.Count(ballots).Pending > 0 {
 		return quorum.Pending
 	}
-	return quorum.RestartRule{}.Verdict(ballots)
+	return round.Grant{}.Verdict(ballots)
 }
 
 // answered returns a round that has ended. It has a part for each list of the nodes' answers.
