@@ -1,7 +1,8 @@
 /*
  * WithReplicaAcks(1) on one replicated node. Any member may be promoted, restart or
  * follow any primary, at any time and any number of times, so there may be several
- * primaries, each with clients. Time and messages are as in redlock.pml.
+ * primaries, each with clients. No authority is asked, so an address may lag for ever.
+ * Time and messages are as in redlock.pml.
  *
  * Safety does not rest on what a replica has copied. So a new primary is empty, and a
  * holder's value may appear on any primary at any time, as by replication or a reclaim.
@@ -11,10 +12,12 @@
  *   MEMBERS     2 or 3
  */
 
+#define HORIZON     3
 #define DRIFT       1
 #define TTL(c)      (c == 0 -> TTL0 : TTL1)
-#define VALIDITY(c) (TTL(c) - DRIFT)
-#define YOUNG       (TTL0 > TTL1 -> TTL0 : TTL1)
+#define RELIANCE(c) (TTL(c) < HORIZON -> TTL(c) : HORIZON)
+#define VALIDITY(c) (RELIANCE(c) - DRIFT)
+#define GRACE       HORIZON
 
 #define FREE     0
 #define VALUE(c) ((c) + 1)
@@ -23,7 +26,7 @@ typedef Server {
 	byte follows;  /* its primary, or itself if it is one */
 	byte key;
 	byte life;     /* ticks until the key expires */
-	byte youth     /* ticks until its epoch is no longer young */
+	byte grace     /* ticks until its grace ends */
 }
 
 /* How far a round has come on its one connection. */
@@ -37,7 +40,7 @@ typedef Client {
 	byte offer;  /* what valid would be if the open round were granted now */
 	byte at;     /* the server that this round went to */
 	byte stage;
-	bool aged    /* the epoch there was not young at the sending, and has not changed */
+	bool aged    /* the grace there was over at the sending, and no reign has begun since */
 }
 
 Server server[MEMBERS];
@@ -53,12 +56,12 @@ hidden byte i;
 #define HAS(s)         (server[s].key == VALUE(c))
 #define MAY_PUT(s)     (server[s].key == FREE || HAS(s))
 
-#define AGED(s)            (server[s].youth == 0)
-#define GRANT_ACKED        HAS_REPLICA(me.at)
-#define RENEWAL_ACKED      HAS_REPLICA(me.at)
-#define RENEWAL_WRITES     true
-#define READS_EPOCH_AGAIN  true
-#define ATTACH_BEGINS_EPOCH true
+#define AGED(s)             (server[s].grace == 0)
+#define GRANT_ACKED         HAS_REPLICA(me.at)
+#define RENEWAL_ACKED       HAS_REPLICA(me.at)
+#define RENEWAL_WRITES      true
+#define READS_REIGN_AGAIN   true
+#define ATTACH_BEGINS_REIGN true
 
 inline forget(s) { server[s].key = FREE; server[s].life = 0 }
 inline put(s) { server[s].key = VALUE(c); server[s].life = TTL(c) }
@@ -116,10 +119,10 @@ proctype Holder(bit c) {
 	od
 }
 
-inline begin_epoch(s) {
-	server[s].youth = YOUNG;
+inline begin_reign(s) {
+	server[s].grace = GRACE;
 	for (i : 0 .. 1) {
-		client[i].aged = client[i].aged && !(client[i].at == s && READS_EPOCH_AGAIN)
+		client[i].aged = client[i].aged && !(client[i].at == s && READS_REIGN_AGAIN)
 	}
 	skip  /* a loop may not end a d_step */
 }
@@ -128,10 +131,10 @@ inline attach(r, s) {
 	d_step {
 		PRIMARY(s) && server[r].follows != s ->
 		forget(r);
-		begin_epoch(r);
+		begin_reign(r);
 		server[r].follows = s;
 		if
-		:: ATTACH_BEGINS_EPOCH -> begin_epoch(s)
+		:: ATTACH_BEGINS_REIGN -> begin_reign(s)
 		:: else
 		fi
 	}
@@ -140,7 +143,7 @@ inline attach(r, s) {
 inline befall(s) {
 	if
 	:: d_step { server[s].life <= DRIFT -> forget(s) }  /* its clock ran fast */
-	:: d_step { server[s].follows = s; forget(s); begin_epoch(s) }  /* a promotion or a restart */
+	:: d_step { server[s].follows = s; forget(s); begin_reign(s) }  /* a promotion, restart or eviction */
 	:: attach(s, (s + 1) % MEMBERS)
 	:: attach(s, (s + MEMBERS - 1) % MEMBERS)
 	fi
@@ -167,7 +170,7 @@ proctype Surroundings() {
 		for (i : 0 .. MEMBERS - 1) {
 			server[i].key = (server[i].life == 1 -> FREE : server[i].key);
 			LESS(server[i].life);
-			server[i].youth = (PRIMARY(i) && server[i].youth > 0 -> server[i].youth - 1 : server[i].youth)
+			server[i].grace = (PRIMARY(i) && server[i].grace > 0 -> server[i].grace - 1 : server[i].grace)
 		}
 		c = 0; wait(); c = 1; wait(); c = 0
 	   }

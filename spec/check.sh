@@ -37,26 +37,25 @@ search() {
 # slow is search, for a configuration that runs only when it is asked for.
 slow() { [[ -z $only ]] || search "$@"; }
 
-search renewal        redlock  RESTARTS=1 RENEWERS=2 TOKENS=0 EXCEPTION=0 JUMPS=0
-search exception      redlock  RESTARTS=2 RENEWERS=0 TOKENS=0 EXCEPTION=1 JUMPS=0
-search fencing        redlock  RESTARTS=1 RENEWERS=0 TOKENS=2 EXCEPTION=0 JUMPS=1
+search renewal       redlock  RESTARTS=1 RENEWERS=2 TOKENS=0 JUMPS=0
+search fencing       redlock  RESTARTS=1 RENEWERS=0 TOKENS=2 JUMPS=1
 
-search grace          reclaim  TTL0=3 TTL1=4 CAP=4 RESTARTS=3 RENEWERS=1 UNSEEN=0
-search grace-cap      reclaim  TTL0=3 TTL1=4 CAP=1 RESTARTS=2 RENEWERS=1 UNSEEN=0
-search rolling        reclaim  TTL0=3 TTL1=2 CAP=3 RESTARTS=2 RENEWERS=1 UNSEEN=1
-slow   newcomer       reclaim  TTL0=3 TTL1=2 CAP=3 RESTARTS=2 RENEWERS=1 UNSEEN=3
-slow   grace-both     reclaim  TTL0=3 TTL1=4 CAP=4 RESTARTS=2 RENEWERS=2 UNSEEN=0
-slow   grace-cap-all  reclaim  TTL0=3 TTL1=4 CAP=1 RESTARTS=3 RENEWERS=1 UNSEEN=0
-slow   grace-cap-long reclaim  TTL0=4 TTL1=3 CAP=2 RESTARTS=2 RENEWERS=1 UNSEEN=0
-slow   rolling-cap    reclaim  TTL0=3 TTL1=3 CAP=1 RESTARTS=2 RENEWERS=1 UNSEEN=1
+search grace         reclaim  HORIZON=2 TTL0=3 TTL1=2 RENEWERS=2 MISHAPS=0
+search grace-short   reclaim  HORIZON=3 TTL0=2 TTL1=4 RENEWERS=1 MISHAPS=0
+search eviction      reclaim  HORIZON=2 TTL0=3 TTL1=2 RENEWERS=1 MISHAPS=1
+slow   eviction-both reclaim  HORIZON=2 TTL0=3 TTL1=2 RENEWERS=2 MISHAPS=1
+slow   grace-long    reclaim  HORIZON=3 TTL0=4 TTL1=2 RENEWERS=1 MISHAPS=1
 
-search pair           failover TTL0=4 TTL1=3 CAP=2 MEMBERS=2 RENEWERS=2
-search trio           failover TTL0=3 TTL1=4 CAP=4 MEMBERS=3 RENEWERS=1
-search trio-cap       failover TTL0=3 TTL1=2 CAP=1 MEMBERS=3 RENEWERS=1
-slow   trio-both      failover TTL0=3 TTL1=3 CAP=1 MEMBERS=3 RENEWERS=2
+search pair          failover TTL0=2 TTL1=4 MEMBERS=2 RENEWERS=2 MISHAPS=0 HANDOVERS=0
+search pair-mishap   failover TTL0=4 TTL1=2 MEMBERS=2 RENEWERS=1 MISHAPS=1 HANDOVERS=0
+search trio          failover TTL0=4 TTL1=1 MEMBERS=3 RENEWERS=1 MISHAPS=0 HANDOVERS=0
+search handover      failover TTL0=2 TTL1=1 MEMBERS=3 RENEWERS=1 MISHAPS=0 HANDOVERS=1
+slow   pair-all      failover TTL0=2 TTL1=4 MEMBERS=2 RENEWERS=2 MISHAPS=2 HANDOVERS=0
+slow   trio-both     failover TTL0=2 TTL1=4 MEMBERS=3 RENEWERS=2 MISHAPS=0 HANDOVERS=0
+slow   trio-mishap   failover TTL0=2 TTL1=1 MEMBERS=3 RENEWERS=1 MISHAPS=1 HANDOVERS=0
+slow   handover-long failover TTL0=4 TTL1=2 MEMBERS=3 RENEWERS=1 MISHAPS=0 HANDOVERS=1
 
-search acks-pair      acks     TTL0=4 TTL1=3 MEMBERS=2
-search acks           acks     TTL0=3 TTL1=2 MEMBERS=3
-slow   acks-long      acks     TTL0=4 TTL1=3 MEMBERS=3
+search acks-pair     acks     TTL0=4 TTL1=3 MEMBERS=2
+search acks          acks     TTL0=4 TTL1=2 MEMBERS=3
 
 $searched || { echo "There is no configuration $only." >&2; exit 2; }

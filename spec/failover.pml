@@ -1,210 +1,279 @@
 /*
- * Grace and reclaim on one replicated node. Member 0 is the first primary, and
- * the others are promoted in turn, with whatever they had copied by then. An old
- * primary lives on, and any request may go to it; a dead one is one that nobody asks.
- * Time and messages are as in redlock.pml.
+ * One replicated node. Member 0 is the first primary, and the others are promoted
+ * in turn. An old primary lives on, any request may go to it, and the authority may
+ * name it for LAG more ticks. A dead one is one that nobody asks.
+ *
+ * Time and messages are as in redlock.pml, but clocks do not drift, so every margin
+ * here is exact. Clients remember nothing between holds: each attempt is that of a
+ * fresh client, which knows only the sighting and the vouch on the server.
  *
  * check.sh sets the bounds:
  *   TTL0, TTL1  each client's TTL
- *   CAP         the longest grace
  *   MEMBERS     2 or 3
  *   RENEWERS    how many of the clients renew and reclaim
+ *   MISHAPS     how many restarts, evictions and forced releases there may be in all
+ *   HANDOVERS   1 if a failover may be one that lost nothing
  */
 
-#define DRIFT       1
-#define TTL(c)      (c == 0 -> TTL0 : TTL1)
-#define VALIDITY(c) (TTL(c) - DRIFT)
-#define YOUNG       (TTL0 > TTL1 -> TTL0 : TTL1)
-#define GRACE       (CAP < YOUNG -> CAP : YOUNG)
+#define HORIZON 3
+#define LAG     1
+#define FRESH   1
 
-#define BIT(s)   (1 << (s))
-#define IN(m, s) (((m) >> (s)) & 1)
+#define MIN(a, b) ((a) < (b) -> (a) : (b))
+#define MAX(a, b) ((a) > (b) -> (a) : (b))
+#define LESS(t)   t = (t > 0 -> t - 1 : 0)
+#define TTL(c)    (c == 0 -> TTL0 : TTL1)
 
-#define FREE     0
-#define VALUE(c) ((c) + 1)
+#define FREE        0
+#define VALUE(c)    ((c) + 1)
+#define STAND_IN(c) ((c) + 3)
+
+/* How far a server has come in its reign. */
+#define REPLICA 0
+#define UNSEEN  1  /* it has no sighting of its own */
+#define SEEN    2
+#define SETTLED 3  /* it has a vouch from after its grace */
 
 typedef Server {
+	byte stage;
 	byte key;
 	byte life;   /* ticks until the key expires */
-	byte grace;  /* ticks until its grace ends, by the earliest date that a client can have */
-	bool dated   /* the date that is stored on it shows that its grace has ended */
+	byte grace;  /* ticks until the grace ends, by the sighting */
+	byte vouch;  /* ticks until the stored vouch is a horizon old */
+	byte reach   /* ticks until the last vouch that the authority can give is that old */
 }
 
 typedef Client {
 	byte valid;     /* ticks until Until; it holds the lock while this is not 0 */
-	byte offer;     /* what valid would be if the open round were granted now */
-	bool yes;       /* that round has a yes that counts */
-	byte at;        /* the server that it takes for the primary */
-	byte replaced;  /* the servers that it has seen replaced during this hold */
-	byte grace;     /* ticks until the grace there ends, by its own first sighting */
-	bool doubted;   /* a reclaim is not confirmed */
-	byte sent;      /* the servers at which a reclaim may yet land */
-
-	/* For the check. */
-	byte home;      /* the server that gave it its last yes that counted */
-	bool strayed;   /* that was an old primary's grant or renewal */
-	bool missed;    /* it is in a gap, and a grace has ended without its reclaim */
-	byte overtaken  /* the servers that have said yes to the rival during this hold */
+	byte age;       /* 1 + the ticks since its open round was sent; 0 if there is none */
+	bool yes;       /* that round has a yes on its way back */
+	byte from;      /* the server that said it */
+	byte home;      /* the server that gave the last yes that counted */
+	byte kept;      /* ticks for which it relies on its key there */
+	byte unrivalled; /* ticks until a primary that it never saw can have ended its grace */
+	bool gone;      /* home has since been down, or a replica */
+	byte replacing; /* ticks until the deadline of a reclaim that would replace the rival's value */
+	byte target     /* the server that this reclaim was sent to */
 }
 
 Server server[MEMBERS];
 Client client[2];
-byte newest;  /* the last to be promoted; those after it are replicas */
+byte newest;  /* the last to be promoted */
+byte mishaps;
 hidden byte i;
 
 #define me    client[c]
 #define rival client[1 - c]
 
-#define HAS(s)     (server[s].key == VALUE(c))
-#define MAY_PUT(s) (server[s].key == FREE || HAS(s))
+#define HAS(s)  (server[s].key == VALUE(c))
+#define ELAPSED (me.age - 1)
+
+/* How long a yes is relied on. */
+#define RELIANCE     MIN(TTL(c), HORIZON)
+#define VOUCHED_FOR  server[me.from].vouch
+#define NEW_VALIDITY MIN(RELIANCE - ELAPSED, VOUCHED_FOR)
+
+/* When a server grants. The vouch must be fresh when the yes is heard, as a request can run late. */
+#define GRACE_OF_PROMOTED  (LAG + HORIZON)
+#define GRACE_OF_RESTARTED (LAG + HORIZON)
+#define GRACE_OF_EVICTION  HORIZON
+#define STAGE_OF_PROMOTED  UNSEEN
+#define MAY_GRANT(s)       (server[s].stage == SETTLED)
+#define VOUCH_IS_FRESH     (server[me.from].vouch >= HORIZON - FRESH)
+#define STORED_VOUCH(s)    MIN(server[s].reach, HORIZON)
+
+/* When a holder may move to another server. All that came before it lose their vouches at LAST_VOUCH. */
+#define LAST_VOUCH       (server[me.from].grace - HORIZON)
+#define KEY_OUTLASTS     (me.kept > LAST_VOUCH + FRESH)
+#define HOME_IS_GONE     (me.gone && !HANDOVERS)
+#define NONE_IN_BETWEEN  (me.unrivalled > LAST_VOUCH)
+#define MAY_MOVE         ((KEY_OUTLASTS || HOME_IS_GONE) && NONE_IN_BETWEEN)
+#define KEPT_FOR         (RELIANCE - ELAPSED)
+#define UNRIVALLED_FOR   MIN(HORIZON - ELAPSED, VOUCHED_FOR)
+#define MAY_PROLONG      HAS(me.home)
+
+/* A reclaim replaces only a value that its sender saw there while it held the lock. */
+#define REPLACES_ANY_VALUE false
+#define RENEWED_LIFE       TTL(c)
+
+#define STAND_IN_LIFE HORIZON
+#define HEIR_HAS_KEY  true
+#define HEIRS_GRACE   server[newest].grace
 
 inline forget(s) { server[s].key = FREE; server[s].life = 0 }
 inline put(s, ticks) {
-	server[s].life = (HAS(s) && server[s].life > ticks -> server[s].life : ticks);
+	server[s].life = (HAS(s) -> MAX(server[s].life, ticks) : ticks);
 	server[s].key = VALUE(c)
 }
 
-/* The documented gaps. Two holders are an error unless one of them is in a gap. */
-#define GAP_CAP(c)         (VALIDITY(c) > CAP)
-#define GAP_OLD_PRIMARY(c) client[c].strayed
-#define BEHIND(c)          ((client[c].valid > 0 || client[c].yes) && client[c].home < newest)
-#define TOO_LATE(c)        (BEHIND(c) && server[client[c].home + 1].grace == 0)
-#define MISSED(c)          (client[c].missed || (TOO_LATE(c) && (GAP_CAP(c) || GAP_OLD_PRIMARY(c))))
-#define IN_A_GAP(c)        (MISSED(c) || GAP_OLD_PRIMARY(c))
-
-/* Even in a gap, a holder learns of its loss from the server that let the rival in. */
-#define KNOWS_OF_GRANT(s) BIT(s)
-
-#define IN_GRACE(s)         (server[s].grace > 0)
-#define GRACE_OF_PROMOTED   GRACE
-#define STORES_DATE         true
-#define CURRENT(s)          (!IN(me.replaced, s))
-#define COUNTS(s)           (!me.doubted && CURRENT(s))
-#define MAY_RECLAIM(s)      MAY_PUT(s)
-#define RECLAIMED_LIFE      TTL(c)
-#define RECLAIM_IN_TIME(s)  (me.grace > 0 && !server[s].dated)
-
-/* Records a yes for the check. Going back to a replaced server is no excuse. */
-inline note(s, extends) {
-	if
-	:: !IN(me.replaced, s) ->
-		me.missed = MISSED(c);
-		me.strayed = s < newest && (extends || me.strayed);
-		me.home = s
-	:: else
-	fi
-}
+inline close_round() { me.age = 0; me.yes = false; me.from = 0 }
 
 /* A key that outlived its value could only refuse, so it goes at once. */
 inline release() {
 	for (i : 0 .. MEMBERS - 1) {
 		if
-		:: HAS(i) -> forget(i)
+		:: HAS(i) || server[i].key == STAND_IN(c) -> forget(i)
 		:: else
 		fi
 	}
-	me.valid = 0; me.offer = 0; me.yes = false;
-	me.at = 0; me.replaced = 0; me.grace = 0; me.doubted = false; me.sent = 0;
-	me.home = 0; me.strayed = false; me.missed = false; me.overtaken = 0
+	close_round();
+	me.valid = 0; me.home = 0; me.kept = 0; me.unrivalled = 0; me.gone = false;
+	rival.replacing = (REPLACES_ANY_VALUE -> rival.replacing : 0);
+	rival.target = (rival.replacing > 0 -> rival.target : 0)
 }
 
-#define ASKING  (me.offer > 0 && !me.yes)
-#define HOLDING (me.valid > 0 && c < RENEWERS)
+#define HOLDING    (me.valid > 0 && c < RENEWERS)
+#define ASKING     (me.age > 0 && !me.yes)
+#define MAY_PUT(s) (server[s].stage != REPLICA && (server[s].key == FREE || HAS(s)))
 
 inline ask(s) {
 	if
 	:: d_step {  /* an acquire */
-		s <= newest && me.valid == 0 && ASKING && MAY_PUT(s) && !IN_GRACE(s) ->
-		server[s].dated = s > 0 && STORES_DATE;
-		put(s, TTL(c));
-		me.at = s;
-		note(s, true);
-		me.yes = true;
-		rival.overtaken = rival.overtaken | (rival.valid > 0 -> KNOWS_OF_GRANT(s) : 0)
+		ASKING && me.valid == 0 && MAY_PUT(s) && MAY_GRANT(s) ->
+		put(s, TTL(c)); me.yes = true; me.from = s
 	   }
-	:: d_step {  /* it meets another primary, perhaps long after the promotion */
-		s <= newest && HOLDING && s != me.at && !IN(me.replaced, s) ->
-		me.replaced = me.replaced | BIT(me.at);
-		me.at = s;
-		me.grace = (s > 0 -> GRACE : 0)
+	:: d_step {  /* a renewal or a reclaim. A holder may date a grace late, so it may reclaim at any time */
+		ASKING && me.valid > 0 && MAY_PUT(s) && server[s].stage >= SEEN ->
+		put(s, RENEWED_LIFE); me.yes = true; me.from = s
 	   }
-	:: d_step {  /* a renewal */
-		me.valid > 0 && ASKING && (s == me.at || IN(me.replaced, s)) && HAS(s) && COUNTS(s) ->
-		assert(!IN(me.overtaken, s));  /* a holder learns of its loss */
-		put(s, TTL(c));
-		note(s, true);
-		me.yes = true
+	:: d_step {  /* a reclaim that would replace a value is sent */
+		HOLDING && s > 0 && server[s].grace > 0 && (server[s].key == VALUE(1 - c) || REPLACES_ANY_VALUE) ->
+		me.replacing = MIN(me.valid, server[s].grace); me.target = s
 	   }
-	:: d_step {  /* a reclaim is sent */
-		s == me.at && me.grace > 0 ->
-		me.doubted = true;
-		me.sent = me.sent | BIT(s)
-	   }
-	:: d_step {  /* its yes is heard in time */
-		s == me.at && me.doubted && IN(me.sent, s) && MAY_RECLAIM(s) && RECLAIM_IN_TIME(s) ->
-		put(s, RECLAIMED_LIFE);
-		note(s, false);
-		me.doubted = false
-	   }
-	:: d_step { IN(me.sent, s) && MAY_RECLAIM(s) -> put(s, RECLAIMED_LIFE) }  /* or it is not */
 	fi
+}
+
+inline count_yes() {
+	me.valid = MAX(me.valid, NEW_VALIDITY);
+	if
+	:: c < RENEWERS -> me.home = me.from; me.kept = KEPT_FOR; me.unrivalled = UNRIVALLED_FOR; me.gone = false
+	:: else
+	fi;
+	close_round()
 }
 
 proctype Holder(bit c) {
 	do
-	:: d_step { me.offer == 0 && (me.valid == 0 || HOLDING) -> me.offer = VALIDITY(c) }
+	:: d_step { me.age == 0 && (me.valid == 0 || HOLDING) -> me.age = 1 }
 	:: ask(0)
 	:: ask(1)
 #if MEMBERS > 2
 	:: ask(2)
 #endif
 	:: d_step {
-		me.yes ->
-		assert(me.valid > 0 || rival.valid == 0 || IN_A_GAP(0) || IN_A_GAP(1));  /* never two holders */
-		me.valid = me.offer; me.offer = 0; me.yes = false
+		me.yes && me.valid == 0 && NEW_VALIDITY > 0 && VOUCH_IS_FRESH ->
+		assert(rival.valid == 0);  /* never two holders */
+		count_yes()
 	   }
-	:: d_step { me.valid > 0 && me.offer > 0 -> me.offer = 0; me.yes = false }
-	:: d_step { me.valid > 0 || me.offer > 0 -> release() }
+	:: d_step { me.yes && me.valid > 0 && NEW_VALIDITY > 0 && (me.from == me.home || MAY_MOVE) -> count_yes() }
+	:: d_step {  /* one long renewal on the old primary, which needs no vouch and adds no validity */
+		HOLDING && me.home < newest && MAY_PROLONG ->
+		put(me.home, HORIZON); me.kept = HORIZON
+	   }
+	:: d_step {  /* the replacing reclaim lands, perhaps after its sender has let go */
+		me.replacing > 0 && server[me.target].key == VALUE(1 - c) -> forget(me.target)
+	   }
+	:: d_step { me.valid > 0 && me.age > 0 -> close_round() }
+	:: d_step { me.valid > 0 || me.age > 0 -> release() }
 	od
 }
 
-#define LESS(t) t = (t > 0 -> t - 1 : 0)
-
-inline wait() {
-	if
-	:: me.valid == 1 || (me.valid == 0 && me.offer == 1) -> release()
-	:: else -> LESS(me.valid); LESS(me.offer); LESS(me.grace)
-	fi
-}
-
-/* A replica copies from any primary, as seldom as it likes. */
-inline copy(from, to) {
+/* Some client stores what the authority told it, perhaps long after it asked. */
+inline witness(s) {
 	d_step {
-		from <= newest && to > newest ->
-		server[to].key = server[from].key;
-		server[to].life = server[from].life
+		server[s].stage != REPLICA && server[s].reach > 0 ->
+		server[s].vouch = STORED_VOUCH(s);
+		if
+		:: server[s].stage == UNSEEN -> server[s].stage = SEEN; server[s].grace = GRACE_OF_PROMOTED
+		:: server[s].stage == SEEN && server[s].grace == 0 && server[s].reach >= HORIZON -> server[s].stage = SETTLED
+		:: else
+		fi
 	}
 }
 
-inline run_fast(s) { d_step { server[s].life <= DRIFT -> forget(s) } }
+inline go_down(s) {
+	for (i : 0 .. 1) {
+		client[i].gone = client[i].gone || (i < RENEWERS && client[i].valid > 0 && client[i].home == s)
+	}
+	forget(s)
+}
+
+#define MAY_BEFALL(s) (mishaps < MISHAPS && server[s].stage != REPLICA)
+
+inline befall(s) {
+	if
+	:: witness(s)
+	:: d_step {  /* a restart, which wipes out the sighting and every sign of a promotion */
+		MAY_BEFALL(s) -> mishaps++;
+		go_down(s); server[s].stage = SEEN; server[s].grace = GRACE_OF_RESTARTED
+	   }
+	:: d_step {  /* an eviction */
+		MAY_BEFALL(s) -> mishaps++;
+		forget(s); server[s].stage = MIN(server[s].stage, SEEN);
+		server[s].grace = MAX(server[s].grace, GRACE_OF_EVICTION)
+	   }
+	:: d_step {  /* a forced release */
+		MAY_BEFALL(s) && server[s].key != FREE && server[s].key < STAND_IN(0) -> mishaps++;
+		server[s].key = STAND_IN(server[s].key - 1); server[s].life = STAND_IN_LIFE
+	   }
+	fi
+}
+
+/* The address moves to the next member, which may have an old copy of a value that is in use. */
+inline promote(copied) {
+	newest++;
+	server[newest].stage = STAGE_OF_PROMOTED;
+	server[newest].reach = LAG + HORIZON;
+	server[newest].key = copied;
+	server[newest].life = (copied == FREE -> 0 : 2)
+}
+
+/* A failover that lost nothing: the heir takes over the reign, and the old primary follows it. */
+inline hand_over() {
+	server[newest + 1].stage = MIN(server[newest].stage, SEEN);
+	server[newest + 1].grace = HEIRS_GRACE;
+	server[newest + 1].reach = LAG + HORIZON;
+	server[newest + 1].key = (HEIR_HAS_KEY -> server[newest].key : FREE);
+	server[newest + 1].life = (HEIR_HAS_KEY -> server[newest].life : 0);
+	go_down(newest);
+	server[newest].stage = REPLICA;
+	newest++
+}
+
+inline wait() {
+	LESS(me.replacing);
+	me.target = (me.replacing > 0 -> me.target : 0);
+	if
+	:: me.valid == 1 || (me.valid == 0 && me.age == RELIANCE) -> release()
+	:: else ->
+		LESS(me.valid); LESS(me.kept); LESS(me.unrivalled);
+		if
+		:: me.age == RELIANCE -> close_round()
+		:: else -> me.age = (me.age > 0 -> me.age + 1 : 0)
+		fi
+	fi
+}
+
+#define SPARE     (newest < MEMBERS - 1)
+#define IN_USE(c) (client[c].valid > 0 || client[c].yes)
 
 proctype Surroundings() {
 	bit c;
 	do
-	:: d_step { newest < MEMBERS - 1 -> newest++; server[newest].grace = GRACE_OF_PROMOTED }
-	:: run_fast(0)
-	:: run_fast(1)
-	:: copy(0, 1)
+	:: befall(0)
+	:: befall(1)
 #if MEMBERS > 2
-	:: run_fast(2)
-	:: copy(0, 2)
-	:: copy(1, 2)
+	:: befall(2)
 #endif
+	:: d_step { SPARE -> promote(FREE) }
+	:: d_step { SPARE && IN_USE(0) -> promote(VALUE(0)) }
+	:: d_step { SPARE && IN_USE(1) -> promote(VALUE(1)) }
+	:: d_step { SPARE && HANDOVERS -> hand_over() }
 	:: d_step {
 		for (i : 0 .. MEMBERS - 1) {
 			server[i].key = (server[i].life == 1 -> FREE : server[i].key);
-			LESS(server[i].life);
-			LESS(server[i].grace)
+			LESS(server[i].life); LESS(server[i].grace); LESS(server[i].vouch);
+			server[i].reach = (i < newest && server[i].reach > 0 -> server[i].reach - 1 : server[i].reach)
 		}
 		c = 0; wait(); c = 1; wait(); c = 0
 	   }
@@ -212,5 +281,8 @@ proctype Surroundings() {
 }
 
 init {
-	atomic { run Holder(0); run Holder(1); run Surroundings() }
+	atomic {
+		server[0].stage = SETTLED; server[0].reach = LAG + HORIZON;
+		run Holder(0); run Holder(1); run Surroundings()
+	}
 }

@@ -1,5 +1,6 @@
 /*
  * One lock, three nodes, two clients. docs/model.md says what is left out.
+ * The TTL is the horizon, and nobody reclaims: reclaim.pml has the rest.
  *
  * Time passes in ticks, between any two steps. Every deadline is a count of the
  * ticks left and old values share one name, so the states are finite although
@@ -9,7 +10,6 @@
  *   RESTARTS   how many times a node may come back empty
  *   RENEWERS   how many of the clients renew
  *   TOKENS     the highest fencing token; 0 for no fencing
- *   EXCEPTION  1 for the default restart rule, 0 for the strict one
  *   JUMPS      1 to break the assumptions: keys expire at any time, and no holder
  *              ever notices that its time is up
  */
@@ -17,10 +17,9 @@
 #define TTL      3             /* ticks of a node's clock */
 #define DRIFT    1             /* ticks that it may gain within a TTL */
 #define VALIDITY (TTL - DRIFT)
-#define YOUNG    TTL           /* the least that the restart rule waits */
+#define GRACE    TTL
 
 /* Sets of nodes are bit masks. */
-#define ALL         7
 #define BIT(n)      (1 << (n))
 #define COUNT(s)    (((s) & 1) + ((s) >> 1 & 1) + ((s) >> 2 & 1))
 #define MAJORITY(s) (COUNT(s) >= 2)
@@ -33,7 +32,7 @@
 typedef Node {
 	byte key;
 	byte life;   /* ticks until the key expires; 0 for a released one, which may go at any time */
-	byte youth;  /* ticks until the restart rule trusts the node */
+	byte grace;  /* ticks until its grace ends */
 	byte mark    /* the highest token that it has accepted */
 }
 
@@ -43,9 +42,7 @@ typedef Client {
 	byte valid;    /* ticks until Until; it holds the lock while this is not 0 */
 	byte offer;    /* what valid would be if the open round were granted now */
 	byte yes;      /* the nodes that said yes in that round */
-	byte young;    /* the nodes that were young when they answered it */
-	byte reborn;   /* the nodes that restarted since it was sent */
-	byte doubted;  /* the nodes that restarted since the last granted one was sent */
+	byte young;    /* those that were in their grace when they said it */
 	byte number;   /* the token that it proposes */
 	bool stale     /* for the check: a token as high had been given out by then */
 }
@@ -73,32 +70,30 @@ inline put(n, v) { node[n].key = v; node[n].life = TTL }
 /* release.lua */
 #define MAY_DELETE(n, v) (node[n].key == v)
 
-/* fence.lua. A restart loses the mark; by the end of youth the clock has passed it. */
-#define MAY_MARK(n, v, t) (HAS(n, v) && (t > node[n].mark || node[n].youth > 0))
+/* fence.lua. A restart loses the mark; by the end of the grace the clock has passed it. */
+#define MAY_MARK(n, v, t) (HAS(n, v) && (t > node[n].mark || node[n].grace > 0))
 
 /* How a client counts. A request may run at any time in its round, twice or never. */
 
 inline open_round() { me.offer = VALIDITY }
 inline close_round() {
-	me.offer = 0; me.yes = 0; me.young = 0; me.reborn = 0; me.number = 0; me.stale = false
+	me.offer = 0; me.yes = 0; me.young = 0; me.number = 0; me.stale = false
 }
 
 inline hear(n, agreed) {
 	me.yes = me.yes & ~BIT(n) | (agreed -> BIT(n) : 0);
-	me.young = me.young & ~BIT(n) | (node[n].youth > 0 -> BIT(n) : 0)
+	me.young = me.young & ~BIT(n) | (agreed && node[n].grace > 0 -> BIT(n) : 0)
 }
 
 #define MATURE_MAJORITY MAJORITY(me.yes & ~me.young)
-#define NO_VETO         ((me.yes | me.young) == ALL)
-#define EXCEPTED        (EXCEPTION && MAJORITY(me.young) && MAJORITY(me.yes) && NO_VETO)
-#define RENEWED         MAJORITY(me.yes & ~me.doubted)
+#define GRANTED         MATURE_MAJORITY
+#define RENEWED         MATURE_MAJORITY
 #define TOKEN_ACCEPTED  MATURE_MAJORITY
 #define VALIDITY_LEFT   me.offer
 #define STILL_HELD      (me.valid > 0)
 
 inline grant() {
 	me.valid = VALIDITY_LEFT;
-	me.doubted = me.reborn;
 	close_round()
 }
 
@@ -114,7 +109,7 @@ inline ask_acquire(n) {
 inline ask_renew(n) {
 	me.offer > 0 && HAS(n, VALUE(c)) ->
 	put(n, VALUE(c));
-	me.yes = me.yes | BIT(n)
+	hear(n, true)
 }
 
 inline ask_fence(n) {
@@ -132,15 +127,8 @@ inline release() {
 		fi
 	}
 	close_round();
-	me.bidding = false; me.told = false; me.valid = 0; me.doubted = 0
+	me.bidding = false; me.told = false; me.valid = 0
 }
-
-/*
- * The exception's documented gap, which the search stays out of: the rival holds
- * the lock or has votes for it, and no node that is old enough to object has its key.
- */
-#define WITNESS(n) (HAS(n, VALUE(1 - c)) && node[n].youth == 0 && !(me.young & BIT(n)))
-#define IN_THE_GAP ((rival.valid || rival.yes) && !WITNESS(0) && !WITNESS(1) && !WITNESS(2))
 
 proctype Holder(bit c) {
 idle:
@@ -151,7 +139,7 @@ idle:
 	:: d_step { ask_acquire(2) }
 	:: d_step { release() } goto idle
 	:: d_step {
-		me.offer > 0 && (MATURE_MAJORITY || (EXCEPTED && !IN_THE_GAP)) ->
+		me.offer > 0 && GRANTED ->
 		assert(rival.valid == 0 || JUMPS);  /* never two holders */
 		grant()
 	   } goto holding
@@ -213,12 +201,8 @@ inline deliver(n, c) {
 }
 
 inline restart(n) {
-	for (i : 0 .. 1) {
-		client[i].reborn = client[i].reborn | (i < RENEWERS && client[i].offer > 0 -> BIT(n) : 0);
-		client[i].doubted = client[i].doubted | (i < RENEWERS && client[i].valid > 0 -> BIT(n) : 0)
-	}
 	forget(n);
-	node[n].youth = YOUNG;
+	node[n].grace = GRACE;
 	restarts++
 }
 
@@ -235,13 +219,13 @@ proctype Surroundings(byte n) {
 
 proctype Time() {
 	do
-	:: d_step { JUMPS -> node[0].youth = 0; node[1].youth = 0; node[2].youth = 0 }
+	:: d_step { JUMPS -> node[0].grace = 0; node[1].grace = 0; node[2].grace = 0 }
 	:: d_step {
 		!JUMPS ->
 		for (i : 0 .. 2) {
 			node[i].key = (node[i].life == 1 -> FREE : node[i].key);
 			LESS(node[i].life);
-			LESS(node[i].youth)
+			LESS(node[i].grace)
 		}
 		for (i : 0 .. 1) {
 			client[i].told = client[i].told || client[i].valid == 1;
@@ -249,7 +233,7 @@ proctype Time() {
 			LESS(client[i].offer);
 			if
 			:: client[i].offer == 0 && client[i].number == 0 ->  /* too late to matter */
-				client[i].yes = 0; client[i].young = 0; client[i].reborn = 0
+				client[i].yes = 0; client[i].young = 0
 			:: else
 			fi
 		}
