@@ -55,7 +55,7 @@ slow   trio-both     failover TTL0=2 TTL1=4 MEMBERS=3 RENEWERS=2 MISHAPS=0 HANDO
 slow   trio-mishap   failover TTL0=2 TTL1=1 MEMBERS=3 RENEWERS=1 MISHAPS=1 HANDOVERS=0
 slow   handover-long failover TTL0=4 TTL1=2 MEMBERS=3 RENEWERS=1 MISHAPS=0 HANDOVERS=1
 
-search acks-pair     acks     TTL0=4 TTL1=3 MEMBERS=2
+search acks-pair     acks     TTL0=5 TTL1=3 MEMBERS=2
 search acks          acks     TTL0=4 TTL1=2 MEMBERS=3
 
 $searched || { echo "There is no configuration $only." >&2; exit 2; }

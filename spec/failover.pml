@@ -44,16 +44,15 @@ typedef Server {
 }
 
 typedef Client {
-	byte valid;     /* ticks until Until; it holds the lock while this is not 0 */
-	byte age;       /* 1 + the ticks since its open round was sent; 0 if there is none */
-	bool yes;       /* that round has a yes on its way back */
-	byte from;      /* the server that said it */
-	byte home;      /* the server that gave the last yes that counted */
-	byte kept;      /* ticks for which it relies on its key there */
-	byte unrivalled; /* ticks until a primary that it never saw can have ended its grace */
-	bool gone;      /* home has since been down, or a replica */
-	byte replacing; /* ticks until the deadline of a reclaim that would replace the rival's value */
-	byte target     /* the server that this reclaim was sent to */
+	byte valid;       /* ticks until Until; it holds the lock while this is not 0 */
+	byte age;         /* 1 + the ticks since its open round was sent; 0 if there is none */
+	bool yes;         /* that round has a yes on its way back */
+	byte from;        /* the server that said it */
+	byte home;        /* the server that gave the last yes that counted */
+	byte kept;        /* ticks for which it relies on its key there */
+	byte unrivalled;  /* ticks until a primary that it never saw can have ended its grace */
+	byte replacing;   /* ticks until the deadline of a reclaim that would replace the rival's value */
+	byte target       /* the server that this reclaim was sent to */
 }
 
 Server server[MEMBERS];
@@ -82,15 +81,17 @@ hidden byte i;
 #define VOUCH_IS_FRESH     (server[me.from].vouch >= HORIZON - FRESH)
 #define STORED_VOUCH(s)    MIN(server[s].reach, HORIZON)
 
-/* When a holder may move to another server. All that came before it lose their vouches at LAST_VOUCH. */
-#define LAST_VOUCH       (server[me.from].grace - HORIZON)
-#define KEY_OUTLASTS     (me.kept > LAST_VOUCH + FRESH)
-#define HOME_IS_GONE     (me.gone && !HANDOVERS)
-#define NONE_IN_BETWEEN  (me.unrivalled > LAST_VOUCH)
-#define MAY_MOVE         ((KEY_OUTLASTS || HOME_IS_GONE) && NONE_IN_BETWEEN)
-#define KEPT_FOR         (RELIANCE - ELAPSED)
-#define UNRIVALLED_FOR   MIN(HORIZON - ELAPSED, VOUCHED_FOR)
-#define MAY_PROLONG      HAS(me.home)
+/*
+ * When a holder may move to another server. The authority can name an earlier one for
+ * LAST_VOUCH more ticks. That home is dead or a replica is no help: it may have an heir.
+ */
+#define LAST_VOUCH      (server[me.from].grace - HORIZON)
+#define KEY_OUTLASTS    (me.kept > LAST_VOUCH + FRESH)
+#define NONE_IN_BETWEEN (me.unrivalled > LAST_VOUCH)
+#define MAY_MOVE        (KEY_OUTLASTS && NONE_IN_BETWEEN)
+#define KEPT_FOR        (RELIANCE - ELAPSED)
+#define UNRIVALLED_FOR  MIN(HORIZON - ELAPSED, VOUCHED_FOR)
+#define PROLONGED_LIFE  HORIZON
 
 /* A reclaim replaces only a value that its sender saw there while it held the lock. */
 #define REPLACES_ANY_VALUE false
@@ -117,7 +118,7 @@ inline release() {
 		fi
 	}
 	close_round();
-	me.valid = 0; me.home = 0; me.kept = 0; me.unrivalled = 0; me.gone = false;
+	me.valid = 0; me.home = 0; me.kept = 0; me.unrivalled = 0;
 	rival.replacing = (REPLACES_ANY_VALUE -> rival.replacing : 0);
 	rival.target = (rival.replacing > 0 -> rival.target : 0)
 }
@@ -146,7 +147,7 @@ inline ask(s) {
 inline count_yes() {
 	me.valid = MAX(me.valid, NEW_VALIDITY);
 	if
-	:: c < RENEWERS -> me.home = me.from; me.kept = KEPT_FOR; me.unrivalled = UNRIVALLED_FOR; me.gone = false
+	:: c < RENEWERS -> me.home = me.from; me.kept = KEPT_FOR; me.unrivalled = UNRIVALLED_FOR
 	:: else
 	fi;
 	close_round()
@@ -167,8 +168,8 @@ proctype Holder(bit c) {
 	   }
 	:: d_step { me.yes && me.valid > 0 && NEW_VALIDITY > 0 && (me.from == me.home || MAY_MOVE) -> count_yes() }
 	:: d_step {  /* one long renewal on the old primary, which needs no vouch and adds no validity */
-		HOLDING && me.home < newest && MAY_PROLONG ->
-		put(me.home, HORIZON); me.kept = HORIZON
+		HOLDING && me.home < newest && HAS(me.home) ->
+		put(me.home, PROLONGED_LIFE); me.kept = HORIZON
 	   }
 	:: d_step {  /* the replacing reclaim lands, perhaps after its sender has let go */
 		me.replacing > 0 && server[me.target].key == VALUE(1 - c) -> forget(me.target)
@@ -191,13 +192,6 @@ inline witness(s) {
 	}
 }
 
-inline go_down(s) {
-	for (i : 0 .. 1) {
-		client[i].gone = client[i].gone || (i < RENEWERS && client[i].valid > 0 && client[i].home == s)
-	}
-	forget(s)
-}
-
 #define MAY_BEFALL(s) (mishaps < MISHAPS && server[s].stage != REPLICA)
 
 inline befall(s) {
@@ -205,7 +199,7 @@ inline befall(s) {
 	:: witness(s)
 	:: d_step {  /* a restart, which wipes out the sighting and every sign of a promotion */
 		MAY_BEFALL(s) -> mishaps++;
-		go_down(s); server[s].stage = SEEN; server[s].grace = GRACE_OF_RESTARTED
+		forget(s); server[s].stage = SEEN; server[s].grace = GRACE_OF_RESTARTED
 	   }
 	:: d_step {  /* an eviction */
 		MAY_BEFALL(s) -> mishaps++;
@@ -235,7 +229,7 @@ inline hand_over() {
 	server[newest + 1].reach = LAG + HORIZON;
 	server[newest + 1].key = (HEIR_HAS_KEY -> server[newest].key : FREE);
 	server[newest + 1].life = (HEIR_HAS_KEY -> server[newest].life : 0);
-	go_down(newest);
+	forget(newest);
 	server[newest].stage = REPLICA;
 	newest++
 }

@@ -8,7 +8,7 @@
  *   HORIZON     the longest time for which a yes is relied on
  *   TTL0, TTL1  each client's TTL
  *   RENEWERS    how many of the clients renew and reclaim
- *   MISHAPS     1 if node 0 may also evict, be forced, and be promoted
+ *   MISHAPS     1 if node 0 may also evict, and have a value forced out or replaced
  */
 
 #define MIN(a, b) ((a) < (b) -> (a) : (b))
@@ -57,12 +57,13 @@ hidden byte i;
 #define IN_GRACE(n)      (node[n].grace > 0 || SEES_EVICTION(n))
 #define MAY_GRANT(n)     (!IN_GRACE(n))
 
-#define BACKER(n)      (me.backing[n] > 0)
-#define COUNTS(n)      (BACKER(n) || !IN_GRACE(n))
-#define MAY_RECLAIM(n) (BACKER(n) && MAY_PUT(n))
-#define RENEWED_LIFE   TTL(c)
+#define BACKER(n)       (me.backing[n] > 0)
 #define BACKING_LEFT(t) (t > 0 -> t - 1 : 0)
+#define COUNTS(n)       (BACKER(n) || !IN_GRACE(n))
+#define MAY_RECLAIM(n)  (BACKER(n) && MAY_PUT(n))
+#define RENEWED_LIFE    TTL(c)
 
+/* A reclaim replaces only a value that its sender saw on a backer, and only while that backing lasts. */
 #define MAY_REPLACE   (BACKER(0) && node[0].key == VALUE(1 - c))
 #define DEADLINE_LEFT (me.replacing > 0 -> me.replacing - 1 : 0)
 #define STAND_IN_LIFE HORIZON
