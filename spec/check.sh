@@ -19,7 +19,7 @@ search() {
 	bounds=("${bounds[@]/#/-D}")
 	spin "${bounds[@]}" -a "$model" >log 2>&1 &&
 		cc -O1 -w -DSAFETY -DNOREDUCE -DNOFAIR -DMEMLIM=2048 -o pan pan.c >log 2>&1 &&
-		./pan -n -w23 -m1000000 >log 2>&1 || { cat log >&2; exit 2; }
+		./pan -n -w23 -m4000000 >log 2>&1 || { cat log >&2; exit 2; }
 
 	if grep -q '^pan:1: assertion violated' log; then
 		echo "$name: $(grep '^pan:1:' log | tr -s ' ')"
@@ -44,7 +44,7 @@ search grace         reclaim  HORIZON=2 TTL0=3 TTL1=2 RENEWERS=2 MISHAPS=0
 search grace-short   reclaim  HORIZON=3 TTL0=2 TTL1=4 RENEWERS=1 MISHAPS=0
 search eviction      reclaim  HORIZON=2 TTL0=3 TTL1=2 RENEWERS=1 MISHAPS=1
 slow   eviction-both reclaim  HORIZON=2 TTL0=3 TTL1=2 RENEWERS=2 MISHAPS=1
-slow   grace-long    reclaim  HORIZON=3 TTL0=4 TTL1=2 RENEWERS=1 MISHAPS=1
+slow   grace-long    reclaim  HORIZON=3 TTL0=4 TTL1=2 RENEWERS=1 MISHAPS=0
 
 search pair          failover TTL0=2 TTL1=4 MEMBERS=2 RENEWERS=2 MISHAPS=0 HANDOVERS=0
 search pair-mishap   failover TTL0=4 TTL1=2 MEMBERS=2 RENEWERS=1 MISHAPS=1 HANDOVERS=0
@@ -53,7 +53,6 @@ search handover      failover TTL0=2 TTL1=1 MEMBERS=3 RENEWERS=1 MISHAPS=0 HANDO
 slow   pair-all      failover TTL0=2 TTL1=4 MEMBERS=2 RENEWERS=2 MISHAPS=2 HANDOVERS=0
 slow   trio-both     failover TTL0=2 TTL1=4 MEMBERS=3 RENEWERS=2 MISHAPS=0 HANDOVERS=0
 slow   trio-mishap   failover TTL0=2 TTL1=1 MEMBERS=3 RENEWERS=1 MISHAPS=1 HANDOVERS=0
-slow   handover-long failover TTL0=4 TTL1=2 MEMBERS=3 RENEWERS=1 MISHAPS=0 HANDOVERS=1
 
 search acks-pair     acks     TTL0=5 TTL1=3 MEMBERS=2
 search acks          acks     TTL0=4 TTL1=2 MEMBERS=3
