@@ -41,6 +41,9 @@ type NodeHealth struct {
 	// Refusal is why a node that is reachable would not count toward a new lock now, or nil.
 	// A Cluster counts only if all of its Shards do.
 	Refusal error
+	// Grace says why and for how long a new lock has to wait, if the node is in a grace that
+	// TryLock would wait out. That is no Refusal.
+	Grace error
 	// Kind is empty where it is not known, as for a server that is down or denies INFO,
 	// and for a Sentinel's own port.
 	Kind NodeKind
@@ -134,6 +137,9 @@ func shardHealth(s admin.Shard) NodeHealth {
 	h := NodeHealth{Node: s.Primary, Reachable: s.Err == nil, Err: s.Err, RoundTrip: s.RoundTrip, Young: s.Young, Refusal: s.Refusal}
 	if s.Err != nil {
 		return h
+	}
+	if s.Grace != nil {
+		h.Grace = s.Grace
 	}
 	p := s.Process
 	h.Version, h.Replicas = p.Version, p.Replicas

@@ -20,9 +20,9 @@ const (
 var remedies = map[redlock.Warning]string{
 	redlock.WarnReplica:   "it is a replica, and has no vote: list its primary, or its group as one Sentinel URL",
 	redlock.WarnDuplicate: "it is the same server or Cluster as an earlier node, and they have one vote: list it once",
-	redlock.WarnEviction:  "it may drop a lock when its memory is full: set maxmemory-policy noeviction",
+	redlock.WarnEviction:  "it evicts keys when its memory is full, and grants no new lock while it does: set maxmemory-policy noeviction",
 	redlock.WarnFull:      "it is out of memory, and refuses new locks: raise maxmemory, or move other data off it",
-	redlock.WarnNoInfo:    "it denies INFO or gives no uptime there, so a restart that forgets a lock goes unnoticed: allow +info",
+	redlock.WarnNoInfo:    "INFO is denied or does not show when it forgets a lock, so it votes only with --restart-rule off or --best-effort: allow +info if you can",
 }
 
 func newDoctor(set *nodeSet) *cobra.Command {
@@ -32,8 +32,8 @@ func newDoctor(set *nodeSet) *cobra.Command {
 		Use:   "doctor [flags]",
 		Short: "Check that the nodes are reachable and safe to lock on",
 		Long: `Ask every node what it is, and take, renew and release a lock of its own there,
-on each shard of a Cluster. A node is young while it may have forgotten a lock
-in a restart or a failover.
+on each shard of a Cluster. A node is young during its grace: it may have
+forgotten a lock in a restart, a failover or an eviction, and grants no new one.
 
 Exits with 69 if there is no quorum, and with 78 if a node is a replica, is
 listed twice, may evict keys or denies INFO. A minority that cannot vote is
@@ -60,7 +60,7 @@ shown, but is no failure. Advice does not change the exit code.`,
 			}
 		}),
 	}
-	cmd.Flags().Var(&ttl, "ttl", "TTL by which to judge whether a node is young")
+	cmd.Flags().Var(&ttl, "ttl", "TTL by which to judge whether a node is young, with --restart-rule strict")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	return cmd
 }

@@ -23,6 +23,8 @@ type nodeSet struct {
 	ca, cert, key string
 	timeout       duration
 	horizon       duration
+	restartRule   restartRule
+	bestEffort    bool
 	replicaAcks   int
 }
 
@@ -35,6 +37,8 @@ var fromEnvironment = map[string]string{
 	"tls-cert":     "REDLOCK_TLS_CERT",
 	"tls-key":      "REDLOCK_TLS_KEY",
 	"horizon":      "REDLOCK_HORIZON",
+	"restart-rule": "REDLOCK_RESTART_RULE",
+	"best-effort":  "REDLOCK_BEST_EFFORT",
 	"replica-acks": "REDLOCK_REPLICA_ACKS",
 }
 
@@ -47,6 +51,8 @@ func (s *nodeSet) addFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&s.key, "tls-key", "", "PEM `file` with the key of --tls-cert")
 	flags.Var(&s.timeout, "node-timeout", "silence after which a node counts as down")
 	flags.Var(&s.horizon, "horizon", "longest time for which a holder relies on a server, and so the pause after a restart or a failover")
+	flags.Var(&s.restartRule, "restart-rule", "default; strict, for a horizon as long as the TTL; or off, for servers that forget nothing")
+	flags.BoolVar(&s.bestEffort, "best-effort", false, "wait for no grace and need no INFO; a restart or a failover can then admit a second holder")
 	flags.IntVar(&s.replicaAcks, "replica-acks", 0, "`number` of replicas that must confirm a lock before their node's vote counts")
 	for flag, variable := range fromEnvironment {
 		flags.Lookup(flag).Usage += " [$" + variable + "]"
@@ -91,12 +97,24 @@ func (s *nodeSet) open(cmd *cobra.Command, opts ...redlock.Option) (*redlock.Cli
 		}
 		opts = append(opts, redlock.WithTLS(config))
 	}
+	if s.bestEffort {
+		opts = append(opts, redlock.WithDefaults(redlock.WithBestEffort()))
+	}
 	return redlock.Open(s.nodes, append(opts,
 		redlock.WithKeyPrefix(s.prefix),
 		redlock.WithNodeTimeout(time.Duration(s.timeout)),
 		redlock.WithHorizon(time.Duration(s.horizon)),
+		redlock.WithRestartRule(redlock.RestartRule(s.restartRule)),
 		redlock.WithReplicaAcks(s.replicaAcks),
 	)...)
+}
+
+// longestValidity is the most that one renewal can make a lock with this TTL last.
+func (s *nodeSet) longestValidity(ttl duration) duration {
+	if s.bestEffort || redlock.RestartRule(s.restartRule) == redlock.RestartStrict {
+		return ttl
+	}
+	return min(ttl, s.horizon)
 }
 
 func (s *nodeSet) tlsConfig() (*tls.Config, error) {

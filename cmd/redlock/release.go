@@ -19,10 +19,9 @@ func newRelease(set *nodeSet) *cobra.Command {
 		Long: `Look at a lock, and free the hold that is seen. Whoever has taken the name since
 is left alone. With --id, as 'redlock status' shows it, only that hold is freed.
 
-The risk is two holders at once. The next one gets in immediately, but the old
-one is told only at its next renewal, up to a third of its TTL later, and then
-has to stop its work. If you can, stop the holder instead: the lock of a dead
-one frees itself within its TTL.
+The old holder is told at its next renewal, and then has to stop its work. So the
+name stays closed until it has let go, or for the horizon (10 s by default) if
+it is dead or cut off.
 
 --id is needed if there are several holds, if the nodes disagree, or if the key
 was written by another program, in which case it may be no lock at all.
@@ -34,7 +33,7 @@ Exits with 1 if nothing was released, and with 69 if no majority answers.`,
 			id = strings.ToLower(strings.TrimSpace(id))
 			switch {
 			case !force:
-				return usagef("release needs --force, as the holder may still be working when the next one starts")
+				return usagef("release needs --force, as it cuts the holder's work short")
 			case id == "" && cmd.Flags().Changed("id"): // an unset variable must not mean any hold
 				return usagef("--id is empty")
 			}
@@ -57,7 +56,7 @@ Exits with 1 if nothing was released, and with 69 if no majority answers.`,
 			return show(cmd.OutOrStdout(), releaseReport{status.Name, reportHolds([]redlock.Hold{hold})[0]}, asJSON)
 		}),
 	}
-	cmd.Flags().BoolVar(&force, "force", false, "accept the risk of two holders at once (required)")
+	cmd.Flags().BoolVar(&force, "force", false, "cut the holder's work short (required)")
 	cmd.Flags().StringVar(&id, "id", "", "free only the hold with this `ID`")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	return cmd
@@ -82,7 +81,7 @@ func pickHold(s redlock.Status, id string) (redlock.Hold, error) {
 	case len(s.Holds) > 1:
 		problem = fmt.Sprintf("has %d holds: pick one from 'redlock status' with --id", len(s.Holds))
 	case s.Holds[0].Kind == redlock.KindReserved:
-		problem = "has no holder: it is reserved for a minimum hold or the next in line, which ends by itself"
+		problem = "has no holder: it is reserved for a minimum hold, the next in line or a holder that was forced out, which ends by itself"
 	case s.Holds[0].ID == "":
 		problem = "is a key that is not a string, and so no lock"
 	case s.Holds[0].Kind == redlock.KindForeign:

@@ -48,7 +48,7 @@ Exit codes:
 			if err := readEnvironment(cmd.Flags()); err != nil {
 				return err
 			}
-			if err := flags.check(); err != nil {
+			if err := flags.check(set); err != nil {
 				return err
 			}
 			r := runner{name: args[0], flags: &flags, stderr: cmd.ErrOrStderr()}

@@ -75,15 +75,16 @@ func (f *runFlags) add(flags *pflag.FlagSet) {
 }
 
 // check refuses what the library would not, and fills in what follows from the rest.
-func (f *runFlags) check() error {
-	f.longestValidity = f.ttl
+func (f *runFlags) check(set *nodeSet) error {
+	f.longestValidity = set.longestValidity(f.ttl)
 	switch once := f.given("once-per"); {
 	case f.conflictCode < 0 || f.conflictCode > 255:
 		return usagef("--conflict-exit-code must be from 0 to 255")
 	case f.exclusive && (f.shared || f.given("permits")):
 		return usagef("--exclusive cannot go with --shared or --permits")
 	case f.grace > f.longestValidity/2: // a renewal is due when two thirds are left, and must come before SIGTERM
-		return usagef("--grace must be at most half of the lock's longest validity, which is %v: raise --ttl", &f.longestValidity)
+		return usagef("--grace must be at most half of the lock's longest validity, which is %v: raise --ttl, and above the horizon add --restart-rule strict",
+			&f.longestValidity)
 	case once && (f.period < duration(time.Second) || f.period > duration(maxPeriod)):
 		return usagef("--once-per must be from 1s to 7d, which is how long the nodes remember a run")
 	case once && time.Duration(f.period)%time.Millisecond != 0:

@@ -1,11 +1,13 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
 	"os/signal"
 	"slices"
+	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -54,15 +56,12 @@ func interruptible(parent context.Context, signals <-chan os.Signal) (_ context.
 	})
 }
 
-// explainWait says what we are waiting for, until hush. An outage is told even
+// explainWait says what we are waiting for, until hush. An outage or a grace is told even
 // without a terminal, or a wrong password would be a silent wait without end.
 func (r *runner) explainWait(ctx context.Context) (hush func()) {
-	if !r.flags.waits() {
-		return func() {}
-	}
 	ctx, cancel := context.WithCancel(ctx)
 	go func() {
-		var toldHolder, toldOutage, wasFree bool
+		var toldHolder, toldOutage bool
 		for pause := explainAfter; !toldOutage; pause = explainEvery {
 			select {
 			case <-time.After(pause):
@@ -70,14 +69,18 @@ func (r *runner) explainWait(ctx context.Context) (hush func()) {
 				return
 			}
 			status, err := r.client.Inspect(ctx, r.name)
-			staysFree := wasFree && status.State == redlock.StateFree
-			switch wasFree = status.State == redlock.StateFree; {
+			var refusals []string
+			if err == nil && status.State == redlock.StateFree {
+				refusals = whyNoLock(r.client.Health(ctx))
+			}
+			switch {
 			case ctx.Err() != nil:
+			case refusals != nil:
+				say(r.stderr, "waiting for %q, which is free, but too few nodes can vote: %s", r.name, printable(strings.Join(refusals, "; ")))
+				toldOutage = true
+			case !r.flags.waits(): // its own error will follow at once
 			case errors.Is(err, redlock.ErrNoQuorum):
 				say(r.stderr, "waiting for a majority of the nodes: %v", err)
-				toldOutage = true
-			case staysFree:
-				say(r.stderr, "waiting for %q, which is free, but too few nodes can vote: see 'redlock doctor'", r.name)
 				toldOutage = true
 			case err != nil || toldHolder || !r.chatty:
 			case status.State == redlock.StateHeld:
@@ -90,4 +93,17 @@ func (r *runner) explainWait(ctx context.Context) (hush func()) {
 		}
 	}()
 	return cancel
+}
+
+// whyNoLock returns what keeps each node from voting at this moment, or nil if a majority can.
+func whyNoLock(health redlock.Health) (reasons []string) {
+	for _, n := range health.Nodes {
+		if err := cmp.Or(n.Err, n.Refusal, n.Grace); err != nil {
+			reasons = append(reasons, n.Node+": "+err.Error())
+		}
+	}
+	if len(health.Nodes)-len(reasons) >= health.Majority {
+		return nil
+	}
+	return reasons
 }

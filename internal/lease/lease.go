@@ -65,6 +65,7 @@ type Lease struct {
 	state         state
 	releases      releases
 	heals         uint8 // since the last that succeeded
+	reclaimDue    bool  // a backer has begun another reign since the last renewal left
 	cause         error // why it ended
 	contexts      *contexts
 	began         *time.Time // of the minimum and maximum hold, if it has either

@@ -16,12 +16,13 @@ import (
 // reliance on it. So a renewal may put the value back there. That is a reclaim.
 
 var (
-	errRemnant = errors.New("it has failed over, and an earlier holder's key is being removed")
+	errRemnant = errors.New("it forgot the lock, and a key that is in the way is being removed")
 	errLeaving = errors.New("yes, but its old primary may still grant the name, and has yet to agree to keep our key")
 	errTooLate = errors.New("yes, but it has failed over, and an old primary may grant the name before this one could")
 )
 
-// remnant is an earlier holder's value on a promoted server, which missed that one's release.
+// remnant is a value that no holder has: an earlier holder's on a promoted server, which missed
+// its release, or that of a rival's attempt which ran just after an eviction, and did not count.
 type remnant struct {
 	key  string
 	node int
@@ -94,7 +95,7 @@ func (l *Lease) reclaimSoon() {
 		p := &l.parts[i]
 		for j, n := range l.client.Nodes.Nodes {
 			if l.mayHaveForgotten(&p.voters[j], n.For(p.key).Process(), now) {
-				l.renewWhenLeft = never
+				l.reclaimDue = true
 				l.arm(now)
 				return
 			}
@@ -110,7 +111,7 @@ func (l *Lease) noteRemnant(p *part, from int, answer *node.Answer) bool {
 		return false
 	}
 	// After a restart it is more likely a holder that keeps no grace, such as one of an older version.
-	if to.Promotion == "" && !to.HidesPromotion {
+	if to.Process != p.voters[from].from.Process && to.Promotion == "" && !to.HidesPromotion {
 		return false
 	}
 	if l.remnants == nil {

@@ -47,7 +47,7 @@ func (l *Lease) attend(now time.Time) {
 	if l.check(now) == nil && l.renewalIn(now) <= 0 {
 		l.become(renewing, nil)
 		// Reclaims fall due all at once, so they go as retries do: the most pressing first, and only so many at a time.
-		if l.failure == nil && l.renewWhenLeft != never && l.majorityIsUp() {
+		if l.failure == nil && !l.reclaimDue && l.majorityIsUp() {
 			l.client.watchdog.Due(l)
 		} else {
 			l.client.watchdog.Retry(l, l.until)
@@ -67,10 +67,14 @@ func (l *Lease) majorityIsUp() bool {
 
 // renewalIn is the time until the watchdog's next renewal is due. It needs l.mu.
 func (l *Lease) renewalIn(now time.Time) time.Duration {
-	if l.renewWhenLeft == noRenewal || l.state != held {
+	switch {
+	case l.state == held && l.reclaimDue:
+		return 0
+	case l.state == held && l.renewWhenLeft != noRenewal:
+		return clock.Left(now, l.until) - l.renewWhenLeft
+	default:
 		return never
 	}
-	return clock.Left(now, l.until) - l.renewWhenLeft
 }
 
 // Renew implements watchdog.Lease. No goroutine waits for the round.
@@ -140,7 +144,7 @@ func (l *Lease) startRenewal(kind node.Kind, then func(*round.Round, *votes)) (*
 	l.mu.Lock()
 	r, until, life := l.newRound(kind), l.until, l.terms.TTL
 	if kind == node.Renew {
-		life = l.lifeLeft(r.Sent)
+		life, l.reclaimDue = l.lifeLeft(r.Sent), false
 	}
 	l.mu.Unlock()
 	v := l.newVotes(r.Sent, life, true)

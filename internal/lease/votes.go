@@ -37,6 +37,9 @@ func (v *votes) Screen(part, from int, answer *node.Answer) error {
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	if v.renewal && l.state == released { // the release is judged by the standings that it set out with
+		return nil
+	}
 	p := &l.parts[part]
 	if answer.Vote != quorum.Yes {
 		return v.noteRefusal(p, from, answer)

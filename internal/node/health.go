@@ -55,6 +55,7 @@ func (s *Server) become(next health, err error) {
 	case up:
 		if was.failing() {
 			s.node.set.Log.Info("redlock: node is up", "node", s.node.Name())
+			s.node.set.announce() // a reclaim that left while it was being probed was refused
 		}
 		s.refusal, s.doublings = nil, 0
 		s.resendOwed()

@@ -82,7 +82,7 @@ func (s *Set) Poll() {
 	}
 }
 
-// News has a signal after a server has begun another reign. It is for one reader.
+// News has a signal after a server has begun another reign, or is up again. It is for one reader.
 func (s *Set) News() <-chan struct{} { return s.news }
 
 func (s *Set) announce() {

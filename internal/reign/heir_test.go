@@ -14,7 +14,7 @@ import (
 func handOver(old *server, to string) *server {
 	heir := oldServer(to)
 	heir.History, heir.Sighting = old.History, old.Sighting
-	heir.promote("promotion of " + to)
+	heir.promote("promotion-of-" + to)
 	old.History, old.EarlierHistory, old.Promotion = heir.History, old.History, ""
 	return heir
 }

@@ -5,7 +5,8 @@ import "time"
 // succession is how a reign took over from the last process that the client knew on its shard.
 type succession struct {
 	process string
-	// restarted is set if the new process seems to be the old one, started again.
+	// restarted is set if the new process has the old one's own host and port, so that the old one
+	// is dead. Behind one address nothing shows that: it may have moved to a new, empty server.
 	restarted bool
 	// namedUntil is when the authority has stopped naming any earlier primary, to anyone.
 	namedUntil time.Time

@@ -14,7 +14,12 @@ func TestAHolderMovesOnlyIfNoEarlierPrimaryCanGrantItsName(t *testing.T) {
 	promoted := func(time.Time) *server { return oldServer("b").promote("q") }
 	restarted := func(at time.Time) *server {
 		server := oldServer("b")
-		server.started = at
+		server.started, server.Member = at, "a:1"
+		return server
+	}
+	elsewhere := func(at time.Time) *server {
+		server := restarted(at)
+		server.Member = ""
 		return server
 	}
 	for name, c := range map[string]struct {
@@ -26,10 +31,13 @@ func TestAHolderMovesOnlyIfNoEarlierPrimaryCanGrantItsName(t *testing.T) {
 		"it falls short":                   {promoted, 3 * s, 10 * s, reign.KeepOldKey},
 		"a short TTL":                      {promoted, s / 2, s, reign.KeepOldKey},
 		"a primary could lie in between":   {promoted, 6 * s, 10 * s, reign.Unsafe},
+		"a new server behind one address":  {elsewhere, 9 * s, 10 * s, reign.Unsafe},
 		"the old primary itself restarted": {restarted, 9 * s, 10 * s, reign.Safe},
 	} {
 		holder, now := new(client), start.Add(c.seen)
-		from := holder.meet(oldServer("a").promote("p"), start)
+		old := oldServer("a").promote("p")
+		old.Member = "a:1"
+		from := holder.meet(old, start)
 		move, grantsUntil := need.Move(reign.Backing{From: from, Sent: start, Until: start.Add(c.reliedFor)}, holder.meet(c.next(now), now), now)
 		assert.Equal(t, c.want, move, name)
 		assert.Equal(t, now.Add(lag+2*s), grantsUntil, name)

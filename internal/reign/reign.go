@@ -66,6 +66,8 @@ func Fresh(horizon time.Duration) time.Duration { return min(2*time.Second, hori
 // Report is what a server said of itself.
 type Report struct {
 	Mark
+	// Member is its own address among Sentinels or in a Cluster. It is empty behind one address.
+	Member string
 	// Uptime is in whole seconds, and can be up to one too high or too low.
 	Uptime    time.Duration
 	HasUptime bool
@@ -119,6 +121,7 @@ type Reign struct {
 	stamp   int64     // sighted, by the server's clock
 	checkAt time.Time // the end of the default grace
 	seen    time.Time
+	member  string
 
 	succession  succession
 	replaceable bool // it or the process before it had replicas
@@ -181,7 +184,7 @@ func (rules Rules) Next(known *Reign, said *Report, vouch Vouch, wasDown bool) R
 
 // begin dates a reign that is new to this client.
 func (rules Rules) begin(known *Reign, said *Report, vouch Vouch) Reign {
-	r := Reign{Mark: said.Mark, Number: known.Number + 1, Pending: said.Unread != nil, Doubt: said.Unread}
+	r := Reign{Mark: said.Mark, member: said.Member, Number: known.Number + 1, Pending: said.Unread != nil, Doubt: said.Unread}
 	var (
 		samePrimary = known.Number > 0 && said.samePrimary(known.Mark) && !said.showsAnotherReign(known)
 		restarted   = said.HasUptime && !said.upBy().Before(known.seen)
@@ -194,7 +197,7 @@ func (rules Rules) begin(known *Reign, said *Report, vouch Vouch) Reign {
 	} else if known.Process != "" && said.Process != "" { // a pooled connection may lead to a former primary
 		r.Pending = r.Pending || !vouched
 		r.replaceable = known.Replicated
-		r.succession = succession{known.Process, restarted && said.Promotion == "", vouch.Answered.Add(rules.Lag)}
+		r.succession = succession{known.Process, said.Member != "" && said.Member == known.member, vouch.Answered.Add(rules.Lag)}
 	}
 
 	stored := said.Sighting

@@ -32,7 +32,7 @@ type server struct {
 
 func oldServer(process string) *server {
 	s := &server{started: start.Add(-24 * time.Hour)}
-	s.Process, s.Evicted, s.HasUptime, s.History = process, "0", true, "history of "+process
+	s.Process, s.Evicted, s.HasUptime, s.History = process, "0", true, "history-of-"+process
 	return s
 }
 

@@ -75,17 +75,26 @@ func (e *endpoint) askAuthority(ctx context.Context, about *Info, founding bool)
 		return about.Process, nil
 	case e.shards.group != nil:
 		primary, err := e.shards.askGroup(ctx)
-		if err == nil && primary != about.addr {
+		if err == nil && primary != about.Member {
 			err = errReplaced
 		}
 		return about.Process, err
 	case about.Cluster && !about.Replicated: // a shard without replicas has no successor
 		return about.Process, nil
-	case about.addr == "" && (!about.Cluster || (e.shards.hasMap() && len(e.Shards()) == 1)):
+	case about.Member == "" && e.isOneAddress(about):
 		return e.dialAfresh(ctx, e.shards.given)
 	default:
-		return about.Process, e.shards.confirm(ctx, about.shard, about.addr, founding && about.Promotion != "")
+		return about.Process, e.shards.confirm(ctx, about.shard, about.Member, founding && about.Promotion != "")
 	}
+}
+
+// isOneAddress reports whether nothing but the user's address says who a server's successor is.
+// Some proxies call themselves a Cluster and show no slots. No real member hides its promotion.
+func (e *endpoint) isOneAddress(about *Info) bool {
+	if e.shards.hasMap() {
+		return len(e.Shards()) == 1
+	}
+	return !about.Cluster || about.HidesPromotion
 }
 
 // dialAfresh returns the process to which a new connection leads. A client's own pool cannot be
@@ -108,7 +117,7 @@ func (e *endpoint) dialAfresh(ctx context.Context, like singleServer) (process s
 func (e *endpoint) readAfresh(ctx context.Context, client *redis.Client, readings int) (*Info, error) {
 	defer context.AfterFunc(ctx, func() { _ = client.Close() })() // which ends a read
 	defer func() { _ = client.Close() }()
-	l, err := borrow(ctx, client, e.IOTimeout, "")
+	l, err := borrow(ctx, discreet{client}, e.IOTimeout, "")
 	if err != nil {
 		return nil, err
 	}
@@ -126,7 +135,7 @@ func (e *endpoint) readAfresh(ctx context.Context, client *redis.Client, reading
 func (s *surveyor) confirm(ctx context.Context, number int, addr string, withoutItself bool) error {
 	if s.source != nil {
 		ranges, err := s.source(ctx)
-		return cmp.Or(s.accept(ranges, err), namesPrimary(ranges, addr))
+		return cmp.Or(s.accept(ranges, hidePassword(err)), namesPrimary(ranges, addr))
 	}
 	if !s.hasMap() {
 		return errors.New("it does not show its Cluster's slots: allow +cluster|slots")
@@ -177,7 +186,7 @@ func (s *surveyor) confirmBySeeds(ctx context.Context, addr string) (err error) 
 		client := s.newClient(seed)
 		defer func() { _ = client.Close() }() // which ends the other reads
 		go func() {
-			ranges, err := askRanges(ctx, client.WithTimeout(s.ioTimeout))
+			ranges, err := askRanges(ctx, discreet{client}.WithTimeout(s.ioTimeout))
 			answers <- answer{ranges, err}
 		}()
 	}

@@ -56,7 +56,7 @@ func (d *direct) fillIn(ctx context.Context, l *link, s shard) error {
 	info := l.info
 	info.shard = d.shard
 	if s.given == nil {
-		info.addr = s.primary
+		info.Member = s.primary
 	}
 	info.Replicated = info.Replicated || d.shards.group != nil
 	if d.Acks == 0 {
@@ -147,7 +147,7 @@ func (d *direct) dated(l *link, answer *inquiry) (_ *Info, isNew bool) {
 	info := *l.info
 	vouch := answer.vouch(info.Process)
 	// A connection that has just been dialled is the address's own answer.
-	isAddress := (info.addr == "" && !info.Cluster) || !info.Replicated
+	isAddress := (info.Member == "" && !info.Cluster) || !info.Replicated
 	if l.dialled && isAddress && l.borrowed.After(vouch.Asked) {
 		vouch = reign.Vouch{Asked: l.borrowed, Answered: info.Seen}
 	}

@@ -46,7 +46,6 @@ type Info struct {
 	countsEvictions bool
 	shard           int
 	followers       []string // the addresses of a promoted server's replicas
-	addr            string   // empty if it was reached through the user's own client
 }
 
 // InGroup reports whether the server has replicas, is one, or was promoted from one.

@@ -26,7 +26,7 @@ func (e *endpoint) Recall(ctx context.Context, former *Info, holds []scripts.Hol
 	for call := range slices.Chunk(holds, each) {
 		cmds = append(cmds, newScriptCmd(ctx, scripts.Renew(call), true))
 	}
-	if _, err = l.run(ctx, cmds...); err == nil && former.addr == "" {
+	if _, err = l.run(ctx, cmds...); err == nil && former.Member == "" {
 		e.keepFormer(h, l)
 	} else {
 		l.giveBack()
@@ -39,13 +39,13 @@ func (e *endpoint) Recall(ctx context.Context, former *Info, holds []scripts.Hol
 
 // linkTo returns a connection to a former primary. Behind one address it cannot be dialled any more.
 func (e *endpoint) linkTo(ctx context.Context, h *history, former *Info) (*link, error) {
-	if former.addr == "" {
+	if former.Member == "" {
 		if l := h.takeFormer(former.Process); l != nil {
 			return l, nil
 		}
 		return nil, errNoWayBack
 	}
-	client, err := e.shards.client(shard{primary: former.addr})
+	client, err := e.shards.client(shard{primary: former.Member})
 	if err != nil {
 		return nil, err
 	}

@@ -37,14 +37,14 @@ func TestEveryKindOfNodeIsTunedAlike(t *testing.T) {
 	config := Config{NodeTimeout: time.Second}
 	for _, text := range []string{"redis://a:1?max_retries=3", "redis://a:1?max_retries=3&master_name=m"} {
 		o := serverOptions(t, newClient(t, text, config))
-		assert.Equal(t, []any{2, dialTimeout, readTimeout, poolSize, 0, 1, true, maintnotifications.ModeDisabled},
+		assert.Equal(t, []any{2, dialTimeout, 5 * time.Second, poolSize, 0, 1, true, maintnotifications.ModeDisabled},
 			[]any{o.Protocol, o.DialTimeout, o.ReadTimeout, o.PoolSize, o.MaxRetries, o.DialerRetries, o.DisableIdentity, o.MaintNotificationsConfig.Mode}, text)
 
 		o = serverOptions(t, newClient(t, text+"&protocol=3&dial_timeout=7&read_timeout=8&pool_size=9", config))
 		assert.Equal(t, []any{3, 7 * time.Second, 8 * time.Second, 9}, []any{o.Protocol, o.DialTimeout, o.ReadTimeout, o.PoolSize}, text)
 	}
 	o := newClient(t, "redis://a:1?max_retries=3&addr=b:2", config).(*redis.ClusterClient).Options()
-	assert.Equal(t, []any{2, dialTimeout, readTimeout, poolSize, -1, 1, true, maintnotifications.ModeDisabled},
+	assert.Equal(t, []any{2, dialTimeout, 5 * time.Second, poolSize, -1, 1, true, maintnotifications.ModeDisabled},
 		[]any{o.Protocol, o.DialTimeout, o.ReadTimeout, o.PoolSize, o.MaxRetries, o.DialerRetries, o.DisableIdentity, o.MaintNotificationsConfig.Mode})
 }
 

@@ -74,7 +74,7 @@ func (g group) NewClient(config Config) redis.UniversalClient {
 		c.sentinels = append(c.sentinels, redis.NewSentinelClient(sentinel))
 	}
 	primary := options(whicheverIsNamed, o.Username, o.Password)
-	primary.DB = o.DB
+	primary.DB, primary.ReadTimeout, primary.PoolSize = o.DB, o.ReadTimeout, cmp.Or(o.PoolSize, poolSize)
 	primary.Dialer = hideFailure(func(ctx context.Context, network, addr string) (_ net.Conn, err error) {
 		if addr == whicheverIsNamed {
 			if addr, err = c.Primary(ctx); err != nil {
