@@ -115,8 +115,10 @@ func TestHooksSeeALossOnceWithoutAnUnlock(t *testing.T) {
 func TestHooksSeeALossThatOnlyUnlockFinds(t *testing.T) {
 	hooked(t, func(t *testing.T, nodes *redlocktest.Nodes, c *redlock.Client, h *hookLog) {
 		lock := hold(t, c, "x")
-		nodes.Restart(0)
-		nodes.Restart(1)
+		operator := nodes.Client(t)
+		status, err := operator.Inspect(t.Context(), "x")
+		require.NoError(t, err)
+		require.NoError(t, operator.ForceRelease(t.Context(), status.Holds[0]))
 		require.ErrorIs(t, lock.Unlock(t.Context()), redlock.ErrLost)
 		h.expect(t, "held", redlock.ErrLost)
 	})

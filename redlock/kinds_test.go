@@ -176,10 +176,14 @@ func TestForceReleaseFreesOnlyTheInspectedHold(t *testing.T) {
 		assert.Equal(t, redlock.Hold{Name: "job[1]", ID: seen.ID, Kind: redlock.KindExclusive, Label: "worker: 7", Remaining: 10 * time.Second}, seen)
 
 		require.NoError(t, operator.ForceRelease(t.Context(), seen))
+		status, err = operator.Inspect(t.Context(), "job[1]")
+		require.NoError(t, err)
+		assert.Equal(t, []redlock.Hold{{Name: "job[1]", Kind: redlock.KindReserved, Label: "worker: 7", Remaining: 10 * time.Second}}, status.Holds)
+		<-stuck.Context().Done()
+		assert.ErrorIs(t, stuck.Unlock(t.Context()), redlock.ErrForced)
+
 		next := hold(t, a, "job[1]")
 		require.NoError(t, operator.ForceRelease(t.Context(), seen))
-		<-stuck.Context().Done()
-		assert.ErrorIs(t, context.Cause(stuck.Context()), redlock.ErrForced)
 		assert.NoError(t, next.Extend(t.Context()))
 	})
 }

@@ -71,7 +71,7 @@ func TestACapitalMIsMinutesInAFlagWithAWarning(t *testing.T) {
 	_, output = call(t, "run --once-per 1H30M --ttl 1m -w 5 --max-hold 5MIN --help")
 	assert.NotContains(t, output, "warning")
 
-	t.Setenv("REDLOCK_LONGEST_TTL", "2M")
+	t.Setenv("REDLOCK_HORIZON", "2M")
 	_, output = call(t, "status a~redlock")
-	assert.Equal(t, 1, strings.Count(output, "warning: --longest-ttl 2M is read as 2m0s"), output)
+	assert.Equal(t, 1, strings.Count(output, "warning: --horizon 2M is read as 2m0s"), output)
 }

@@ -1,6 +1,7 @@
 package addresses
 
 import (
+	"context"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -69,7 +70,7 @@ func TestAGroupThatCannotBeUsedSaysWhyAndShowsNoPassword(t *testing.T) {
 
 	log, err := os.ReadFile(logFile.Name())
 	require.NoError(t, err)
-	assert.Contains(t, string(log), "no Sentinel named a primary")
+	assert.Contains(t, string(log), "no primary was named")
 	assert.NotContains(t, string(log), "hunter")
 }
 
@@ -80,8 +81,8 @@ func TestAGroupIsFollowedThroughAFailoverOverTLS(t *testing.T) {
 	requireRefused(t, open(t, url), "certificate")
 	requireLocksOn(t, open(t, url+"&skip_verify=true"), name, g.Primary())
 
-	// A short TTL keeps the pause after the failover short.
-	c := open(t, url, redlock.WithTLS(g.TLSConfig), redlock.WithDefaults(redlock.WithTTL(time.Second)))
+	// A short horizon keeps the pause after the failover short.
+	c := open(t, url, redlock.WithTLS(g.TLSConfig), redlock.WithHorizon(4*time.Second))
 	requireLocksOn(t, c, name, g.Primary())
 	g.Crash()
 	mustLock(t, c, "another")
@@ -100,13 +101,17 @@ func TestAGroupIsNamedAndCannotBeListedTwice(t *testing.T) {
 	assert.NotContains(t, err.Error(), "hunter")
 }
 
-func TestOneSentinelThatAnswersIsEnough(t *testing.T) {
+func TestAMajorityOfTheSentinelsIsEnoughAndIsNeeded(t *testing.T) {
 	t.Parallel()
 	g := rig.StartSentinelGroup(t, rig.SentinelOptions{Members: 1})
 	g.Sentinels[0].Freeze()
-	g.Sentinels[1].Kill()
 
-	// go-redis alone would wait 5 s for the frozen one.
-	_, err := open(t, groupURL("redis://", g), redlock.WithNodeTimeout(3*time.Second)).TryLock(t.Context(), name)
+	// A wait for the frozen one would take 2 minutes.
+	ctx, cancel := context.WithTimeout(t.Context(), rig.Patience)
+	defer cancel()
+	_, err := open(t, groupURL("redis://", g), redlock.WithNodeTimeout(time.Minute)).TryLock(ctx, name)
 	require.NoError(t, err)
+
+	g.Sentinels[:2].Kill()
+	requireRefused(t, open(t, groupURL("redis://", g)), "2 of the 3 listed Sentinels must agree")
 }

@@ -31,7 +31,7 @@ func TestJSONShapes(t *testing.T) {
 	h := newHost(t, rig.Start(t, 1).Addrs()...)
 	assert.JSONEq(t, `{"locks": []}`, shape(h.start("list --json")))
 	assert.JSONEq(t, `{"verdict": "ok", "majority": 1, "voters": 1, "spare": 0, "nodes": [{"node": 0, "reachable": true,
-		"error": "", "round_trip_ms": 0, "version": 0, "uptime_ms": 0, "young": true, "warnings": [],
+		"error": "", "round_trip_ms": 0, "version": 0, "uptime_ms": 0, "young": false, "warnings": [],
 		"refusal": "", "kind": "plain", "replicas": 0, "shards": []}], "advice": []}`,
 		sentences.ReplaceAllString(shape(h.start("doctor --ttl 1h --json")), `"advice": []`))
 

@@ -120,7 +120,7 @@ type Reign struct {
 	upBy    time.Time // started, without the lag
 	stamp   int64     // sighted, by the server's clock
 	checkAt time.Time // the end of the default grace
-	seen    time.Time
+	alive   time.Time // a time after which it has answered
 	member  string
 
 	succession  succession
@@ -159,9 +159,9 @@ func (rules Rules) Next(known *Reign, said *Report, vouch Vouch, wasDown bool) R
 	r := *known
 	if known.Number == 0 || !said.continues(known.Mark) || said.showsAnotherReign(known) {
 		r = rules.begin(known, said, vouch)
-		r.Witnessed = known.Number > 0 && (wasDown || said.Seen.Sub(known.seen) < watchedWithin)
+		r.Witnessed = known.Number > 0 && (wasDown || said.Seen.Sub(known.alive) < watchedWithin)
 	}
-	r.seen, r.Replicated = said.Seen, said.Process != "" && (r.Replicated || said.Replicated)
+	r.alive, r.Replicated = said.Asked, said.Process != "" && (r.Replicated || said.Replicated)
 	r.replaceable = r.replaceable || r.Replicated || rules.Managed
 	if r.Undatable = nil; !rules.Durable {
 		r.Undatable = said.Undatable
@@ -187,7 +187,7 @@ func (rules Rules) begin(known *Reign, said *Report, vouch Vouch) Reign {
 	r := Reign{Mark: said.Mark, member: said.Member, Number: known.Number + 1, Pending: said.Unread != nil, Doubt: said.Unread}
 	var (
 		samePrimary = known.Number > 0 && said.samePrimary(known.Mark) && !said.showsAnotherReign(known)
-		restarted   = said.HasUptime && !said.upBy().Before(known.seen)
+		restarted   = said.HasUptime && !said.upBy().Before(known.alive)
 		replaced    = known.Process != "" && said.Process != "" && said.Process != known.Process && !restarted
 		vouched     = !vouch.Asked.Before(said.Asked)
 	)
@@ -256,7 +256,7 @@ func (r *Reign) lastNamed() time.Time {
 	if r.Replicated {
 		return r.Vouched
 	}
-	return r.seen
+	return r.alive
 }
 
 // upBy is a time by which the process had surely started. Redis takes the uptime as a difference
@@ -277,11 +277,11 @@ func (said *Report) upBy() time.Time {
 func (rules Rules) VouchDue(r *Reign) (due, overdue time.Time) {
 	switch fresh := Fresh(rules.Horizon); {
 	case r.Pending:
-		return r.seen, r.seen
+		return r.alive, r.alive
 	case r.Process == "":
 		return time.Time{}, time.Time{}
 	case r.Replicated && r.Vouched.IsZero():
-		return r.seen, r.seen
+		return r.alive, r.alive
 	case r.Replicated:
 		return r.Vouched.Add(fresh / 2), r.Vouched.Add(fresh * 3 / 4)
 	case r.Vouched.Before(r.checkAt):

@@ -93,6 +93,14 @@ func TestEveryWayOfForgettingBeginsAReign(t *testing.T) {
 	}
 }
 
+func TestARestartDuringASlowReplyIsStillARestart(t *testing.T) {
+	slow := oldServer("a").report(start)
+	slow.Seen = start.Add(time.Second)
+	c, restarted := client{rules.Next(new(reign.Reign), slow, reign.Vouch{}, false)}, oldServer("b")
+	restarted.started = start.Add(time.Millisecond)
+	assert.Equal(t, reign.Started, c.meet(restarted, start.Add(time.Second/2)).Cause())
+}
+
 func TestACountOfEvictionsThatFallsBeginsAReign(t *testing.T) {
 	s, now := oldServer("a"), start.Add(time.Hour)
 	s.Evicted = "5"

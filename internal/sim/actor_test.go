@@ -22,8 +22,6 @@ type actor struct {
 	dice   *rand.Rand
 	// wait is the limit of its next acquire.
 	wait time.Duration
-	// excepted is set if the nodes started together, so that young ones may count.
-	excepted bool
 	// last is set for its turn after the storm.
 	last bool
 }
@@ -38,7 +36,7 @@ func (a *actor) run(calm time.Time) {
 		a.wait = pick(a.dice, 0, a.ttl/2, 2*a.ttl, 2*a.ttl)
 		a.kind.turn(a)
 	}
-	// Enough for youth, late requests, dead places and every other actor's two last turns.
+	// Enough for a grace, late requests, dead places and every other actor's two last turns.
 	a.last, a.wait = true, 5*time.Second+15*a.ttl
 	if !a.kind.turn(a) {
 		a.violate("%s made no progress within %v after the storm", a.who, a.wait)
@@ -66,9 +64,7 @@ func (a *actor) acquire(h *hold, call func(...redlock.LockOption) (*redlock.Lock
 	}
 	a.admit(h, a.kind.together)
 	a.checkValidity(h)
-	if !a.excepted {
-		a.checkVoters(h)
-	}
+	a.checkVoters(h)
 	return h
 }
 

@@ -71,15 +71,15 @@ func (w *world) checkValidity(h *hold) {
 	}
 }
 
-// checkVoters holds a new lock to the restart rule: a node that was restarted within a
-// TTL before the round was sent may have forgotten a lock, and cannot be needed.
+// checkVoters holds a new lock to the grace: a node that was restarted shortly
+// before the round was sent may have forgotten a lock that is still relied on, and cannot be needed.
 func (w *world) checkVoters(h *hold) {
 	until := h.Until()
-	sent := until.Add(-w.ttl)
+	sent := until.Add(-w.reliance())
 	for _, name := range h.names {
 		w.checkKeys(h, name, until, func(s *server) bool {
-			return s.lostDataSince(sent) || (s.keeps(h, name, until) && !s.lostDataSince(sent.Add(-w.ttl)))
-		}, "a majority that is not young keeps its key")
+			return s.lostDataSince(sent) || (s.keeps(h, name, until) && !s.lostDataSince(sent.Add(-w.reliance())))
+		}, "a majority that is past its grace keeps its key")
 	}
 }
 

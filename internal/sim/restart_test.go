@@ -13,22 +13,19 @@ import (
 	"github.com/goredlock/go-redlock/redlock"
 )
 
-// TestRestartedMajoritySchedules restarts a majority under a holder, which TestSchedules does
-// only under the strict rule. A rival that saw the nodes before must be kept out by their grace.
-// One that starts afterwards takes them for a new set, and only an older node's veto stops it.
+// TestRestartedMajoritySchedules restarts a majority under a holder. Their grace must keep a rival
+// out, whether it saw the nodes before or starts afterwards.
 func TestRestartedMajoritySchedules(t *testing.T) {
 	forEachSeed(t, (setting(t, "SIM_RUNS", "200")+4)/5, func(t *testing.T, seed uint64) {
 		dice := rand.New(rand.NewPCG(seed, 2))
-		w := newWorld(t, dice, setup{nodes: pick(dice, 3, 3, 4, 5), clients: 1, ttl: pick(dice, 600*ms, 1200*ms)})
+		w := newWorld(t, dice, setup{nodes: pick(dice, 3, 3, 4, 5), clients: 1, ttl: pick(dice, 600*ms, 1200*ms), horizon: time.Second})
 		defer w.finish(t, fmt.Sprintf("Run it again with: make sim SIM_SEED=%d SIM_RUNS=1", seed))
 		newActor := func(c int) *actor {
-			// It is excepted, as the holder's reclaim and the rival's last turn rest on young nodes.
-			return &actor{world: w, kind: workloads[0], who: fmt.Sprint("c", c), client: w.lockers[c], dice: dice, excepted: true}
+			return &actor{world: w, kind: workloads[0], who: fmt.Sprint("c", c), client: w.lockers[c], dice: dice}
 		}
 
-		sawThePast, survivors := seed%2 == 0, 1+dice.IntN(w.nodes-w.majority())
-		if sawThePast {
-			survivors = 0 // or a veto would hide a missing grace
+		sawThemBefore, survivors := seed%2 == 0, dice.IntN(1+w.nodes-w.majority())
+		if sawThemBefore {
 			w.addClient(t, dice)
 			require.NoError(t, w.lockers[1].Do(t.Context(), "another", func(context.Context) error { return nil }))
 		}
@@ -41,10 +38,10 @@ func TestRestartedMajoritySchedules(t *testing.T) {
 		for _, n := range order[survivors:] {
 			w.restart(n)
 		}
-		if !sawThePast {
+		if !sawThemBefore {
 			w.addClient(t, dice)
 		}
-		for _, n := range order[:survivors] { // slower than the young nodes, but within the node time-out
+		for _, n := range order[:survivors] { // slower than the restarted nodes, but within the node time-out
 			delay := between(dice, ms, 40*ms)
 			w.logf("%s delays messages by up to %v", w.links[1][n].name, delay.Round(ms))
 			w.links[1][n].set(weather{requestDelay: delay, replyDelay: delay})
@@ -65,7 +62,7 @@ func TestForgottenVoteAndHealedKeyMakeNoTwoHolders(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		const ttl = 400 * ms
 		ctx := context.Background()
-		w := newWorld(t, rand.New(rand.NewPCG(1, 0)), setup{nodes: 3, clients: 2, ttl: ttl, rule: redlock.RestartStrict})
+		w := newWorld(t, rand.New(rand.NewPCG(1, 0)), setup{nodes: 3, clients: 2, ttl: ttl})
 		defer w.finish(t, "A scripted schedule.")
 		for c, client := range w.lockers {
 			for _, l := range w.links[c] {

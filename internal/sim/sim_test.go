@@ -70,20 +70,14 @@ func simulate(t *testing.T, seed uint64) {
 	kind := workloads[seed%uint64(len(workloads))]
 	w := newWorld(t, dice, setup{
 		nodes: pick(dice, 3, 3, 3, 3, 4, 5), clients: pick(dice, 2, 3), ttl: pick(dice, 300*ms, 600*ms, 1200*ms),
-		rule: pick(dice, redlock.RestartDefault, redlock.RestartDefault, redlock.RestartStrict),
+		rule:    pick(dice, redlock.RestartDefault, redlock.RestartDefault, redlock.RestartStrict),
+		horizon: time.Second, // so that graces end within a storm, and one TTL is above it
 	})
 	defer w.finish(t, fmt.Sprintf("Workload %q. Run it again with: make sim SIM_SEED=%d SIM_RUNS=1", kind.name, seed))
 
-	// Restarts keep out of the exception's gap: a majority is young only under the
-	// strict rule, or before there is a lock to forget.
+	// With every node mortal, most of a storm is spent in graces. So half of the storms spare a majority.
 	mortal := dice.Perm(w.nodes)
-	excepted := w.rule == redlock.RestartDefault && dice.IntN(4) == 0
-	if excepted {
-		for n := range w.nodes {
-			w.restart(n)
-		}
-		mortal = nil
-	} else if w.rule == redlock.RestartDefault {
+	if dice.IntN(2) == 0 {
 		mortal = mortal[:w.nodes-w.majority()]
 	}
 
@@ -93,7 +87,7 @@ func simulate(t *testing.T, seed uint64) {
 		c := i % w.clients
 		a := &actor{
 			world: w, kind: kind, who: fmt.Sprintf("c%d/%d", c, i), client: w.lockers[c],
-			dice: rand.New(rand.NewPCG(seed, dice.Uint64())), excepted: excepted,
+			dice: rand.New(rand.NewPCG(seed, dice.Uint64())),
 		}
 		actors.Go(func() { a.run(w.start.Add(storm)) })
 	}

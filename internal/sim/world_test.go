@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"fmt"
 	"math/rand/v2"
 	"strings"
@@ -23,6 +24,7 @@ type setup struct {
 	nodes, clients int
 	ttl            time.Duration
 	rule           redlock.RestartRule
+	horizon        time.Duration // zero for the default
 	// roundTrip, if set, is about that of every link, and the nodes' clocks are then exact.
 	roundTrip time.Duration
 	// skew is then how far the first node's is ahead.
@@ -92,10 +94,19 @@ func (w *world) addClient(t *testing.T, dice *rand.Rand) {
 		l := &link{world: w, name: fmt.Sprintf("c%d-n%d", len(w.lockers), n), salt: dice.Uint64(), calm: calm, weather: calm}
 		links, nodes = append(links, l), append(nodes, server.ClientVia(l.relay))
 	}
-	client, err := redlock.New(nodes, redlock.WithRestartRule(w.rule), redlock.WithDefaults(redlock.WithTTL(w.ttl)))
+	client, err := redlock.New(nodes, redlock.WithRestartRule(w.rule), redlock.WithHorizon(cmp.Or(w.horizon, 10*time.Second)),
+		redlock.WithDefaults(redlock.WithTTL(w.ttl)))
 	require.NoError(t, err)
 	w.links, w.lockers = append(w.links, links), append(w.lockers, client)
 	w.clients = len(w.lockers)
+}
+
+// reliance is the longest that a holder relies on a yes.
+func (w *world) reliance() time.Duration {
+	if w.rule == redlock.RestartStrict || w.horizon == 0 {
+		return w.ttl
+	}
+	return min(w.ttl, w.horizon)
 }
 
 func (w *world) majority() int { return w.nodes/2 + 1 }

@@ -121,7 +121,7 @@ func (e *endpoint) readAfresh(ctx context.Context, client *redis.Client, reading
 	if err != nil {
 		return nil, err
 	}
-	defer l.giveBack()
+	// The link is not given back, as go-redis complains if the client has been closed meanwhile.
 	for ; readings > 1 && err == nil; readings-- {
 		err = l.identify(ctx, "")
 	}

@@ -101,7 +101,7 @@ func TestALeaderCampaignsAgainAfterALoss(t *testing.T) {
 
 		nodes.Restart(0)
 		nodes.Restart(1)
-		assert.Greater(t, a.elected(t, 3*ttl).term, first.term)
+		assert.Greater(t, a.elected(t, 11*time.Second).term, first.term, "after the grace")
 	})
 }
 

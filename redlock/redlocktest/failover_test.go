@@ -34,27 +34,27 @@ func TestAFailoverHasAGraceInWhichHoldersReclaim(t *testing.T) {
 		_, err = rival.TryLock(t.Context(), "other")
 		require.ErrorContains(t, err, "grants nothing new")
 
-		time.Sleep(11 * time.Second)
+		time.Sleep(15 * time.Second)
 		hold(t, rival, "other")
 		assertTaken(t, rival, "report")
 		assert.NoError(t, lock.Extend(t.Context()))
 	})
 }
 
-// Users' tests restart the nodes to lose a lock, and take the next one at once.
-func TestARestartHasNoGraceAndNoReclaim(t *testing.T) {
+func TestARestartIsLikeARealServers(t *testing.T) {
 	bubble(t, "all three nodes", func(t *testing.T, nodes *redlocktest.Nodes) {
 		var reclaims atomic.Int64
 		client := nodes.Client(t, countReclaims(&reclaims))
 		lock, start := hold(t, client, "report"), time.Now()
+		synctest.Wait()
 		for i := range 3 {
 			nodes.Restart(i)
 		}
 
-		hold(t, client, "other")
-		assert.Zero(t, time.Since(start))
-		time.Sleep(5 * time.Second)
-		assert.ErrorIs(t, context.Cause(lock.Context()), redlock.ErrLost)
-		assert.Zero(t, reclaims.Load())
+		_, err := client.Lock(t.Context(), "other")
+		require.NoError(t, err)
+		assert.WithinRange(t, time.Now(), start.Add(10*time.Second), start.Add(11*time.Second))
+		assert.NoError(t, context.Cause(lock.Context()))
+		assert.EqualValues(t, 3, reclaims.Load())
 	})
 }

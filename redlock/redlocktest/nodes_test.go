@@ -90,11 +90,11 @@ func TestListenServesOpenAcrossARestart(t *testing.T) {
 	nodes, err := redlocktest.Listen(1)
 	require.NoError(t, err)
 	defer nodes.Close()
-	client, err := redlock.Open(nodes.Addrs())
+	client, err := redlock.Open(nodes.Addrs(), redlock.WithHorizon(time.Second))
 	require.NoError(t, err)
 	defer func() { assert.NoError(t, client.Close()) }()
 
-	_, err = nodes.Client(t).TryLock(t.Context(), "report", redlock.WithTTL(time.Hour))
+	_, err = nodes.Client(t).TryLock(t.Context(), "report", redlock.WithTTL(time.Hour), redlock.WithBestEffort()) // which never reclaims
 	require.NoError(t, err)
 	_, err = client.TryLock(t.Context(), "report")
 	require.ErrorIs(t, err, redlock.ErrTaken)

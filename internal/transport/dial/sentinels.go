@@ -51,6 +51,9 @@ func (c *groupClient) Primary(ctx context.Context) (string, error) {
 	}
 	slices.Sort(causes)
 	// It wraps nothing, so that a Sentinel's reply cannot be taken for the primary's.
+	if len(c.sentinels) == 1 {
+		return "", errors.New(causes[0])
+	}
 	return "", fmt.Errorf("%d of the %d listed Sentinels must agree: %s",
 		quorum.Majority(len(c.sentinels)), len(c.sentinels), strings.Join(slices.Compact(causes), "; "))
 }
