@@ -125,3 +125,22 @@ func TestOldPrimaryThatKeepsItsClientsAdmitsNoSecondHolder(t *testing.T) {
 	assert.ErrorIs(t, refusal(t, rival, names[1]), redlock.ErrTaken)
 	assert.NoError(t, old.Admin.Set(t.Context(), names[3], "it still takes writes", 0).Err())
 }
+
+// An old primary that restarts shows no replica. If it cannot reach its peers it does not hear of
+// its successor either, and Redis lets it serve for a node time-out.
+func TestShardThatShowsNoReplicaGrantsNothingUntilItsPeersHaveNamedIt(t *testing.T) {
+	t.Parallel()
+	cluster := rig.StartCluster(t, rig.ClusterConfig{})
+	shard, peers := cluster.Shards[0], cluster.Primaries()[1:]
+	shard.Primary.Restart()
+	cluster.AwaitSettled()
+	cluster.Nodes().Do("config", "set", "cluster-node-timeout", "600000")
+	peers.Freeze()
+
+	c := rig.Open(t, []string{shard.Addr()}, redlock.WithHorizon(2*time.Second))
+	_, err := c.Lock(within(t, 8*time.Second), shard.Name("held"))
+	require.ErrorContains(t, err, "may be an old primary")
+
+	peers.Thaw()
+	mustLock(t, c, shard.Name("held"))
+}

@@ -1,6 +1,7 @@
 package lease_test
 
 import (
+	"errors"
 	"fmt"
 	"sync/atomic"
 	"testing"
@@ -12,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/goredlock/go-redlock/internal/errs"
+	"github.com/goredlock/go-redlock/internal/format"
 	"github.com/goredlock/go-redlock/internal/lease"
 	"github.com/goredlock/go-redlock/internal/memnode"
 	"github.com/goredlock/go-redlock/internal/wait"
@@ -229,6 +231,32 @@ func TestAHolderReclaimsAKeyThatWasEvicted(t *testing.T) {
 			require.NoError(f, l.Extend(f.Context()))
 		}
 		assert.Equal(f, 1, f.copies("a", l.ID()))
+	})
+}
+
+func TestAKeyThatIsEvictedJustAfterItsRenewalIsReclaimed(t *testing.T) {
+	bubble(t, func(f *fixture) {
+		cache := f.cache()
+		l := f.holdOn(f.clientOfOne(), unwatched())
+		require.NoError(f, l.Extend(f.Context())) // loads the script, so that the next call is sent once
+		cache.evictsInScript.Store(true)
+		require.NoError(f, l.Extend(f.Context()))
+		f.nodes[0].Miniredis().Del("a")
+		assert.NoError(f, l.Extend(f.Context()))
+	})
+}
+
+func TestEvictionsBringNoRenewalForward(t *testing.T) {
+	bubble(t, func(f *fixture) {
+		cache := f.cache()
+		l := f.holdOn(f.clientOfOne(), named("a"))
+		other := f.holdNamed(f.clientOfOne(), "b", format.Exclusive, horizon)
+		for range 90 {
+			cache.evicted.Add(1)
+			time.Sleep(ttl / 10)
+		}
+		require.NoError(f, errors.Join(l.Err(), other.Err()))
+		assert.InDelta(f, 27+8, f.renewals.Load(), 1)
 	})
 }
 

@@ -84,17 +84,21 @@ func (c *Client) watchServers(ctx context.Context) {
 
 // The methods below need l.mu.
 
-// mayHaveForgotten reports whether a backer has begun another reign since its yes, and is in its grace.
+// mayHaveForgotten reports whether a backer is in the grace of a reign that may have begun after
+// its yes. An eviction is noticed only after a batch, so it may have come after a yes that shows it.
 func (l *Lease) mayHaveForgotten(v *voter, p *node.Process, now time.Time) bool {
-	return p != nil && !p.Replica && l.isBacker(v, now) && !v.from.SameReign(p) && l.need.InGrace(&p.Reign, now)
+	return p != nil && !p.Replica && l.isBacker(v, now) && l.need.InGrace(&p.Reign, now) &&
+		(!v.from.SameReign(p) || (p.Evicts && p.Evicted != "0"))
 }
 
+// reclaimSoon leaves an eviction to the next renewal, or a cache that keeps evicting would get no rest.
 func (l *Lease) reclaimSoon() {
 	now := l.now()
 	for i := range l.parts {
 		p := &l.parts[i]
 		for j, n := range l.client.Nodes.Nodes {
-			if l.mayHaveForgotten(&p.voters[j], n.For(p.key).Process(), now) {
+			v, to := &p.voters[j], n.For(p.key).Process()
+			if l.mayHaveForgotten(v, to, now) && (to.Process != v.from.Process || to.Promotion != v.from.Promotion) {
 				l.reclaimDue = true
 				l.arm(now)
 				return

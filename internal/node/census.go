@@ -1,12 +1,16 @@
 package node
 
 import (
+	"slices"
 	"sync"
 	"time"
 )
 
 // A Cluster's slot may have come from a shard that has forgotten a lock. So when the client learns
 // who owns a slot, it asks every shard who it is, and the slot takes the youngest of their reigns.
+
+// censusEvery is how often the question is repeated while its answer holds a request up.
+const censusEvery = 500 * time.Millisecond
 
 // census is one such question to all the shards of a node.
 type census struct{ asked, youngest time.Time }
@@ -27,9 +31,26 @@ func (n *Node) slotSince(key string) (_ time.Time, settled bool) {
 	}
 }
 
-func (n *Node) needsCensus(e entry, now time.Time) bool {
-	since, settled := n.slotSince(e.Key)
-	return !settled && now.Sub(since) < e.Need.Grace
+// settleSlot sees to it that a request finds its slot's grace no longer than it has to be.
+func (l *lane) settleSlot(e entry, now time.Time) {
+	n := l.server.node
+	switch since, settled := n.slotSince(e.Key); {
+	case now.Sub(since) >= e.Need.Grace:
+	case !settled:
+		l.Excuse(func() {
+			n.counting.Lock()
+			defer n.counting.Unlock()
+			if _, settled := n.slotSince(e.Key); !settled {
+				n.takeCensus()
+			}
+		})
+	// A shard that was silent may answer by now, or its failover may have turned out to have lost nothing.
+	case now.Sub(n.census.Load().asked) > censusEvery && n.counting.TryLock():
+		go func() {
+			defer n.counting.Unlock()
+			n.takeCensus()
+		}()
+	}
 }
 
 // forKey returns a process as it is for one request's key.
@@ -46,13 +67,8 @@ func (n *Node) forKey(p *Process, e entry) *Process {
 	return &young
 }
 
-// takeCensus settles the grace of a key's slot. A shard that does not answer may have just begun a reign.
-func (n *Node) takeCensus(key string) {
-	n.counting.Lock()
-	defer n.counting.Unlock()
-	if _, settled := n.slotSince(key); settled {
-		return
-	}
+// takeCensus needs n.counting. A shard that does not answer may have just begun a reign.
+func (n *Node) takeCensus() {
 	var (
 		c         = &census{asked: time.Now()}
 		mu        sync.Mutex
@@ -69,12 +85,13 @@ func (n *Node) takeCensus(key string) {
 			c.youngest = since
 		}
 	}
-	for _, s := range n.made() { // one that has given away its last slot can no longer be asked
-		if p := s.Process(); p != nil && !p.Replica && !p.Reign.Pending {
+	shards := n.Shards()
+	for i, s := range n.made() { // one that has given away its last slot can no longer be asked
+		if p := s.Process(); !slices.Contains(shards, i) && p != nil && !p.Replica && !p.Reign.Pending {
 			count(p)
 		}
 	}
-	for _, shard := range n.Shards() {
+	for _, shard := range shards {
 		questions.Go(func() {
 			var p *Process
 			if s := n.Shard(shard); s.Up() {

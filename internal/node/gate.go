@@ -28,8 +28,8 @@ func (l *lane) Screen(to *transport.Info) {
 		if now.IsZero() {
 			now = n.set.Now()
 		}
-		if to.Cluster && n.needsCensus(e, now) {
-			l.Excuse(func() { n.takeCensus(e.Key) })
+		if to.Cluster {
+			l.settleSlot(e, now)
 		}
 		process, c := n.forKey(to, e), &l.commands[i]
 		if e.asksForNew() {

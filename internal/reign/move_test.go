@@ -22,17 +22,23 @@ func TestAHolderMovesOnlyIfNoEarlierPrimaryCanGrantItsName(t *testing.T) {
 		server.Member = ""
 		return server
 	}
+	again := func(time.Time) *server {
+		server := oldServer("a").promote("q")
+		server.Member = "a:1"
+		return server
+	}
 	for name, c := range map[string]struct {
 		next            func(at time.Time) *server
 		seen, reliedFor time.Duration
 		want            reign.Move
 	}{
 		"the key outlasts the lag and a fresh answer": {promoted, 2 * s, 10 * s, reign.Safe},
-		"it falls short":                   {promoted, 3 * s, 10 * s, reign.KeepOldKey},
-		"a short TTL":                      {promoted, s / 2, s, reign.KeepOldKey},
-		"a primary could lie in between":   {promoted, 6 * s, 10 * s, reign.Unsafe},
-		"a new server behind one address":  {elsewhere, 9 * s, 10 * s, reign.Unsafe},
-		"the old primary itself restarted": {restarted, 9 * s, 10 * s, reign.Safe},
+		"it falls short":                      {promoted, 3 * s, 10 * s, reign.KeepOldKey},
+		"a short TTL":                         {promoted, s / 2, s, reign.KeepOldKey},
+		"a primary could lie in between":      {promoted, 6 * s, 10 * s, reign.Unsafe},
+		"a new server behind one address":     {elsewhere, 9 * s, 10 * s, reign.Unsafe},
+		"it is promoted again, after another": {again, 9 * s, 10 * s, reign.Unsafe},
+		"the old primary itself restarted":    {restarted, 9 * s, 10 * s, reign.Safe},
 	} {
 		holder, now := new(client), start.Add(c.seen)
 		old := oldServer("a").promote("p")

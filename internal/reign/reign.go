@@ -197,7 +197,8 @@ func (rules Rules) begin(known *Reign, said *Report, vouch Vouch) Reign {
 	} else if known.Process != "" && said.Process != "" { // a pooled connection may lead to a former primary
 		r.Pending = r.Pending || !vouched
 		r.replaceable = known.Replicated
-		r.succession = succession{known.Process, said.Member != "" && said.Member == known.member, vouch.Answered.Add(rules.Lag)}
+		inPlace := said.Member != "" && said.Member == known.member && said.Process != known.Process
+		r.succession = succession{known.Process, inPlace, vouch.Answered.Add(rules.Lag)}
 	}
 
 	stored := said.Sighting

@@ -17,6 +17,11 @@ import (
 // An old primary does not know that it was replaced, so the node's authority is asked who the
 // primary is: its Sentinels, its Cluster's primaries, or a new connection to its address.
 
+// isolatedWithin is for a Cluster that does not show its slots, and a shard there that has never
+// had a replica. It can be an old primary only if it has restarted out of its peers' reach, and
+// Redis then stops it after cluster-node-timeout, which is 15 s by default.
+const isolatedWithin = 5 * time.Minute
+
 var errNotPrimary = errors.New("the Cluster's primaries do not name it as one of them")
 
 // inquiry is one question to the authority. The fields after done may be read once that is closed.
@@ -79,7 +84,7 @@ func (e *endpoint) askAuthority(ctx context.Context, about *Info, founding bool)
 			err = errReplaced
 		}
 		return about.Process, err
-	case about.Cluster && !about.Replicated: // a shard without replicas has no successor
+	case about.Cluster && !about.Replicated && about.Uptime > isolatedWithin && !e.shards.hasMap():
 		return about.Process, nil
 	case about.Member == "" && e.isOneAddress(about):
 		return e.dialAfresh(ctx, e.shards.given)

@@ -147,8 +147,7 @@ func (d *direct) dated(l *link, answer *inquiry) (_ *Info, isNew bool) {
 	info := *l.info
 	vouch := answer.vouch(info.Process)
 	// A connection that has just been dialled is the address's own answer.
-	isAddress := (info.Member == "" && !info.Cluster) || !info.Replicated
-	if l.dialled && isAddress && l.borrowed.After(vouch.Asked) {
+	if l.dialled && info.Member == "" && d.isOneAddress(&info) && l.borrowed.After(vouch.Asked) {
 		vouch = reign.Vouch{Asked: l.borrowed, Answered: info.Seen}
 	}
 	info.Reign, isNew = d.history.next(d.rules(&info), &info.Report, vouch, d.shards.look(d.shard).troubled)

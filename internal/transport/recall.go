@@ -2,7 +2,6 @@ package transport
 
 import (
 	"context"
-	"errors"
 	"slices"
 
 	"github.com/redis/go-redis/v9"
@@ -10,12 +9,17 @@ import (
 	"github.com/goredlock/go-redlock/scripts"
 )
 
-var errNoWayBack = errors.New("no connection to the old primary is left")
-
 func (e *endpoint) Recall(ctx context.Context, former *Info, holds []scripts.Hold) (kept []bool) {
 	h := e.shards.look(former.shard).history
-	l, err := e.linkTo(ctx, h, former)
-	if err != nil {
+	var l *link
+	if former.Member == "" { // behind one address it cannot be dialled any more
+		l = h.takeFormer(former.Process)
+	} else {
+		client := e.shards.newClient(former.Member)
+		defer func() { _ = client.Close() }()
+		l, _ = borrow(ctx, discreet{client}, e.Timeout, "") // nil after an error
+	}
+	if l == nil {
 		return make([]bool, len(holds))
 	}
 	each := len(holds)
@@ -26,7 +30,7 @@ func (e *endpoint) Recall(ctx context.Context, former *Info, holds []scripts.Hol
 	for call := range slices.Chunk(holds, each) {
 		cmds = append(cmds, newScriptCmd(ctx, scripts.Renew(call), true))
 	}
-	if _, err = l.run(ctx, cmds...); err == nil && former.Member == "" {
+	if _, err := l.run(ctx, cmds...); err == nil && former.Member == "" {
 		e.keepFormer(h, l)
 	} else {
 		l.giveBack()
@@ -37,24 +41,13 @@ func (e *endpoint) Recall(ctx context.Context, former *Info, holds []scripts.Hol
 	return kept
 }
 
-// linkTo returns a connection to a former primary. Behind one address it cannot be dialled any more.
-func (e *endpoint) linkTo(ctx context.Context, h *history, former *Info) (*link, error) {
-	if former.Member == "" {
-		if l := h.takeFormer(former.Process); l != nil {
-			return l, nil
-		}
-		return nil, errNoWayBack
-	}
-	client, err := e.shards.client(shard{primary: former.Member})
-	if err != nil {
-		return nil, err
-	}
-	return borrow(ctx, client, e.Timeout, "")
-}
-
 // keepFormer keeps a connection to an old primary for as long as holders may need it.
 func (e *endpoint) keepFormer(h *history, l *link) {
 	drop := func(l *link) { l.discard(e.shards.ctx) }
+	if l.poolIsTight() { // the new primary needs the room more
+		drop(l)
+		return
+	}
 	if spare := h.keepFormer(l, e.Rules.Horizon, drop); spare != nil {
 		drop(spare)
 	}
