@@ -20,6 +20,7 @@ const sightingLife = 40 * 24 * time.Hour
 
 var (
 	errOutdated      = errors.New("its address now leads to another server")
+	errUnlisted      = errors.New("the Cluster has yet to show its slots")
 	errSightingMoved = errors.New("its slots have changed")
 )
 
@@ -34,14 +35,14 @@ func (e *endpoint) rules(of *Info) reign.Rules {
 	return rules
 }
 
-// sightingKey returns the key of a shard's sighting, or nothing if it owns no slot. Clients with
-// acknowledgements have one of their own, as more events begin a reign for them.
+// sightingKey returns the key of a shard's sighting, or nothing if its slots are not known. Clients
+// with acknowledgements have one of their own, as more events begin a reign for them.
 func (e *endpoint) sightingKey(shard int) string {
 	suffix := ".reign" + scripts.ReservedSuffix
 	if e.Acks > 0 {
 		suffix = ".reign-acks" + scripts.ReservedSuffix
 	}
-	if e.shards.look(shard).empty {
+	if s := e.shards.look(shard); s.empty || s.unlisted {
 		return ""
 	}
 	// A prefix with a hash tag of its own leads to one shard only, so on the others it goes second.
@@ -71,6 +72,11 @@ func (d *direct) fillIn(ctx context.Context, l *link, s shard) error {
 		if err := l.readSighting(ctx, key); err != nil {
 			return err
 		}
+	}
+	// To go by our own sight meanwhile would move the date forward for every client.
+	if s := d.shards.look(d.shard); info.Promotion != "" && l.sightingKey == "" && (s.empty || s.unlisted) {
+		info.Unread = errUnlisted
+		d.shards.updateSoon()
 	}
 	if addr, moved := redis.IsMovedError(info.Unread); moved && !info.Replica {
 		d.shards.follow(l.sightingKey, reachable(addr, l.lender.Options().Addr), true)

@@ -28,6 +28,8 @@ type shard struct {
 	empty bool
 	// troubled is set from a failure until the next success.
 	troubled bool
+	// unlisted is set if a redirection has led to it, and the map of slots has yet to.
+	unlisted bool
 	history  *history
 }
 
@@ -163,7 +165,7 @@ func (m *shardMap) follow(key, addr string, forGood bool) int {
 	defer m.mu.Unlock()
 	number := slices.IndexFunc(m.shards, func(s *shard) bool { return slices.Contains(s.members, addr) })
 	if number < 0 {
-		number = m.add(&shard{members: []string{addr}, empty: true})
+		number = m.add(&shard{members: []string{addr}, empty: true, unlisted: m.surveyed})
 	}
 	m.setPrimary(m.shards[number], addr)
 	m.shards[number].leaveGiven()
@@ -190,7 +192,7 @@ func (m *shardMap) install(ranges []redis.ClusterSlot) {
 		number := numbers[r.Nodes[0].Addr]
 		s := m.shards[number]
 		m.setPrimary(s, r.Nodes[0].Addr)
-		s.members, s.empty = addressesOf(r), false
+		s.members, s.empty, s.unlisted = addressesOf(r), false, false
 		for slot := max(r.Start, 0); slot <= min(r.End, slots-1); slot++ {
 			m.assign(owners, slot, number, now)
 		}
