@@ -99,5 +99,12 @@ type releaseReport struct {
 
 func (r releaseReport) text() string {
 	return fmt.Sprintf("%s: released\n\n", printable(r.Name)) +
-		table(append([][]string{holdColumns}, holdRows([]holdReport{r.Released})...))
+		table(append([][]string{holdColumns}, holdRows([]holdReport{r.Released})...)) + r.note()
+}
+
+func (r releaseReport) note() string {
+	if r.Released.Kind == string(redlock.KindForeign) {
+		return ""
+	}
+	return "\nThe name stays reserved until that holder has let go, or can no longer think that it holds it.\n"
 }

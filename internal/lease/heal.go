@@ -63,9 +63,11 @@ func (h healing) Hear(from int, answer *node.Answer) {
 	l := h.lease
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if answer.Vote == quorum.Yes {
+	switch answer.Vote {
+	case quorum.Yes:
 		l.heals = 0
-	} else if answer.Vote == quorum.No {
+	case quorum.No:
 		l.noteLack(&l.parts[h.part], from, answer)
+	default:
 	}
 }

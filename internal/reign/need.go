@@ -94,7 +94,7 @@ func (g *Grace) Error() string {
 		remedy += ", RestartOff (--restart-rule off) is for servers that forget nothing"
 	default:
 	}
-	return fmt.Sprintf("it %s, so it may have forgotten a lock, and grants nothing new for another %v: %s, and WithBestEffort (--best-effort) does without it",
+	return fmt.Sprintf("it %s, so it may have forgotten a lock, and grants nothing new for another %v: %s, and WithBestEffort (--best-effort) does without it, at the risk of a second holder",
 		g.Cause, max(g.Left, 100*time.Millisecond).Round(100*time.Millisecond), remedy)
 }
 

@@ -212,7 +212,7 @@ func (rules Rules) begin(known *Reign, said *Report, vouch Vouch) Reign {
 	switch {
 	case r.cause == "" || said.Process == "":
 	// A sighting from before we last saw another primary here is that of an earlier reign.
-	case said.hasSighting() && !(replaced && said.local(stored.Since).Before(known.lastNamed())):
+	case said.hasSighting() && (!replaced || !said.local(stored.Since).Before(known.lastNamed())):
 	case changesPrimary:
 		r.Pending = r.Pending || !vouched
 		r.sight(said, later(vouch.Answered, said.Seen).Add(rules.Lag))

@@ -129,7 +129,7 @@ func (c *conn) send(ctx context.Context, batch []Command, results []Result, form
 			counted = counted || batch[i].Counted
 		}
 	}
-	messages := c.encoder.encode(ctx, batch, results, form, info, c.MixesKeys(info))
+	messages := c.encoder.encode(ctx, batch, results, form, c.MixesKeys(info))
 	defer clear(messages)
 	defer c.encoder.cmds.reset()
 	if len(messages) > 0 {

@@ -32,7 +32,7 @@ type encoder struct {
 // encode returns a batch's messages, which are good until the next call. After the
 // compact form, results are those of the last try.
 // mixes is set if all keys are on that one server, and a call may have any of them.
-func (e *encoder) encode(ctx context.Context, batch []Command, results []Result, form form, to *Info, mixes bool) []message {
+func (e *encoder) encode(ctx context.Context, batch []Command, results []Result, form form, mixes bool) []message {
 	compacts := form == compact
 	e.single = e.single[:0]
 	merges := compacts && mixes && len(batch) > 1 && slices.ContainsFunc(batch, func(c Command) bool { return mergeable(c.Call) })
