@@ -9,20 +9,14 @@ a SET without NX:
     model: caught
     simulation: caught
     tests: caught
-a backer made by any late yes:
+a backer for ever:
     model: caught
-    simulation: missed
     tests: caught
 a barred server that is asked:
-    simulation: missed
     tests: caught
-a cap on an epoch's youth:
-    chaos: caught (overlap)
+a confirmation that only reads the key:
     model: caught
-    simulation: missed
-    tests: caught
-a cap under the strict rule:
-    simulation: missed
+a confirmation that starts the TTL again:
     tests: caught
 a failed claim left on the nodes:
     simulation: missed
@@ -34,6 +28,8 @@ a fencing mark that never expires:
     chaos: caught (leftover)
     simulation: caught
     tests: caught
+a first call that fails on a new server:
+    tests: caught
 a first reader that takes over a key:
     chaos: caught (overlap)
     simulation: caught
@@ -42,20 +38,32 @@ a first waiter that takes a held lock:
     chaos: caught (overlap)
     simulation: caught
     tests: caught
+a forced release with no stand-in:
+    tests: caught
 a grace after a restart, with the rule off:
-    simulation: missed
     tests: caught
-a grace dated by the holder's sighting:
+a grace as long as the asker's TTL:
     model: caught
-    simulation: missed
     tests: caught
-a grace with no cap:
-    simulation: missed
-    tests: caught
-a grant in a young epoch:
-    chaos: caught (overlap)
+a grace shorter than the horizon:
     model: caught
-    simulation: missed
+    tests: caught
+a grace that begins again:
+    tests: caught
+a grant just after a replica has attached:
+    model: caught
+    tests: caught
+a grant that is not judged again when it is heard:
+    tests: caught
+a grant with a stale vouch:
+    model: caught
+    tests: caught
+a grant with no vouch from after the grace:
+    model: caught
+    tests: caught
+a group that ignores its new shard's clock:
+    tests: caught
+a group's renewal that extends nothing:
     tests: caught
 a heal that takes another's hold:
     chaos: caught (overlap)
@@ -74,6 +82,9 @@ a last reader that frees another's hold:
 a last reader that frees another's key:
     chaos: caught (overlap)
     simulation: missed
+    tests: caught
+a last renewal on the old primary that stores only a TTL:
+    model: caught
     tests: caught
 a late majority that makes a holder:
     chaos: caught (late-grant)
@@ -99,73 +110,53 @@ a majority one too small:
     model: caught
     simulation: caught
     tests: caught
+a move past a primary that was never seen:
+    model: caught
+    tests: caught
+a move that forgets how old a vouch may be:
+    model: caught
+    tests: caught
+a move that leaves a short key behind:
+    model: caught
+    tests: caught
+a new primary dated without the authority:
+    tests: caught
 a node blamed for the client's pause:
     simulation: missed
     tests: caught
 a node that forgot a limit counts at once:
-    simulation: missed
     tests: caught
 a promoted server as old as its process:
-    chaos: caught (overlap)
     model: caught
-    simulation: missed
     tests: caught
-a promotion that is no past:
-    chaos: caught (overlap)
-    model: caught
-    simulation: missed
+a promoted server that vouches for itself:
     tests: caught
-a promotion's date that is relied on but not stored:
+a promotion's grace without the lag:
     model: caught
-    simulation: missed
     tests: caught
 a reclaim for only the validity that is left:
-    chaos: caught (overlap)
     model: caught
-    simulation: missed
     tests: caught
 a reclaim on a node that is no backer:
-    chaos: caught (overlap)
     model: caught
-    simulation: missed
     tests: caught
 a reclaim over a tombstone:
-    simulation: missed
     tests: caught
 a reclaim over another's value:
-    chaos: caught (overlap)
     model: caught
-    simulation: missed
-    tests: caught
-a reclaim that counts after the grace:
-    model: caught
-    simulation: missed
     tests: caught
 a reclaim that keeps a replica's short expiry:
-    chaos: caught (overlap)
-    simulation: missed
+    tests: caught
+a reclaim that replaces whatever it finds:
+    model: caught
     tests: caught
 a reclaim under a higher fencing mark:
-    chaos: caught (refused-write)
-    simulation: missed
     tests: caught
-a reclaim with no margin for another client's dates:
-    simulation: missed
-    tests: caught
-a renewal that counts a new process:
-    chaos: caught (overlap)
+a renewal that counts any node in its grace:
     model: caught
-    simulation: missed
-    tests: caught
-a renewal that counts an unconfirmed reclaim:
-    model: caught
-    simulation: missed
     tests: caught
 a renewal that need not write:
     model: caught
-    simulation: missed
-    tests: caught
-a renewal that needs an old epoch:
     simulation: missed
     tests: caught
 a renewal that revives:
@@ -178,33 +169,38 @@ a renewal that shortens:
 a renewal that waits its turn:
     simulation: missed
     tests: caught
-a renewal without acks:
-    chaos: caught (overlap)
-    model: caught
-    simulation: missed
+a renewal that waits out the grace:
     tests: caught
-a replaced primary's yes that counts:
-    chaos: caught (overlap)
+a renewal without acks:
     model: caught
-    simulation: missed
+    tests: caught
+a replacing reclaim with no deadline:
+    model: caught
+    tests: caught
+a replica that attaches unnoticed:
+    model: caught
+    tests: caught
+a replicated server's restart without the lag:
+    model: caught
+    tests: caught
+a restart that begins no reign:
+    model: caught
     tests: caught
 a resume after a forced release:
-    simulation: missed
-    tests: caught
-a rolling restart taken for a new set:
-    chaos: caught (overlap)
-    model: caught
     simulation: missed
     tests: caught
 a round that waits for every node:
     simulation: missed
     tests: caught
-a run missed for a failover long past:
-    simulation: missed
-    tests: caught
 a server that votes twice:
     chaos: caught (overlap)
     simulation: missed
+    tests: caught
+a server trusted though it hides promotions:
+    tests: caught
+a short horizon under the strict rule:
+    tests: caught
+a sibling taken for the old primary:
     tests: caught
 a side key in another Cluster slot:
     simulation: caught
@@ -212,8 +208,14 @@ a side key in another Cluster slot:
 a side key that does not start with its lock's:
     simulation: missed
     tests: caught
+a sighting believed of another process:
+    model: caught
+    tests: caught
+a sighting that is not stored:
+    tests: caught
+a sighting that moves back:
+    tests: caught
 a single attempt that waits out every grace:
-    simulation: missed
     tests: caught
 a slot given twice:
     chaos: caught (overlap)
@@ -222,14 +224,21 @@ a slot given twice:
 a slot map that keeps expired holders:
     simulation: missed
     tests: caught
+a slot that leaves its grace behind:
+    tests: caught
 a slot that never lapses:
     simulation: missed
     tests: caught
 a slot used before its time:
     simulation: missed
     tests: caught
+a slot's date that is ignored:
+    tests: caught
 a split vote left unsettled:
     simulation: missed
+    tests: caught
+a stand-in shorter than the horizon:
+    model: caught
     tests: caught
 a storm of retries in an outage:
     simulation: missed
@@ -252,50 +261,76 @@ a token accepted by a minority:
     tests: caught
 a token given in a grace:
     model: caught
-    simulation: missed
     tests: caught
+a value replaced after a restart:
+    tests: caught
+a value replaced on a node that is no backer:
+    model: caught
 a value resumed twice:
     simulation: missed
     tests: caught
 a value reused after release:
-    chaos: caught (overlap)
     model: caught
-    simulation: caught
+    tests: caught
+a vote for a server that cannot be dated:
+    tests: caught
+a vouch dated when it is stored:
+    model: caught
+    tests: caught
+a vouch judged at the sending of a grant:
+    model: caught
     tests: caught
 a waiter that does not poll:
     simulation: caught
     tests: caught
 a watchdog that renews late:
-    simulation: missed
+    tests: caught
+a yes relied on beyond its vouch:
+    model: caught
+    tests: caught
+a yes relied on for a whole TTL:
+    model: caught
     tests: caught
 a yes with too few acks:
-    chaos: caught (overlap)
     model: caught
-    simulation: missed
-    tests: caught
-a young yes that counts:
-    chaos: caught (overlap)
-    model: caught
-    simulation: caught
     tests: caught
 an acquire that takes over a key:
     chaos: caught (overlap)
     model: caught
     simulation: caught
     tests: caught
-an age that goes back:
-    simulation: missed
+an address that is not dialled again:
     tests: caught
 an end that can be undone:
     simulation: caught
     tests: caught
 an epoch that is not read again:
-    chaos: caught (overlap)
     model: caught
-    simulation: missed
     tests: caught
 an error taken for a no:
-    simulation: missed
+    tests: caught
+an eviction that begins no reign:
+    model: caught
+    tests: caught
+an heir that drops the grace it inherits:
+    model: caught
+    tests: caught
+an heir whose clock is ahead:
+    tests: caught
+an old key trusted beyond the horizon:
+    model: caught
+an old primary taken for gone, though it may have an heir:
+    model: caught
+    tests: caught
+an old sighting believed of a primary that comes back:
+    tests: caught
+an uptime taken as exact:
+    tests: caught
+another process that begins no reign:
+    tests: caught
+calls merged after a refusal:
+    tests: caught
+calls merged behind a proxy:
     tests: caught
 contexts that end after the release:
     chaos: caught (not-told)
@@ -309,52 +344,26 @@ drift ignored:
 every request costs the same:
     simulation: missed
     tests: caught
-'gap: a TTL above the cap, on one node':
+evictions counted before the request:
     model: caught
-'gap: a TTL above the cap, on three nodes':
-    model: caught
-'gap: a restarted set looks new':
-    model: caught
-'gap: a round that outlasts the cap':
-    model: caught
-'gap: a second failover hides a loss':
-    model: caught
-'gap: an old primary that keeps clients':
-    model: caught
-'gap: no older node can object':
-    model: caught
+    tests: caught
 go-redis left to resend:
     simulation: missed
     tests: caught
-half of the nodes taken for a new set:
-    chaos: caught (overlap)
-    simulation: missed
-    tests: caught
 no grace:
-    chaos: caught (overlap)
     model: caught
-    simulation: caught
     tests: caught
-no grace after a restart that the client saw:
-    chaos: caught (overlap)
+no grace after a failover that lost a write:
     model: caught
-    simulation: caught
     tests: caught
 no healing:
     simulation: missed
     tests: caught
-no new youth when a replica attaches:
-    chaos: caught (overlap)
-    model: caught
-    simulation: missed
+no reclaim of a key that was evicted just after its renewal:
     tests: caught
 no reclaim until the next renewal:
-    simulation: missed
     tests: caught
-no veto for an older node:
-    chaos: caught (overlap)
-    model: caught
-    simulation: caught
+one of a Cluster's primaries believed:
     tests: caught
 release without comparing the value:
     chaos: caught (overlap)
@@ -369,34 +378,15 @@ release without comparing the value, in a batch:
 requests that overtake those in flight:
     simulation: missed
     tests: caught
+the first Sentinel believed:
+    tests: caught
 the first name decides for all:
     chaos: caught (overlap)
     simulation: caught
     tests: caught
-the restart rule off:
-    chaos: caught (overlap)
-    model: caught
-    simulation: caught
-    tests: caught
-trust that forgets a rival's longer TTL:
-    chaos: caught (overlap)
-    model: caught
-    simulation: missed
-    tests: caught
 validity counted from the reply:
-    chaos: caught (overlap)
     model: caught
-    simulation: caught
     tests: caught
 validity counted from the reply, in every round:
-    chaos: caught (overlap)
     model: caught
-    simulation: caught
-    tests: caught
-youth is the larger of TTL and minimum hold, not their sum:
-    simulation: missed
-    tests: caught
-youth that ignores the life of a key:
-    chaos: caught (overlap)
-    simulation: caught
     tests: caught

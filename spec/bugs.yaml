@@ -51,8 +51,8 @@
     harm: lost lock
     file: internal/node/request.go
     edits:
-    - old: '= quorum.Unknown, result.Err,'
-      new: '= quorum.No, result.Err,'
+    - old: '= quorum.Unknown, result.Err'
+      new: '= quorum.No, result.Err'
     tests: [TestAnErrorIsNoRefusal]
 
   - name: go-redis left to resend
@@ -129,25 +129,23 @@
     harm: two holders
     file: internal/lease/acquire.go
     edits:
-    - old: 'l.confirm(sent)'
-      new: 'l.confirm(now)'
+    - old: 'l.confirm(a.votes)'
+      new: 'a.votes.until = l.validUntil(now, l.terms.TTL); l.confirm(a.votes)'
     tests: [TestValidityCountsFromTheSending]
     quick: true
     model:
     - {search: renewal, file: redlock.pml, macro: VALIDITY_LEFT, body: 'VALIDITY'}
-    chaos: [masters slow-replies]
 
   - name: validity counted from the reply, in every round
     rule: Validity counts from the sending
     harm: two holders
-    file: internal/lease/lease.go
+    file: internal/lease/votes.go
     edits:
-    - old: 'ValidUntil(sent, l.terms.TTL)'
-      new: 'ValidUntil(l.now(), l.terms.TTL)'
+    - old: 'until := v.until'
+      new: 'until := l.validUntil(l.now(), v.life)'
     tests: [TestValidityCountsFromTheSending]
     model:
     - {search: renewal, file: redlock.pml, macro: VALIDITY_LEFT, body: 'VALIDITY'}
-    chaos: [masters slow-replies]
 
   - name: drift ignored
     rule: Validity leaves out drift
@@ -248,10 +246,10 @@
   - name: a watchdog that renews late
     rule: The watchdog renews at a third of the TTL
     harm: lost lock
-    file: internal/lease/lease.go
+    file: internal/lease/votes.go
     edits:
-    - old: 'until.Sub(sent)-l.terms.TTL/3'
-      new: 'l.terms.TTL/10'
+    - old: 'reliance - l.client.Rules.Drift.Of(reliance) - reliance/3'
+      new: 'reliance / 10'
     tests: [TestTheWatchdogRenewsAtAThirdOfTheTTL]
 
   - name: no healing
@@ -283,273 +281,536 @@
     edits:
     - old: '// newAttempt makes'
       new: 'var reused string // newAttempt makes'
-    - old: 'l.value = format.NewValue(request.Kind, request.Slot, request.Label)'
-      new: 'if reused == "" { reused = format.NewValue(request.Kind, request.Slot, request.Label) }; l.value = reused'
+    - old: 'l.value = format.NewValue(request.Kind, request.Slot, request.Label, l.need.Horizon)'
+      new: 'if reused == "" { reused = format.NewValue(request.Kind, request.Slot, request.Label, l.need.Horizon) }; l.value = reused'
     tests: [TestEachAttemptHasANewValue]
     quick: true
     model:
     - {search: renewal, file: redlock.pml, macro: FORMER, body: 'VALUE(c)'}
-    chaos: [masters calm]
 
-- topic: Restarts
+- topic: The horizon and the grace
   bugs:
-  - name: the restart rule off
-    rule: A young yes does not count toward a new lock
+  - name: a yes relied on for a whole TTL
+    rule: No yes is relied on for longer than the horizon
     harm: two holders
-    file: internal/lease/admission.go
+    file: internal/lease/horizon.go
     edits:
-    - old: 'YoungFor: youngFor,'
-      new: 'YoungFor: 0 * youngFor,'
-    tests: [TestAYoungYesDoesNotMakeAHolder]
+    - old: 'return min(life, l.need.Horizon)'
+      new: 'return life'
+    tests: [TestNoYesIsReliedOnBeyondTheHorizon]
     quick: true
-    simulation: true
     model:
-    - {search: renewal, file: redlock.pml, macro: YOUNG, body: '0'}
-    chaos: [masters restart-after-win]
+    - {search: grace, file: reclaim.pml, macro: RELIANCE, body: 'TTL(c)'}
+    - {search: acks-pair, file: acks.pml, macro: RELIANCE, body: 'TTL(c)'}
 
-  - name: youth that ignores the life of a key
-    rule: A server is young for as long as a key lives
+  - name: a confirmation that only reads the key
+    rule: No yes is relied on for longer than the horizon
     harm: two holders
-    file: internal/lease/admission.go
-    edits:
-    - old: 'max(c.keyLife(t), c.LongestTTL)'
-      new: 'c.LongestTTL'
-    tests: [TestAServerIsYoungForTheLifeOfAKey]
-    chaos: [masters restart-after-win]
+    model:
+    - {search: grace, file: reclaim.pml, macro: RENEWED_LIFE, body: '1'}
 
-  - name: youth is the larger of TTL and minimum hold, not their sum
-    rule: A server is young for as long as a key lives
-    harm: over the limit
-    file: internal/lease/admission.go
+  - name: a confirmation that starts the TTL again
+    rule: A lock that is not renewed lasts for its TTL
+    harm: delay
+    file: internal/lease/horizon.go
     edits:
-    - old: 'max(c.keyLife(t), c.LongestTTL)'
-      new: 'max(t.TTL, t.MinHold, c.LongestTTL)'
-    tests: [TestAServerIsYoungForTheLifeOfAKey, TestAMinimumHoldSurvivesASlowVoteAndARestart]
+    - old: 'if l.expires == nil {'
+      new: 'if true {'
+    tests: [TestALongLockWithoutRenewalLastsForItsTTL]
 
-  - name: a young yes that counts
-    rule: A young yes does not count toward a new lock
+  - name: a short horizon under the strict rule
+    rule: Under RestartStrict a longer TTL is the lock's horizon
+    harm: lost lock
+    file: internal/lease/horizon.go
+    edits:
+    - old: 'case c.RestartStrict &&'
+      new: 'case false &&'
+    tests: [TestTheStrictRuleMakesALongTTLTheHorizon]
+
+  - name: no grace
+    rule: A server grants nothing new in its grace
     harm: two holders
-    file: quorum/restart.go
+    file: internal/reign/need.go
     edits:
-    - old: 'case r.Young(b):'
-      new: 'case r.Young(b) && b.Vote != Yes:'
-    tests: [TestAYoungYesDoesNotMakeAHolder]
+    - old: 'case n.InGrace(r, sent):'
+      new: 'case false:'
+    tests: [TestAServerGrantsNothingNewInItsGrace, TestAMajorityThatHasJustStartedIsNoException]
+    quick: true
     model:
     - {search: renewal, file: redlock.pml, macro: MATURE_MAJORITY, body: 'MAJORITY(me.yes)'}
-    chaos: [masters restart-after-win]
+    - {search: grace, file: reclaim.pml, macro: MAY_GRANT, body: 'true'}
+    - {search: pair, file: failover.pml, macro: MAY_GRANT, body: 'true'}
 
-  - name: no veto for an older node
-    rule: An older node can veto a majority of young ones
+  - name: a grace shorter than the horizon
+    rule: A server grants nothing new in its grace
     harm: two holders
-    file: quorum/restart.go
+    file: internal/reign/need.go
     edits:
-    - old: 'case older && (b.Vote == No ||'
-      new: 'case false && (b.Vote == No ||'
-    tests: [TestAnOlderNodeVetoesYoungOnes]
-    quick: true
-    simulation: true
+    - old: 'Grace: horizon + rules.Drift.Of(horizon)'
+      new: 'Grace: horizon - horizon/10'
+    tests: [TestAServerGrantsNothingNewInItsGrace]
     model:
-    - {search: exception, file: redlock.pml, macro: NO_VETO, body: 'true'}
-    chaos: [masters restart-majority]
+    - {search: grace, file: reclaim.pml, macro: GRACE, body: '(HORIZON - 1)'}
+    - {search: acks, file: acks.pml, macro: AGED, body: '(server[s].grace < GRACE)'}
 
-  - name: a renewal that counts a new process
-    rule: A renewal does not count a restarted server at once
+  - name: a grace as long as the asker's TTL
+    rule: A server grants nothing new in its grace
     harm: two holders
-    file: internal/lease/trust.go
+    file: internal/lease/horizon.go
     edits:
-    - old: 'case process.Since.After(trusts) &&'
-      new: 'case false &&'
-    tests: [TestARenewalDoesNotRestOnARestartedServer]
+    - old: 'c.RestartStrict && t.TTL > c.Rules.Horizon'
+      new: 't.TTL < c.Rules.Horizon'
+    tests: [TestAServerGrantsNothingNewInItsGrace]
     model:
-    - {search: renewal, file: redlock.pml, macro: RENEWED, body: 'MAJORITY(me.yes)'}
-    - {search: grace, file: reclaim.pml, macro: TRUSTED, body: 'true'}
-    chaos: [masters heal-over-vote]
-
-  - name: trust that forgets a rival's longer TTL
-    rule: A renewal does not count a restarted server at once
-    harm: two holders
-    file: internal/lease/trust.go
-    edits:
-    - old: 'sent.Add(-max(0,'
-      new: 'sent.Add(0*max(0,'
-    tests: [TestARenewalDoesNotRestOnANodeThatForgotALongerTTLsVote]
-    model:
-    - {search: grace, file: reclaim.pml, macro: LONGER, body: '0'}
-    chaos: [masters heal-over-vote]
-
-- topic: Grace
-  bugs:
-  - name: no grace
-    rule: A server with a past grants no lock in its grace
-    harm: two holders
-    file: internal/lease/admission.go
-    edits:
-    - old: 'age < a.grace() &&'
-      new: 'false &&'
-    tests: [TestAServerWithAPastGrantsNoLockInItsGrace, TestAServerWithAPastResumesNoLockInItsGrace]
-    quick: true
-    model:
-    - {search: grace, file: reclaim.pml, macro: IN_GRACE, body: 'false'}
-    - {search: pair, file: failover.pml, macro: IN_GRACE, body: 'false'}
-    chaos: [masters restart-majority]
-
-  - name: no grace after a restart that the client saw
-    rule: A server with a past grants no lock in its grace
-    harm: two holders
-    file: internal/node/process.go
-    edits:
-    - old: 'p.HadPast || (!p.durable &&'
-      new: 'p.HadPast || (false &&'
-    tests: [TestAServerWithAPastGrantsNoLockInItsGrace]
-    model:
-    - {search: grace, file: reclaim.pml, macro: IN_GRACE, body: 'false'}
-    chaos: [masters restart-majority]
+    - {search: grace-short, file: reclaim.pml, macro: MAY_GRANT, body: '(node[n].grace <= HORIZON - RELIANCE)'}
 
   - name: a token given in a grace
-    rule: It gives no token in its grace
+    rule: A server grants nothing new in its grace
     harm: bad token
     file: internal/lease/fence.go
     edits:
-    - old: 'Judge: l.client.Admission(&l.terms)'
-      new: 'Judge: round.Held{}'
-    tests: [TestAServerWithAPastGivesNoTokenInItsGrace]
+    - old: 'p.Need = l.need'
+      new: ''
+    tests: [TestAServerGrantsNothingNewInItsGrace]
     model:
     - {search: fencing, file: redlock.pml, macro: TOKEN_ACCEPTED, body: 'MAJORITY(me.yes)'}
 
-  - name: a grace with no cap
-    rule: A grace lasts at most 11.5 s, whatever the TTL
-    harm: delay
-    file: internal/lease/admission.go
-    edits:
-    - old: 'return min(a.YoungFor, graceCap)'
-      new: 'return a.YoungFor'
-    tests: [TestTheGraceIsCapped]
-
-  - name: a cap under the strict rule
-    rule: Under RestartStrict the grace has no cap
-    harm: lost lock
-    file: internal/lease/admission.go
-    edits:
-    - old: 'if a.Strict {'
-      new: 'if false {'
-    tests: [TestTheStrictRuleDoesNotCapTheGrace]
-
-  - name: a grace after a restart, with the rule off
-    rule: Under RestartOff a restart has no grace
-    harm: delay
-    file: internal/node/process.go
-    edits:
-    - old: 'newProcess(info, s.node.set.Durable)'
-      new: 'newProcess(info, false)'
-    tests: [TestARestartHasNoGraceWithTheRestartRuleOff]
-
-  - name: a promoted server as old as its process
-    rule: A promoted server is young
+  - name: a grant that is not judged again when it is heard
+    rule: A grant is judged again when it is heard
     harm: two holders
-    file: internal/node/process.go
+    file: internal/node/exchange.go
     edits:
-    - old: 'age = min(age, at.Sub(p.promotedBy))'
-      new: ''
-    tests: [TestAPromotedServerIsYoung]
+    - old: 'l.answer.Vote == quorum.Yes && e.asksForNew()'
+      new: 'false'
+    tests: [TestAnEvictionDuringAGrantVoidsIt]
+
+  - name: a vouch judged at the sending of a grant
+    rule: A grant is judged again when it is heard
+    harm: two holders
+    file: internal/node/gate.go
+    edits:
+    - old: 'need.Doubt(&p.Reign, now)'
+      new: 'need.Doubt(&p.Reign, sent)'
+    tests: [TestAGrantThatIsHeardAfterTheAnswerWentStaleDoesNotCount]
     model:
-    - {search: pair, file: failover.pml, macro: GRACE_OF_PROMOTED, body: '0'}
-    chaos: [sentinel promote-after-win]
-
-  - name: a promotion that is no past
-    rule: A promoted server has a past, even for a client that never saw its forerunner
-    harm: two holders
-    file: internal/node/process.go
-    edits:
-    - old: 'HadPast: info.Promotion != ""'
-      new: 'HadPast: false'
-    tests: [TestAPromotedServerHasAGraceEvenForAFreshClient, TestAPromotedServerHasAGraceEvenWithTheRestartRuleOff]
-    model:
-    - {search: pair, file: failover.pml, macro: IN_GRACE, body: 'false'}
-    chaos: [sentinel promote-after-win]
-
-  - name: a rolling restart taken for a new set
-    rule: A rolling restart does not open the exception for a new set
-    harm: two holders
-    file: internal/lease/admission.go
-    edits:
-    - old: 'return restarted > 0 &&'
-      new: 'return restarted < 0 &&'
-    tests: [TestARollingRestartIsNoNewSet]
-    model:
-    - {search: rolling, file: reclaim.pml, macro: SPARED, body: 'IN(NO_KNOWN_PAST, n)'}
-    chaos: [masters restart-unseen]
-
-  - name: half of the nodes taken for a new set
-    rule: Young votes count only where a majority is young
-    harm: two holders
-    file: quorum/restart.go
-    edits:
-    - old: 'young >= majority && plain == Won'
-      new: 'young > len(ballots)-majority && plain == Won'
-    tests: [TestYoungVotesCountOnlyWhereAMajorityIsYoung]
-    chaos: [masters restart-half]
+    - {search: pair, file: failover.pml, macro: VOUCH_IS_FRESH, body: '(server[me.from].vouch + ELAPSED >= HORIZON - FRESH)'}
 
   - name: a barred server that is asked
     rule: A server in its grace is not even asked for a lock
     harm: lost lock
-    file: internal/node/exchange.go
+    file: internal/node/gate.go
     edits:
-    - old: 'l.commands[i].Barred = e.Gate.Bar(process)'
-      new: '_, _ = i, process'
+    - old: 'c.Barred = n.set.Bar(e.Need, process, *e.Sent, now)'
+      new: ''
     tests: [TestABarredServerIsNotEvenAsked]
 
-  - name: a run missed for a failover long past
-    rule: A call that makes one attempt waits out a grace that cannot be dated
-    harm: wrong answer
-    file: internal/wait/settle.go
+  - name: a grace after a restart, with the rule off
+    rule: Under RestartOff a restart has no grace
+    harm: delay
+    file: internal/reign/reign.go
     edits:
-    - old: 'ok && notYet.Guessed'
-      new: 'ok && false'
-    tests: [TestASingleAttemptWaitsOutAGraceThatCannotBeDated]
+    - old: '!rules.Durable {'
+      new: 'true {'
+    tests: [TestWithTheRestartRuleOffOnlyARestartHasNoGrace]
+
+  - name: a first call that fails on a new server
+    rule: A call that makes one attempt waits out a grace that its client found on connecting
+    harm: wrong answer
+    file: internal/reign/need.go
+    edits:
+    - old: 'return !g.witnessed &&'
+      new: 'return false &&'
+    tests: [TestASingleAttemptWaitsOutAGraceThatItsClientFound]
 
   - name: a single attempt that waits out every grace
-    rule: A call that makes one attempt waits out a grace that cannot be dated
+    rule: A call that makes one attempt waits out a grace that its client found on connecting
     harm: delay
-    file: internal/wait/settle.go
+    file: internal/reign/need.go
     edits:
-    - old: 'ok && notYet.Guessed'
-      new: 'ok'
-    tests: [TestASingleAttemptWaitsOutAGraceThatCannotBeDated]
+    - old: 'return !g.witnessed &&'
+      new: 'return'
+    tests: [TestASingleAttemptWaitsOutAGraceThatItsClientFound]
 
-  - name: an age that goes back
-    rule: A server's age never goes back
-    harm: delay
-    file: internal/node/process.go
+  - name: a forced release with no stand-in
+    rule: A forced release keeps the name closed until the holder has stopped
+    harm: two holders
+    file: internal/admin/inspect.go
     edits:
-    - old: 'p.started = known.started'
+    - old: 'call.StandIn = format.StandIn(value)'
       new: ''
-    tests: [TestAServersAgeNeverGoesBack]
+    tests: [TestAForcedReleaseKeepsTheNameClosed]
+
+  - name: a stand-in shorter than the horizon
+    rule: A forced release keeps the name closed until the holder has stopped
+    harm: two holders
+    file: internal/admin/inspect.go
+    edits:
+    - old: 'holder.Horizon + time.Millisecond'
+      new: 'holder.Horizon - time.Second'
+    tests: [TestAForcedReleaseKeepsTheNameClosed]
+    model:
+    - {search: eviction, file: reclaim.pml, macro: STAND_IN_LIFE, body: '(HORIZON - 1)'}
+    - {search: pair-mishap, file: failover.pml, macro: STAND_IN_LIFE, body: '(HORIZON - 1)'}
+
+- topic: Reigns
+  bugs:
+  - name: a restart that begins no reign
+    rule: Every way of forgetting begins a reign
+    harm: two holders
+    file: internal/reign/reign.go
+    edits:
+    - old: 'later(later(r.started, r.sighted), r.slot)'
+      new: 'later(r.sighted, r.slot)'
+    tests: [TestEveryWayOfForgettingBeginsAReign]
+    model:
+    - {search: renewal, file: redlock.pml, macro: GRACE, body: '0'}
+
+  - name: a promoted server as old as its process
+    rule: Every way of forgetting begins a reign
+    harm: two holders
+    file: internal/reign/reign.go
+    edits:
+    - old: 'case said.Promotion != "":'
+      new: 'case false:'
+    tests: [TestEveryWayOfForgettingBeginsAReign]
+    model:
+    - {search: pair, file: failover.pml, macro: GRACE_OF_PROMOTED, body: '0'}
+
+  - name: another process that begins no reign
+    rule: Every way of forgetting begins a reign
+    harm: two holders
+    file: internal/reign/reign.go
+    edits:
+    - old: 'case replaced:'
+      new: 'case false:'
+    tests: [TestEveryWayOfForgettingBeginsAReign]
+
+  - name: an eviction that begins no reign
+    rule: Every way of forgetting begins a reign
+    harm: two holders
+    file: internal/reign/sighting.go
+    edits:
+    - old: ' && m.Evicted == earlier.Evicted'
+      new: ''
+    tests: [TestEveryWayOfForgettingBeginsAReign]
+    model:
+    - {search: pair-mishap, file: failover.pml, macro: GRACE_OF_EVICTION, body: '0'}
+
+  - name: a server trusted though it hides promotions
+    rule: Every way of forgetting begins a reign
+    harm: two holders
+    file: internal/reign/reign.go
+    edits:
+    - old: 'case said.HidesPromotion || !said.HasUptime:'
+      new: 'case false:'
+    tests: [TestAServerThatHidesPromotionsIsNewUntilItHasASighting]
+
+  - name: evictions counted before the request
+    rule: After a batch, the server must show that its reign went on
+    harm: two holders
+    file: internal/transport/receipt.go
+    edits:
+    - old: 'return infoField(stats, "evicted_keys") == before.Evicted'
+      new: 'return true'
+    tests: [TestAnEvictionDuringAGrantVoidsIt]
+    model:
+    - {search: eviction, file: reclaim.pml, macro: SEES_EVICTION, body: 'false'}
+
+  - name: a vote for a server that cannot be dated
+    rule: A server that cannot be dated has no vote
+    harm: two holders
+    file: internal/reign/need.go
+    edits:
+    - old: 'case r.Undatable != nil:'
+      new: 'case false:'
+    tests: [TestAServerThatCannotBeDatedHasNoVote]
+
+  - name: an uptime taken as exact
+    rule: A restart is dated no earlier than it happened
+    harm: two holders
+    file: internal/reign/reign.go
+    edits:
+    - old: 'age := said.Uptime - time.Second'
+      new: 'age := said.Uptime'
+    tests: [TestARestartIsDatedWithinASecondAndNeverLaterThanBefore]
+
+  - name: a grace that begins again
+    rule: A restart's date never moves later
+    harm: delay
+    file: internal/reign/reign.go
+    edits:
+    - old: ' && (r.upBy.IsZero() || upBy.Before(r.upBy))'
+      new: ''
+    tests: [TestARestartIsDatedWithinASecondAndNeverLaterThanBefore]
+
+  - name: a replicated server's restart without the lag
+    rule: A replicated server's restart has the lag added
+    harm: two holders
+    file: internal/reign/reign.go
+    edits:
+    - old: 'r.started = r.upBy.Add(rules.Lag)'
+      new: ''
+    tests: [TestEveryWayOfForgettingBeginsAReign]
+    model:
+    - {search: pair-mishap, file: failover.pml, macro: GRACE_OF_RESTARTED, body: 'HORIZON'}
+
+  - name: a promotion's grace without the lag
+    rule: A new primary is dated by the authority, with the lag added
+    harm: two holders
+    file: internal/reign/reign.go
+    edits:
+    - old: 'later(vouch.Answered, said.Seen).Add(rules.Lag)'
+      new: 'later(vouch.Answered, said.Seen)'
+    tests: [TestANewPrimarysGraceAllowsForTheLag]
+    model:
+    - {search: pair, file: failover.pml, macro: GRACE_OF_PROMOTED, body: 'HORIZON'}
+
+  - name: a new primary dated without the authority
+    rule: A new primary is dated by the authority, with the lag added
+    harm: two holders
+    file: internal/reign/reign.go
+    edits:
+    - old: '= !vouch.Asked.Before(said.Asked)'
+      new: '= true'
+    tests: [TestOnlyTheAuthorityLetsANewPrimaryBeDated]
+
+  - name: a sighting believed of another process
+    rule: A sighting is believed only of the reign that it names
+    harm: two holders
+    file: internal/reign/sighting.go
+    edits:
+    - old: ' && said.continues(said.Sighting.Mark)'
+      new: ''
+    tests: [TestAServerThatHidesPromotionsIsNewUntilItHasASighting]
+    model:
+    - {search: pair, file: failover.pml, macro: STAGE_OF_PROMOTED, body: 'SEEN'}
+
+  - name: an old sighting believed of a primary that comes back
+    rule: A sighting is believed only of the reign that it names
+    harm: two holders
+    file: internal/reign/reign.go
+    edits:
+    - old: ' && !(replaced && said.local(stored.Since).Before(known.lastNamed()))'
+      new: ''
+    tests: [TestAPrimaryThatComesBackBeginsAReign]
+
+  - name: a sighting that moves back
+    rule: A sighting only moves forward
+    harm: two holders
+    file: scripts/sight.lua
+    edits:
+    - old: 'tonumber(old_date) > tonumber(date)'
+      new: 'false'
+    tests: [TestASightingOnlyMovesForward]
+
+  - name: a sighting that is not stored
+    rule: Later clients go by the first sighting
+    harm: delay
+    file: internal/transport/date.go
+    edits:
+    - old: '(!news && !isNew)'
+      new: '(!news && !isNew) || true'
+    tests: [TestAPromotionIsDatedByItsFirstSighting]
+
+  - name: a slot that leaves its grace behind
+    rule: A Cluster's slot takes the youngest reign of any shard
+    harm: two holders
+    file: internal/node/census.go
+    edits:
+    - old: 'c.youngest = since'
+      new: ''
+    tests: [TestSlotThatLeavesAPromotedShardTakesItsGraceAlong]
+
+  - name: a slot's date that is ignored
+    rule: A Cluster's slot takes the youngest reign of any shard
+    harm: two holders
+    file: internal/reign/reign.go
+    edits:
+    - old: 'if since.After(r.Since()) {'
+      new: 'if false {'
+    tests: [TestASlotTakesTheYoungerReign]
+
+  - name: no grace after a failover that lost a write
+    rule: Only a failover that lost nothing has no grace
+    harm: two holders
+    file: internal/reign/heir.go
+    edits:
+    - old: '|| !resyncedInPart'
+      new: '|| (!resyncedInPart && false)'
+    tests: [TestOnlyAFailoverThatLostNothingHasNoGrace]
+    model:
+    - {search: handover, file: failover.pml, macro: HEIR_HAS_KEY, body: 'false'}
+
+  - name: a sibling taken for the old primary
+    rule: Only a failover that lost nothing has no grace
+    harm: two holders
+    file: internal/reign/heir.go
+    edits:
+    - old: 'follower.Process == r.prior.Process && '
+      new: ''
+    tests: [TestOnlyAFailoverThatLostNothingHasNoGrace]
+
+  - name: an heir whose clock is ahead
+    rule: Only a failover that lost nothing has no grace
+    harm: two holders
+    file: internal/reign/heir.go
+    edits:
+    - old: '|| !clocksAgree'
+      new: '|| (!clocksAgree && false)'
+    tests: [TestOnlyAFailoverThatLostNothingHasNoGrace]
+
+  - name: an heir that drops the grace it inherits
+    rule: An heir keeps what is left of the old grace
+    harm: two holders
+    file: internal/reign/heir.go
+    edits:
+    - old: 'if r.prior.Since != 0 {'
+      new: 'if false {'
+    tests: [TestAnHeirKeepsWhatIsLeftOfTheOldGraceAndTellsOtherClients]
+    model:
+    - {search: handover, file: failover.pml, macro: HEIRS_GRACE, body: '0'}
+
+- topic: The authority
+  bugs:
+  - name: a yes relied on beyond its vouch
+    rule: A replicated server's yes is relied on for the horizon from its vouch
+    harm: two holders
+    file: internal/lease/horizon.go
+    edits:
+    - old: 'l.need.Horizon == 0 || !p.Reign.Replicated'
+      new: 'true'
+    tests: [TestAYesIsReliedOnForTheHorizonFromTheAuthoritysAnswer]
+    quick: true
+    model:
+    - {search: pair, file: failover.pml, macro: VOUCHED_FOR, body: 'HORIZON'}
+
+  - name: a grant with a stale vouch
+    rule: A replicated server's yes needs a fresh vouch
+    harm: two holders
+    file: internal/reign/need.go
+    edits:
+    - old: 'case r.Pending, r.Replicated &&'
+      new: 'case r.Pending, false &&'
+    tests: [TestAReplicatedServerNeedsAFreshAnswerOfTheAuthority]
+    model:
+    - {search: pair, file: failover.pml, macro: VOUCH_IS_FRESH, body: 'true'}
+
+  - name: a vouch dated when it is stored
+    rule: A stored vouch keeps its age
+    harm: two holders
+    file: internal/reign/sighting.go
+    edits:
+    - old: 'said.Clock + r.Vouched.Sub(said.Seen).Microseconds()'
+      new: 'said.Clock'
+    tests: [TestAStoredVouchKeepsItsAge]
+    model:
+    - {search: pair, file: failover.pml, macro: STORED_VOUCH, body: 'HORIZON'}
+
+  - name: a grant with no vouch from after the grace
+    rule: A grant needs one vouch from after the grace
+    harm: two holders
+    file: internal/reign/need.go
+    edits:
+    - old: 'case !r.Replicated &&'
+      new: 'case false &&'
+    tests: [TestALoneServerIsCheckedAsItsGraceEnds]
+    model:
+    - {search: trio, file: failover.pml, macro: MAY_GRANT, body: '(server[s].stage >= SEEN && server[s].grace == 0)'}
+
+  - name: an address that is not dialled again
+    rule: An address's authority is a new connection
+    harm: two holders
+    file: internal/transport/authority.go
+    edits:
+    - old: 'return e.dialAfresh(ctx, e.shards.given)'
+      new: 'return about.Process, nil'
+    tests: [TestAReplicatedServerNeedsAFreshAnswerOfTheAuthority]
+
+  - name: the first Sentinel believed
+    rule: A Sentinel group's authority is a majority of the listed Sentinels
+    harm: two holders
+    file: internal/transport/dial/sentinels.go
+    edits:
+    - old: 'quorum.Enough(most, len(c.sentinels))'
+      new: 'most > 0'
+    tests: [TestMajorityOfSentinelsOutvotesOneThatIsWrong]
+
+  - name: one of a Cluster's primaries believed
+    rule: A Cluster's authority is a majority of its primaries
+    harm: two holders
+    file: internal/transport/authority.go
+    edits:
+    - old: 'needed := quorum.Majority(len(primaries))'
+      new: 'needed := min(quorum.Majority(len(primaries)), 1)'
+    tests: [TestAMajorityOfAClustersPrimariesMustNameAServer]
+
+  - name: a promoted server that vouches for itself
+    rule: A Cluster's authority is a majority of its primaries
+    harm: two holders
+    file: internal/transport/authority.go
+    edits:
+    - old: 'if withoutItself &&'
+      new: 'if false &&'
+    tests: [TestAMajorityOfAClustersPrimariesMustNameAServer]
 
 - topic: Reclaim
   bugs:
   - name: no reclaim until the next renewal
-    rule: A holder reclaims within a second, without waiting for its next renewal
+    rule: After a restart or a failover, a holder reclaims without waiting for its next renewal
     harm: lost lock
     file: internal/lease/reclaim.go
     edits:
-    - old: 'l.reclaim(i, j)'
+    - old: 'l.reclaimDue = true'
       new: ''
     tests: [TestAHolderReclaimsOnItsBackers]
+
+  - name: no reclaim of a key that was evicted just after its renewal
+    rule: In the grace of an eviction, every renewal to a backer is a reclaim
+    harm: lost lock
+    file: internal/lease/reclaim.go
+    edits:
+    - old: 'p.Evicts && p.Evicted != "0"'
+      new: 'false'
+    tests: [TestAKeyThatIsEvictedJustAfterItsRenewalIsReclaimed]
 
   - name: a reclaim on a node that is no backer
     rule: A holder reclaims only on its backers
     harm: two holders
     file: internal/lease/reclaim.go
     edits:
-    - old: 'return p.isBacker(from) &&'
-      new: 'return'
-    - old: 'l.hurry()'
-      new: 'p.backers.Load().Add(from); l.hurry()'
+    - old: 'l.isBacker(v, now) && l.need'
+      new: 'l.need'
+    - old: '(!v.from.SameReign(p) ||'
+      new: '(v.from == nil || !v.from.SameReign(p) ||'
+    - old: '(to.Process != v.from.Process ||'
+      new: '(v.from == nil || to.Process != v.from.Process ||'
     tests: [TestAHolderReclaimsOnlyOnItsBackers]
     quick: true
     model:
-    - {search: grace, file: reclaim.pml, macro: MAY_RECLAIM, body: 'true'}
-    chaos: [masters forgotten-vote]
+    - {search: grace, file: reclaim.pml, macro: MAY_RECLAIM, body: 'MAY_PUT(n)'}
+
+  - name: a renewal that counts any node in its grace
+    rule: In a grace, only a backer's yes counts
+    harm: two holders
+    file: internal/lease/votes.go
+    edits:
+    - old: "now):\n\t\treturn err"
+      new: "now):\n\t\treturn nil"
+    tests: [TestOnlyABackersYesCountsInAGrace]
+    model:
+    - {search: grace, file: reclaim.pml, macro: COUNTS, body: 'true'}
+    - {search: renewal, file: redlock.pml, macro: RENEWED, body: 'MAJORITY(me.yes)'}
+
+  - name: a backer for ever
+    rule: A node is a backer only while its yes is relied on
+    harm: two holders
+    file: internal/lease/votes.go
+    edits:
+    - old: 'v.see(ranOut)'
+      new: ''
+    tests: [TestANodeIsABackerOnlyWhileItsYesIsReliedOn, TestAReclaimThatIsHeardAfterTheNodeStoppedBackingDoesNotCount]
+    model:
+    - {search: grace, file: reclaim.pml, macro: BACKING_LEFT, body: 't'}
 
   - name: a reclaim over another's value
     rule: A reclaim yields to another value, a tombstone or a higher fencing mark
@@ -558,10 +819,9 @@
     edits:
     - old: 'not has_room(current, value, group)'
       new: 'false'
-    tests: [TestAReclaimNeverOverwrites]
+    tests: [TestAReclaimYieldsToWhatShowsAnotherHolder]
     model:
-    - {search: pair, file: failover.pml, macro: MAY_RECLAIM, body: 'true'}
-    chaos: [masters new-client]
+    - {search: grace, file: reclaim.pml, macro: MAY_RECLAIM, body: 'true'}
 
   - name: a reclaim over a tombstone
     rule: A reclaim yields to another value, a tombstone or a higher fencing mark
@@ -570,7 +830,7 @@
     edits:
     - old: "redis.call('ZSCORE', KEYS[4], value)"
       new: 'false'
-    tests: [TestAReclaimNeverOverwrites]
+    tests: [TestAReclaimYieldsToWhatShowsAnotherHolder]
 
   - name: a reclaim under a higher fencing mark
     rule: A reclaim yields to another value, a tombstone or a higher fencing mark
@@ -579,165 +839,191 @@
     edits:
     - old: 'token > 0 and'
       new: 'false and'
-    tests: [TestAReclaimNeverOverwrites]
-    chaos: [masters new-client]
+    tests: [TestAReclaimYieldsToWhatShowsAnotherHolder]
 
   - name: a reclaim for only the validity that is left
     rule: A reclaim stores a full TTL
     harm: two holders
     file: internal/lease/reclaim.go
     edits:
-    - old: 'l.terms.TTL+l.restLeft(now)'
+    - old: 'v.life+l.restLeft(now)'
       new: 'l.validLeft(now)'
     tests: [TestAReclaimStoresAFullTTL]
     model:
-    - {search: grace-cap, file: reclaim.pml, macro: RECLAIMED_LIFE, body: 'me.valid'}
-    - {search: pair, file: failover.pml, macro: RECLAIMED_LIFE, body: '(me.valid + DRIFT)'}
-    chaos: [masters reclaim-mid-renewal]
+    - {search: grace, file: reclaim.pml, macro: RENEWED_LIFE, body: 'me.valid'}
+    - {search: pair, file: failover.pml, macro: RENEWED_LIFE, body: 'me.valid'}
 
   - name: a reclaim that keeps a replica's short expiry
     rule: A reclaim stores a full TTL
     harm: two holders
     file: scripts/reclaim.lua
     edits:
-    - old: "redis.call('PTTL', key) < tonumber(ttl)"
-      new: 'false'
+    - old: "math.max(redis.call('PTTL', key), tonumber(ttl))"
+      new: "redis.call('PTTL', key)"
     tests: [TestAReclaimStoresAFullTTL]
-    chaos: [sentinel reclaim-then-cut]
 
-  - name: a reclaim that counts after the grace
-    rule: A reclaim counts only if it is confirmed within the grace
-    harm: late loss
-    file: internal/lease/reclaim.go
-    edits:
-    - old: 'l.mayReclaim(r.part, from, answer.Process) &&'
-      new: ''
-    tests: [TestAReclaimThatIsConfirmedAfterTheGraceDoesNotCount]
-    model:
-    - {search: pair, file: failover.pml, macro: RECLAIM_IN_TIME, body: 'true'}
-
-  - name: a reclaim with no margin for another client's dates
-    rule: A reclaim counts only if it is confirmed within the grace
-    harm: late loss
-    file: internal/lease/reclaim.go
-    edits:
-    - old: 'grace -= datesDifferBy'
-      new: ''
-    tests: [TestAReclaimThatIsConfirmedAfterTheGraceDoesNotCount]
-
-  - name: a replaced primary's yes that counts
-    rule: A replaced primary's yes does not count
+  - name: a reclaim that replaces whatever it finds
+    rule: A reclaim replaces only the remnant that it has seen, and only in time
     harm: two holders
-    file: internal/lease/trust.go
+    file: scripts/reclaim.lua
     edits:
-    - old: 'case process.Reign.Precedes(p.reigns.on(from)):'
-      new: 'case false:'
-    tests: [TestAReplacedPrimarysYesDoesNotCount]
+    - old: 'in_the_way ~= ARGV[5] or '
+      new: ''
+    tests: [TestAReclaimReplacesOnlyTheRemnantThatItHasSeen]
     model:
-    - {search: pair, file: failover.pml, macro: CURRENT, body: 'true'}
-    chaos: [sentinel flip-endpoint]
+    - {search: pair, file: failover.pml, macro: REPLACES_ANY_VALUE, body: 'true'}
 
-  - name: a renewal that counts an unconfirmed reclaim
-    rule: A reclaim counts only if it is confirmed within the grace
-    harm: late loss
-    file: internal/lease/trust.go
+  - name: a replacing reclaim with no deadline
+    rule: A reclaim replaces only the remnant that it has seen, and only in time
+    harm: two holders
+    file: scripts/reclaim.lua
     edits:
-    - old: 'case p.doubted.Has(from):'
-      new: 'case false:'
-    tests: [TestAReclaimThatIsConfirmedAfterTheGraceDoesNotCount]
+    - old: ' or now_us() >= tonumber(ARGV[6])'
+      new: ''
+    tests: [TestAReclaimReplacesOnlyTheRemnantThatItHasSeen]
     model:
-    - {search: pair, file: failover.pml, macro: COUNTS, body: 'CURRENT(s)'}
+    - {search: eviction-both, file: reclaim.pml, macro: DEADLINE_LEFT, body: 'me.replacing'}
 
-  - name: a backer made by any late yes
+  - name: a value replaced on a node that is no backer
     rule: A holder reclaims only on its backers
     harm: two holders
-    file: internal/lease/trust.go
-    edits:
-    - old: 'err := p.distrust(from, answer.Process, trusts)'
-      new: 'err := p.distrust(from, answer.Process, trusts); backers.Add(from)'
-    tests: [TestAYesThatDoesNotCountMakesNoBacker]
     model:
-    - {search: grace, file: reclaim.pml, macro: COUNTS_LATE, body: 'true'}
+    - {search: eviction-both, file: reclaim.pml, macro: MAY_REPLACE, body: '(node[0].key == VALUE(1 - c))'}
 
-  - name: a grace dated by the holder's sighting
-    rule: A reclaim counts only if it is confirmed within the grace
+  - name: a value replaced after a restart
+    rule: Only a promotion or an eviction leaves a remnant
     harm: late loss
-    file: internal/transport/date.go
+    file: internal/lease/reclaim.go
     edits:
-    - old: 'event+" "); ours {'
-      new: 'event+" "); ours && false {'
-    tests: [TestASightingDatesAnEventForLaterClients]
-    model:
-    - {search: pair, file: failover.pml, macro: RECLAIM_IN_TIME, body: '(me.grace > 0)'}
+    - old: 'if to.Process != p.voters[from].from.Process &&'
+      new: 'if false &&'
+    tests: [TestAReclaimYieldsToWhatShowsAnotherHolder]
 
-  - name: a promotion's date that is relied on but not stored
-    rule: A reclaim counts only if it is confirmed within the grace
-    harm: late loss
-    file: internal/transport/date.go
+  - name: a move that leaves a short key behind
+    rule: A holder that moves keeps its key on the old primary
+    harm: two holders
+    file: internal/lease/reclaim.go
     edits:
-    - old: 'if l.info.Clock == 0 {'
-      new: 'if l.info.Clock == 0 || stored == "" {'
-    tests: [TestASightingDatesAnEventForLaterClients]
+    - old: 'case move == reign.Safe, voter.standing == cleared:'
+      new: 'case true:'
+    tests: [TestAHolderThatMovesKeepsItsKeyOnTheOldPrimary, TestAHolderThatCannotReachTheOldPrimaryMovesOnlyIfItsKeyThereLasts]
     model:
-    - {search: pair, file: failover.pml, macro: STORES_DATE, body: 'false'}
+    - {search: pair, file: failover.pml, macro: KEY_OUTLASTS, body: 'true'}
+
+  - name: a last renewal on the old primary that stores only a TTL
+    rule: A holder that moves keeps its key on the old primary
+    harm: two holders
+    file: internal/lease/reclaim.go
+    edits:
+    - old: 'l.hold(p.key, life)'
+      new: 'l.hold(p.key, min(life, l.terms.TTL))'
+    tests: [TestAHolderThatMovesKeepsItsKeyOnTheOldPrimary]
+    model:
+    - {search: pair, file: failover.pml, macro: PROLONGED_LIFE, body: 'TTL(c)'}
+
+  - name: a move that forgets how old a vouch may be
+    rule: A holder moves only if no earlier primary can grant its name
+    harm: two holders
+    file: internal/reign/move.go
+    edits:
+    - old: 'took.namedUntil.Add(n.Fresh)'
+      new: 'took.namedUntil'
+    tests: [TestAHolderMovesOnlyIfNoEarlierPrimaryCanGrantItsName]
+    model:
+    - {search: pair, file: failover.pml, macro: KEY_OUTLASTS, body: '(me.kept > LAST_VOUCH)'}
+
+  - name: a move past a primary that was never seen
+    rule: A holder moves only if no earlier primary can grant its name
+    harm: two holders
+    file: internal/reign/move.go
+    edits:
+    - old: ', took.namedUntil.After(earlier(b.From.Vouched, b.Sent).Add(n.Horizon))'
+      new: ''
+    tests: [TestAHolderMovesOnlyIfNoEarlierPrimaryCanGrantItsName]
+    model:
+    - {search: trio, file: failover.pml, macro: NONE_IN_BETWEEN, body: 'true'}
+
+  - name: an old primary taken for gone, though it may have an heir
+    rule: A holder moves only if no earlier primary can grant its name
+    harm: two holders
+    file: internal/reign/reign.go
+    edits:
+    - old: 'said.Member != "" && said.Member == known.member'
+      new: 'true'
+    tests: [TestAHolderMovesOnlyIfNoEarlierPrimaryCanGrantItsName]
+    model:
+    - {search: handover, file: failover.pml, macro: KEY_OUTLASTS, body: '(me.kept > LAST_VOUCH + FRESH || server[me.home].stage == REPLICA)'}
+
+  - name: an old key trusted beyond the horizon
+    rule: A holder moves only if no earlier primary can grant its name
+    harm: two holders
+    model:
+    - {search: pair-mishap, file: failover.pml, macro: KEPT_FOR, body: '(TTL(c) - ELAPSED)'}
 
 - topic: Replica acknowledgements
   bugs:
   - name: a yes with too few acks
     rule: A yes with too few acknowledgements is unknown
     harm: two holders
-    file: internal/transport/acks.go
+    file: internal/transport/receipt.go
     edits:
-    - old: 'if got < acks {'
-      new: 'if got < acks-1 {'
+    - old: 'if got < r.acks {'
+      new: 'if got < r.acks-1 {'
     tests: [TestAYesWithTooFewAcksIsUnknown]
     model:
     - {search: acks, file: acks.pml, macro: GRANT_ACKED, body: 'true'}
-    chaos: [sentinel-acks split-primary]
 
   - name: an epoch that is not read again
-    rule: A grant does not count if a replica attached while it was being acknowledged
+    rule: After a batch, the server must show that its reign went on
     harm: two holders
-    file: internal/transport/direct.go
+    file: internal/transport/receipt.go
     edits:
-    - old: 'acks.epoch() != l.info.epoch'
-      new: 'false'
+    - old: 'epochOf(replication, stats) != before.Epoch'
+      new: 'epochOf(replication, stats) == ""'
     tests: [TestAChangedEpochVoidsAGrant]
     model:
-    - {search: acks, file: acks.pml, macro: READS_EPOCH_AGAIN, body: 'false'}
-    chaos: [sentinel-acks wandering-replica]
+    - {search: acks, file: acks.pml, macro: READS_REIGN_AGAIN, body: 'false'}
 
-  - name: a grant in a young epoch
-    rule: With acknowledgements, a primary is young again when a replica attaches
+  - name: a grant just after a replica has attached
+    rule: With acknowledgements, a replica that attaches begins a reign
     harm: two holders
-    file: internal/lease/admission.go
+    file: internal/reign/sighting.go
     edits:
-    - old: 'case sent.Sub(p.SettledBy) < a.YoungFor:'
-      new: 'case false:'
-    tests: [TestAPrimaryIsYoungAgainWhenAReplicaAttaches]
+    - old: ' && m.Epoch == earlier.Epoch'
+      new: ''
+    tests: [TestAPrimaryHasAGraceAgainWhenAReplicaAttaches]
     model:
     - {search: acks, file: acks.pml, macro: AGED, body: 'true'}
-    chaos: [sentinel-acks late-replica]
+
+  - name: a replica that attaches unnoticed
+    rule: With acknowledgements, a replica that attaches begins a reign
+    harm: two holders
+    file: internal/transport/info.go
+    edits:
+    - old: 'history, full, partial}'
+      new: 'history}'
+    tests: [TestAPrimaryHasAGraceAgainWhenAReplicaAttaches]
+    model:
+    - {search: acks, file: acks.pml, macro: ATTACH_BEGINS_REIGN, body: 'false'}
 
   - name: a renewal without acks
-    rule: A renewal needs its acknowledgements, but the primary may be young
+    rule: A renewal needs its acknowledgements, but the primary may be in its grace
     harm: two holders
     file: internal/node/exchange.go
     edits:
-    - old: ' || e.Kind.renews()'
-      new: ''
+    - old: 'Counted: e.Need != nil'
+      new: 'Counted: e.asksForNew()'
     tests: [TestARenewalNeedsAcksButNoAge]
     model:
     - {search: acks, file: acks.pml, macro: RENEWAL_ACKED, body: 'true'}
-    chaos: [sentinel-acks split-primary]
 
-  - name: a renewal that needs an old epoch
-    rule: A renewal needs its acknowledgements, but the primary may be young
+  - name: a renewal that waits out the grace
+    rule: A renewal needs its acknowledgements, but the primary may be in its grace
     harm: lost lock
-    file: internal/lease/renew.go
+    file: internal/lease/votes.go
     edits:
-    - old: 'Judge: round.Held{}'
-      new: 'Judge: l.client.Admission(&l.terms)'
+    - old: 'case !l.isBacker(&p.voters[from], now):'
+      new: 'case true:'
     tests: [TestARenewalNeedsAcksButNoAge]
 
   - name: a renewal that need not write
@@ -750,30 +1036,6 @@
     tests: [TestARenewalWritesEvenIfItsKeyHasLongEnoughToLive]
     model:
     - {search: acks, file: acks.pml, macro: RENEWAL_WRITES, body: 'false'}
-
-  - name: no new youth when a replica attaches
-    rule: With acknowledgements, a primary is young again when a replica attaches
-    harm: two holders
-    file: internal/transport/info.go
-    edits:
-    - old: 'history, full, partial}'
-      new: 'history}'
-    tests: [TestAPrimaryIsYoungAgainWhenAReplicaAttaches]
-    model:
-    - {search: acks, file: acks.pml, macro: ATTACH_BEGINS_EPOCH, body: 'false'}
-    chaos: [sentinel-acks late-replica]
-
-  - name: a cap on an epoch's youth
-    rule: With acknowledgements, a primary is young again when a replica attaches
-    harm: two holders
-    file: internal/lease/admission.go
-    edits:
-    - old: 'case sent.Sub(p.SettledBy) < a.YoungFor:'
-      new: 'case sent.Sub(p.SettledBy) < a.grace():'
-    tests: [TestTheYouthAfterAReplicaAttachesHasNoCap]
-    model:
-    - {search: acks, file: acks.pml, macro: AGED, body: '(server[s].youth < YOUNG)'}
-    chaos: [sentinel-acks long-ttl-replica]
 
 - topic: The scripts
   bugs:
@@ -830,7 +1092,7 @@
     - old: "string.sub(current, 1, 10) ~= 'rl1-group:'"
       new: 'false'
     tests: [TestTheLastReaderFreesOnlyItsOwnGroup]
-    chaos: [masters evict]
+    chaos: [masters delete-keys]
 
   - name: a last reader that frees another's hold
     rule: A release removes only its own value
@@ -860,6 +1122,15 @@
     edits:
     - old: 'left < tonumber(ttl)'
       new: 'true'
+    tests: [TestARenewalNeitherCreatesNorShortensAKey]
+
+  - name: a group's renewal that extends nothing
+    rule: A renewal never creates a key, and never shortens one
+    harm: two holders
+    file: scripts/renew.lua
+    edits:
+    - old: 'keep_in_group(value, ttl)'
+      new: ''
     tests: [TestARenewalNeitherCreatesNorShortensAKey]
 
   - name: a heal that takes another's hold
@@ -925,6 +1196,15 @@
       new: "redis.call('EXISTS', KEYS[4], 1,"
     tests: [TestAHoldThatWasReleasedByForceIsNotResumedEvenIfItsValueIsBack]
 
+  - name: a group that ignores its new shard's clock
+    rule: A group's expiries allow for the clock that it came from
+    harm: two holders
+    file: scripts/hold.lua
+    edits:
+    - old: 'gap > 5 and gap or 0'
+      new: '0'
+    tests: [TestEachScriptAllowsForTheClockThatAGroupCameFrom]
+
   - name: a slot given twice
     rule: A node gives a permit's slot to one value
     harm: over the limit
@@ -958,13 +1238,13 @@
     chaos: [masters partition]
 
   - name: a node that forgot a limit counts at once
-    rule: A server is young for as long as a stretch matters
+    rule: A node that may have forgotten a stretch counts only if a majority is like it, and no older one objects
     harm: over the limit
-    file: internal/pacer/claim.go
+    file: internal/pacer/judge.go
     edits:
-    - old: 'TTL: limit.memory()'
-      new: 'TTL: time.Millisecond'
-    tests: [TestARestartedNodeDoesNotGiveABurstTwice]
+    - old: 'case p.Reign.Since().After(j.cutoff):'
+      new: 'case false:'
+    tests: [TestARestartedNodeDoesNotGiveASlowLimitsBurstTwice]
 
   - name: a slot that never lapses
     rule: A rate limit's slot is used within the burst's span of its time, or is lost
@@ -1095,47 +1375,20 @@
     tests: [TestSideKeysOfAnyNameStartWithItsKeyAndExpire]
     chaos: [masters calm]
 
-# These are no bugs. Each lets a search into a gap that the manual admits, to show that the gap is real.
-- topic: The known gaps
-  bugs:
-  - name: 'gap: no older node can object'
-    rule: A search stays out of the gaps that docs/guarantees.md admits
-    harm: two holders
-    model:
-    - {search: exception, file: redlock.pml, macro: IN_THE_GAP, body: 'false'}
+  - name: calls merged behind a proxy
+    rule: Calls are merged only on a server that takes any keys together
+    harm: lost lock
+    file: internal/transport/sharding.go
+    edits:
+    - old: 'to.Standalone'
+      new: '!to.Cluster'
+    tests: [TestLocksAreKeptBehindAProxyThatPicksAServerByTheFirstKey]
 
-  - name: 'gap: a restarted set looks new'
-    rule: A search stays out of the gaps that docs/guarantees.md admits
-    harm: two holders
-    model:
-    - {search: newcomer, file: reclaim.pml, macro: GAP_NEW_SET, body: 'false'}
-
-  - name: 'gap: a TTL above the cap, on three nodes'
-    rule: A search stays out of the gaps that docs/guarantees.md admits
-    harm: two holders
-    model:
-    - {search: grace-cap, file: reclaim.pml, macro: GAP_CAP, body: 'false'}
-
-  - name: 'gap: a round that outlasts the cap'
-    rule: A search stays out of the gaps that docs/guarantees.md admits
-    harm: two holders
-    model:
-    - {search: grace-cap, file: reclaim.pml, macro: GAP_SLOW_ROUND, body: 'false'}
-
-  - name: 'gap: a TTL above the cap, on one node'
-    rule: A search stays out of the gaps that docs/guarantees.md admits
-    harm: two holders
-    model:
-    - {search: pair, file: failover.pml, macro: GAP_CAP, body: 'false'}
-
-  - name: 'gap: an old primary that keeps clients'
-    rule: A search stays out of the gaps that docs/guarantees.md admits
-    harm: two holders
-    model:
-    - {search: trio, file: failover.pml, macro: GAP_OLD_PRIMARY, body: 'false'}
-
-  - name: 'gap: a second failover hides a loss'
-    rule: A search stays out of the gaps that docs/guarantees.md admits
-    harm: late loss
-    model:
-    - {search: trio-cap, file: failover.pml, macro: KNOWS_OF_GRANT, body: '(BIT(MEMBERS) - BIT(s))'}
+  - name: calls merged after a refusal
+    rule: Calls are merged only on a server that takes any keys together
+    harm: lost lock
+    file: internal/transport/sharding.go
+    edits:
+    - old: 'Store(true)'
+      new: 'Store(false)'
+    tests: [TestMergingEndsWhenANodeRefusesKeysOfSeveralSlots]

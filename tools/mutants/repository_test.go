@@ -18,7 +18,8 @@ func TestEveryBugAppliesAndIsOnRecordAsCaught(t *testing.T) {
 	for _, b := range repo.bugs {
 		assert.NoError(t, recorded[b.Name].judge(b, checks), b.Name)
 		for _, c := range checks {
-			if o := recorded[b.Name][c.name]; len(c.probes(b)) > 0 {
+			// A check that the catalogue does not name may be left out. The table then says so.
+			if o := recorded[b.Name][c.name]; c.mustCatch(b) || o != notRun {
 				assert.True(t, o.isCatch() || o == missed, "run: go run ./tools/mutants -checks %s %q", c.name, b.Name)
 			}
 		}

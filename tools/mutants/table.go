@@ -28,7 +28,7 @@ func (r *repository) page(recorded results) (string, error) {
 		for _, b := range t.Bugs {
 			cells := []string{b.Name, b.Harm}
 			for _, c := range checks {
-				cells = append(cells, cell(recorded[b.Name][c.name]))
+				cells = append(cells, cell(recorded[b.Name][c.name], len(c.probes(b)) > 0))
 			}
 			lines = append(lines, "| "+strings.Join(cells, " | ")+" |")
 		}
@@ -54,9 +54,13 @@ func (r *repository) totals(recorded results) []string {
 	return lines
 }
 
-func cell(o outcome) string {
-	if o == notRun {
+func cell(o outcome, applies bool) string {
+	switch {
+	case !applies:
 		return "-"
+	case o == notRun:
+		return "not run"
+	default:
+		return string(o)
 	}
-	return string(o)
 }
