@@ -590,7 +590,7 @@
     harm: two holders
     file: internal/reign/reign.go
     edits:
-    - old: ' && !(replaced && said.local(stored.Since).Before(known.lastNamed()))'
+    - old: ' && (!replaced || !said.local(stored.Since).Before(known.lastNamed()))'
       new: ''
     tests: [TestAPrimaryThatComesBackBeginsAReign]
 
