@@ -348,7 +348,6 @@ evictions counted before the request:
     model: caught
     tests: caught
 go-redis left to resend:
-    simulation: missed
     tests: caught
 no grace:
     model: caught

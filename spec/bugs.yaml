@@ -64,7 +64,7 @@
       new: '(once) NoRetry() bool { return false }'
     - old: '(setOnce) NoRetry() bool { return true }'
       new: '(setOnce) NoRetry() bool { return false }'
-    tests: [TestGoRedisNeverResendsAnAcquire]
+    tests: [TestGoRedisDoesNotRetryOurCommands]
 
   - name: a round that waits for every node
     rule: A round ends when its verdict is certain
