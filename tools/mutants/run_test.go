@@ -99,14 +99,14 @@ func TestAnEntryThatCannotBeUsedIsRefused(t *testing.T) {
 
 func TestOnlyAFailureThatTheBugCausedIsACatch(t *testing.T) {
 	for name, c := range map[string]struct{ fields, check, cells, complaint string }{
-		"a test fails":          {tooFew + "tests: [TestMajority]", "tests", "caught | - | - | -", ""},
-		"one of two passes":     {tooFew + "tests: [TestMajority, TestBlind]", "tests", "missed | - | - | -", "must catch it"},
-		"a test fails anyway":   {tooFew + "tests: [TestBroken]", "tests", "error | - | - | -", "without the bug too"},
-		"a test is skipped":     {tooFew + "tests: [TestSkipped]", "tests", "error | - | - | -", "neither passed nor failed"},
-		"a type error":          {"file: tiny.go, edits: [{old: ' + 1', new: ' + m'}], tests: [TestMajority]", "tests", "error | - | - | -", "does not compile"},
-		"the third seed":        {tooFew + "chaos: [masters rare]", "chaos", "- | - | - | caught (overlap)", ""},
-		"chaos sees nothing":    {tooFew + "chaos: [masters calm]", "chaos", "- | - | - | missed", "must catch it"},
-		"chaos fails otherwise": {tooFew + "chaos: [masters crash]", "chaos", "- | - | - | error", "without a violation"},
+		"a test fails":          {tooFew + "tests: [TestMajority]", "tests", "caught | not run | - | -", ""},
+		"one of two passes":     {tooFew + "tests: [TestMajority, TestBlind]", "tests", "missed | not run | - | -", "must catch it"},
+		"a test fails anyway":   {tooFew + "tests: [TestBroken]", "tests", "error | not run | - | -", "without the bug too"},
+		"a test is skipped":     {tooFew + "tests: [TestSkipped]", "tests", "error | not run | - | -", "neither passed nor failed"},
+		"a type error":          {"file: tiny.go, edits: [{old: ' + 1', new: ' + m'}], tests: [TestMajority]", "tests", "error | not run | - | -", "does not compile"},
+		"the third seed":        {tooFew + "chaos: [masters rare]", "chaos", "- | not run | - | caught (overlap)", ""},
+		"chaos sees nothing":    {tooFew + "chaos: [masters calm]", "chaos", "- | not run | - | missed", "must catch it"},
+		"chaos fails otherwise": {tooFew + "chaos: [masters crash]", "chaos", "- | not run | - | error", "without a violation"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
