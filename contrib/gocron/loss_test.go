@@ -67,6 +67,8 @@ func TestALeaderLearnsOfALossAndCanLeadAgain(t *testing.T) {
 		term := a.Context()
 		require.NoError(t, redlocktest.Lose(term, client, "scheduler"))
 		require.ErrorIs(t, context.Cause(term), redlock.ErrLost)
+		require.ErrorIs(t, b.IsLeader(t.Context()), redlock.ErrTaken, "the old leader's jobs may still be running")
+		time.Sleep(10*time.Second + time.Millisecond)
 		require.NoError(t, b.IsLeader(t.Context()))
 		require.ErrorIs(t, a.IsLeader(t.Context()), redlock.ErrTaken)
 

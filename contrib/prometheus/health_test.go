@@ -65,20 +65,18 @@ func TestScrapesAtOnceDoNotDisturbEachOther(t *testing.T) {
 	})
 }
 
-// wrapper hides a client's address, so that its node is named after this type.
-type wrapper struct{ redis.UniversalClient }
-
+// Every FailoverClient has the same address, and so the same name.
 func TestFrozenNodesOfOneNameDoNotCostTheScrape(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var conns []redis.UniversalClient
 		for range 2 {
-			conn := redis.NewClient(&redis.Options{Addr: "127.0.0.1:1", Dialer: func(context.Context, string, string) (net.Conn, error) {
+			conn := redis.NewClient(&redis.Options{Addr: "FailoverClient", Dialer: func(context.Context, string, string) (net.Conn, error) {
 				ours, unread := net.Pipe()
 				t.Cleanup(func() { _ = unread.Close() })
 				return ours, nil
 			}})
 			t.Cleanup(func() { _ = conn.Close() })
-			conns = append(conns, &wrapper{conn})
+			conns = append(conns, conn)
 		}
 		client, err := redlock.New(conns, redlock.WithNodeTimeout(6*time.Second), redlock.WithDefaults(redlock.WithTTL(time.Minute)))
 		require.NoError(t, err)
@@ -86,7 +84,7 @@ func TestFrozenNodesOfOneNameDoNotCostTheScrape(t *testing.T) {
 		s.collectHealth()
 
 		start := time.Now()
-		assert.Equal(t, values{"*redlockprom_test.wrapper": 0}, s.values("redlock_node_voting"))
+		assert.Equal(t, values{"sentinel master": 0}, s.values("redlock_node_voting"))
 		assert.Equal(t, 5*time.Second, time.Since(start))
 		require.NoError(t, client.Close())
 		time.Sleep(time.Hour) // the reads that were given up run out
