@@ -35,4 +35,6 @@ func (e *endpoint) noticeCluster(ctx context.Context, results []Result) {
 }
 
 // IsCrossSlot reports whether a node has refused a call for having keys in several slots.
-func IsCrossSlot(err error) bool { return redis.HasErrorPrefix(err, "CROSSSLOT") }
+func IsCrossSlot(err error) bool {
+	return err != nil && redis.HasErrorPrefix(err, "CROSSSLOT") // which allocates even for nil
+}
