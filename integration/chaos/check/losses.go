@@ -67,5 +67,7 @@ func starved(u *history.Upsets, hold history.Hold, period history.Span) bool {
 
 // isInjected keeps a fault of one shard from explaining, by its stall, a loss on another.
 func isInjected(u *history.Upsets, s history.Stall) bool {
-	return slices.ContainsFunc(u.Faults, func(f history.Fault) bool { return f.Names != nil && f.Meets(s.Span) })
+	return slices.ContainsFunc(u.Faults, func(f history.Fault) bool {
+		return f.Names != nil && f.Meets(s.Span) && (f.Servers == nil || slices.Contains(f.Servers, s.Index))
+	})
 }

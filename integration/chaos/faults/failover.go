@@ -35,6 +35,8 @@ func (f *failovers) changed(now []deploy.Shard) (changed []deploy.Shard) {
 	return changed
 }
 
+func serversOf(shard deploy.Shard) []int { return append([]int{shard.Primary}, shard.Replicas...) }
+
 func (t *Target) strikeShard(ctx context.Context, f schedule.Fault, in *Injected) error {
 	shards, err := t.Shards(ctx)
 	if err != nil {
@@ -43,6 +45,7 @@ func (t *Target) strikeShard(ctx context.Context, f schedule.Fault, in *Injected
 	shard, from := shards[f.Pick%len(shards)], t.Clock.Now()
 	primary := t.Servers[shard.Primary]
 	in.Target, in.Names = fmt.Sprint("the shard of server ", shard.Primary), t.namesOn(shard)
+	in.Servers = serversOf(shard)
 	switch f.Kind {
 	case schedule.KillReplica:
 		replica := t.Servers[shard.Replicas[0]]
@@ -117,7 +120,7 @@ func (t *Target) Settle(ctx context.Context) (unplanned []history.Fault, _ error
 	since := history.Span{From: f.settledAt, To: t.Clock.Now()}
 	if promotions > f.expected { // when is not known
 		for _, shard := range f.changed(shards) {
-			unplanned = append(unplanned, history.Fault{Span: since, Kind: Unplanned, Names: t.namesOn(shard)})
+			unplanned = append(unplanned, history.Fault{Span: since, Kind: Unplanned, Names: t.namesOn(shard), Servers: serversOf(shard)})
 			t.notePromotion(since.From, shard, shard.Primary, true)
 		}
 	}

@@ -22,6 +22,8 @@ type Fault struct {
 	Names    Names
 	// Survivors is the workers that must keep their locks all the same.
 	Survivors []int
+	// Servers is those that a fault of one shard can stall. Nil stands for all.
+	Servers []int
 }
 
 // Names is a set of locks' names. Nil is all of them.
