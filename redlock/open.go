@@ -3,7 +3,7 @@ package redlock
 import (
 	"github.com/redis/go-redis/v9"
 
-	"github.com/goredlock/go-redlock/internal/transport/dial"
+	"github.com/goredlock/go-redlock/internal/dial"
 )
 
 // Open returns a client that makes and owns its connections, to up to 32

@@ -729,7 +729,7 @@
   - name: the first Sentinel believed
     rule: A Sentinel group's authority is a majority of the listed Sentinels
     harm: two holders
-    file: internal/transport/dial/sentinels.go
+    file: internal/dial/sentinels.go
     edits:
     - old: 'quorum.Enough(most, len(c.sentinels))'
       new: 'most > 0'
