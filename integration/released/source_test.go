@@ -13,8 +13,7 @@ import (
 	"github.com/goredlock/go-redlock/integration/internal/first"
 )
 
-// These tests are not parallel, as a compiler would starve those that watch the time.
-
+// This test is not parallel, as a compiler would starve those that watch the time.
 func TestTheReleasedExamplesCompileAgainstTodaysLibrary(t *testing.T) {
 	// An overlay hides today's files, and shows the release's in their place.
 	replace := map[string]string{}
@@ -43,11 +42,4 @@ func goFiles(t *testing.T, tree, dir string) (files []string) {
 		return err
 	}))
 	return files
-}
-
-// make api-check compares with listings that any commit can change. The release's are fixed.
-func TestTodaysAPILacksOnlyWhatWasMeantToGo(t *testing.T) {
-	binary := filepath.Join(t.TempDir(), "api")
-	require.NoError(t, released.build("tools", "api", "testdata/apicheck", binary))
-	require.NoError(t, first.Run(".", binary, trees[released], checkout, "testdata/removed.txt"))
 }

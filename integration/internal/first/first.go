@@ -42,9 +42,7 @@ func Tree(checkout, commit string) (tree string, err error) {
 	return tree, nil
 }
 
-// Extract unpacks the first version into the folder "tree" in dir.
-func Extract(checkout, dir string) error { return extract(checkout, Commit, dir) }
-
+// extract unpacks a commit into the folder "tree" in dir.
 func extract(checkout, commit, dir string) error {
 	archive := filepath.Join(dir, "tree.tar")
 	if err := Run(checkout, "git", "archive", "--prefix=tree/", "-o", archive, commit); err != nil {
