@@ -67,7 +67,8 @@ func TestMaxAttemptsAndTheAlert(t *testing.T) {
 	assert.Contains(t, h.start("jobs --succeeded-within 1ms a").exits(1).errs(), `"a" last succeeded`)
 
 	// Of a tick without its run, only the tick's time is known.
-	require.NoError(t, rig.Locker(t, nodes.Addrs()).RecordTick(t.Context(), "b", time.Now().Truncate(time.Second).Add(-2*time.Hour)))
+	tick := time.Now().Add(-2 * time.Hour).UnixMilli()
+	nodes.Do("zadd", "b{b}:ticks~redlock", tick, tick)
 	h.start("jobs --succeeded-within 3h a b").exits(0)
 	p = h.start("jobs --json --last 0 --succeeded-within 1h a b").exits(1)
 	assert.Equal(t, []struct{ Overdue bool }{{false}, {true}}, decode[struct{ Jobs []struct{ Overdue bool } }](p).Jobs)
