@@ -176,7 +176,9 @@ func TestWatchWorksOnACluster(t *testing.T) {
 	cluster.BeginMove(name, to).Finish()
 	followTerms(t, leader, states, 10)
 
-	assert.ErrorIs(t, follower.Follow(patient(t), "stray}", func(string, int64) bool { return true }), redlock.ErrInvalid)
+	ctx := patient(t)
+	assert.Empty(t, slices.Collect(election.Watch(ctx, follower, "stray}")))
+	assert.NoError(t, ctx.Err(), "a name that a Cluster cannot have is refused at once")
 }
 
 func TestWatchWorksUnderTheFirstACL(t *testing.T) {
