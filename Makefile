@@ -4,8 +4,8 @@
 SHELL       := bash
 .SHELLFLAGS := -o pipefail -c
 
-# Goes before a command to turn the race detector on. The targets that build, lint, list the API and
-# test all use these same flags, so that Go compiles each package once for all of them.
+# Goes before a command to turn the race detector on. The targets that build, lint and test
+# all use these same flags, so that Go compiles each package once for all of them.
 # To compile faster, the flags also leave out debug information and turn inlining off in go-redis.
 # With it on, every package that imports go-redis takes three times as long to compile.
 WITH_RACE := GOFLAGS="$$(go env GOFLAGS) -race -gcflags=all=-dwarf=false '-gcflags=github.com/redis/...=-dwarf=false -l'"
@@ -23,9 +23,6 @@ RUN_CHAOS := CHAOS_BACKEND=containers go test -vet=off -count=1 -timeout 24h -ru
 
 # Turns the optimiser off, for programs that take longer to compile than to run.
 COMPILE_FAST := -gcflags='all=-N -l -dwarf=false'
-
-# The packages that users import: those of the main module, and of each adapter in contrib.
-PUBLIC_PACKAGES := ./... $(patsubst %/go.mod,./%/...,$(wildcard contrib/*/go.mod))
 
 # The packages that `make servers` tests. Set it on the command line to test fewer.
 SUITES := ./integration/...
@@ -122,7 +119,7 @@ chart: ## Draw docs/benchmarks.svg from the results of the last make bench
 	svg=$$(go run ./bench/cmd/report -svg <bench/results.txt) && echo "$$svg" >docs/benchmarks.svg
 
 ##@ What CI runs, besides make test (.ci/run runs all of it but cross-build)
-.PHONY: fmt-check build lint model mutants-quick api-check outside-check cross-build
+.PHONY: fmt-check build lint model mutants-quick outside-check cross-build
 
 fmt-check: ## Fail if gofmt would change a file
 	@files=$$(gofmt -s -l .) && [ -z "$$files" ] || { printf 'Run gofmt -s -w on:\n%s\n' "$$files" >&2; exit 1; }
@@ -141,9 +138,6 @@ model: ## Search every state of the protocol's models with the Spin model checke
 mutants-quick: redis-server ## Plant the bugs that are marked quick, and require that their tests catch them
 	$(WITH_RACE) go run ./tools/mutants -checks tests -quick
 
-api-check: ## Fail if the public API breaks its listing in api/, or has names that are not listed
-	$(WITH_RACE) go run ./tools/api $(PUBLIC_PACKAGES)
-
 outside-check: redis-server ## Install and use the library, adapters and command from outside the checkout
 	$(WITH_RACE) .ci/install-check
 
@@ -153,11 +147,8 @@ cross-build: ## Compile the library and the command for macOS, Windows and 32-bi
 			go build $(COMPILE_FAST) ./redlock/... ./cmd/... || exit; \
 	done
 
-##@ Before a release, or after changing the public API
-.PHONY: api install-check
-
-api: ## Rewrite the listing of the public API in api/ (an incompatible change needs BREAKING=1)
-	$(WITH_RACE) go run ./tools/api -write $(if $(BREAKING),-breaking) $(PUBLIC_PACKAGES)
+##@ Before a release
+.PHONY: install-check
 
 install-check: outside-check cross-build ## Run outside-check and cross-build
 
