@@ -14,7 +14,7 @@ import (
 
 func TestARefusedSubscriptionIsTriedLessAndLessOften(t *testing.T) {
 	t.Parallel()
-	// One subscribes on a socket of its own, and the other through go-redis.
+	// One subscribes through a client of its own, and the other through the caller's.
 	for way, connect := range map[string]func(*testing.T, string) *redlock.Client{
 		"Open": func(t *testing.T, addr string) *redlock.Client { return open(t, "redis://"+addr) },
 		"New": func(t *testing.T, addr string) *redlock.Client {

@@ -3,6 +3,7 @@ package transport
 import (
 	"context"
 	"errors"
+	"net"
 	"os"
 	"time"
 
@@ -29,10 +30,12 @@ type Event struct{ Channel, Message string }
 
 type subscription struct {
 	ctx    context.Context
+	cancel context.CancelFunc
 	pubsub *redis.PubSub
 }
 
 func (e *endpoint) Subscribe(ctx context.Context, shard int) Subscription {
+	ctx, cancel := context.WithCancel(ctx)
 	s := e.shards.look(shard)
 	if owning := e.Shards(); s.empty && len(owning) > 0 { // a Cluster passes each message to all members
 		s = e.shards.look(owning[0])
@@ -43,17 +46,42 @@ func (e *endpoint) Subscribe(ctx context.Context, shard int) Subscription {
 			client = member.WithTimeout(e.IOTimeout)
 		}
 	}
+	// A caller's client is used as it is, as it may have hooks.
 	if server, single := client.(singleServer); single && e.Owned {
-		return subscribeBare(ctx, server.WithTimeout(e.IOTimeout).Options(), e.IOTimeout)
+		client = newClientUntil(ctx, server.WithTimeout(e.IOTimeout).Options())
 	}
-	return subscription{ctx, client.Subscribe(ctx)}
+	return subscription{ctx, cancel, client.Subscribe(ctx)}
 }
 
-func (s subscription) Add(channel string) error { return s.pubsub.Subscribe(s.ctx, channel) }
+// newClientUntil returns a client like another, which is closed with all its sockets when ctx ends.
+// Closing a client is not enough: it leaves a subscription's handshake waiting for a silent server.
+func newClientUntil(ctx context.Context, like *redis.Options) *redis.Client {
+	options := memberOptions(like.Addr, like)
+	options.Network, options.ReadTimeout, options.PipelinePoolSize = like.Network, like.ReadTimeout, -1
+	options.Dialer = func(dialing context.Context, network, addr string) (net.Conn, error) {
+		conn, err := like.Dialer(dialing, network, addr)
+		if err == nil {
+			context.AfterFunc(ctx, func() { _ = conn.Close() })
+		}
+		return conn, err
+	}
+	client := redis.NewClient(options)
+	context.AfterFunc(ctx, func() { _ = client.Close() })
+	return client
+}
 
-func (s subscription) Remove(channel string) error { return s.pubsub.Unsubscribe(s.ctx, channel) }
+func (s subscription) Add(channel string) error {
+	return hidePassword(s.pubsub.Subscribe(s.ctx, channel))
+}
 
-func (s subscription) Close() { _ = s.pubsub.Close() } // there is nothing to lose
+func (s subscription) Remove(channel string) error {
+	return hidePassword(s.pubsub.Unsubscribe(s.ctx, channel))
+}
+
+func (s subscription) Close() {
+	s.cancel()
+	_ = s.pubsub.Close() // there is nothing to lose
+}
 
 // Receive pings a silent connection and waits for the reply, which go-redis does not.
 func (s subscription) Receive() (Event, error) {
@@ -64,7 +92,7 @@ func (s subscription) Receive() (Event, error) {
 			err = s.pubsub.Ping(s.ctx)
 		}
 		if err != nil && !redis.HasErrorPrefix(err, "NOPERM") {
-			return Event{}, err
+			return Event{}, hidePassword(err)
 		}
 		pinged = silent
 		switch m := received.(type) {
