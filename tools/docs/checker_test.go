@@ -8,6 +8,7 @@ import (
 	"go/token"
 	"go/types"
 	"io"
+	"io/fs"
 	"os"
 	"os/exec"
 	"regexp"
@@ -30,11 +31,12 @@ type checker struct {
 	packages  types.Importer
 }
 
-// newChecker compiles the packages that freeNames imports, or finds them in the build cache.
-func newChecker(t *testing.T) checker {
+// newChecker compiles today's version of the packages that a tree's freeNames imports, or finds
+// them in the build cache.
+func newChecker(t *testing.T, tree fs.FS) checker {
 	t.Helper()
 	positions := token.NewFileSet()
-	names, err := parser.ParseFile(positions, freeNames, read(t, freeNames), 0)
+	names, err := parser.ParseFile(positions, freeNames, readFrom(t, tree, freeNames), 0)
 	require.NoError(t, err)
 
 	list := exec.Command("go", "list", "-export", "-deps", "-f", "{{.ImportPath}} {{.Export}}")
@@ -58,7 +60,10 @@ func newChecker(t *testing.T) checker {
 }
 
 // check returns what is wrong with a snippet. Each error begins with its page and line.
-func (c checker) check(s snippet) (problems []error) {
+func (c checker) check(s snippet) []error { return c.resolve(s, nil) }
+
+// resolve is check that also fills in info.
+func (c checker) resolve(s snippet, info *types.Info) (problems []error) {
 	files, err := c.parse(s)
 	if err != nil {
 		return []error{err}
@@ -68,7 +73,7 @@ func (c checker) check(s snippet) (problems []error) {
 			problems = append(problems, err)
 		}
 	}}
-	_, _ = config.Check("snippet", c.positions, files, nil) // config.Error has seen every error
+	_, _ = config.Check("snippet", c.positions, files, info) // config.Error has seen every error
 	return problems
 }
 

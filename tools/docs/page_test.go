@@ -24,9 +24,25 @@ var (
 
 func read(t *testing.T, file string) string {
 	t.Helper()
-	text, err := fs.ReadFile(repository, file)
+	return readFrom(t, repository, file)
+}
+
+func readFrom(t *testing.T, tree fs.FS, file string) string {
+	t.Helper()
+	text, err := fs.ReadFile(tree, file)
 	require.NoError(t, err)
 	return string(text)
+}
+
+// pages returns the paths of a tree's Markdown pages.
+func pages(t *testing.T, tree fs.FS) (found []string) {
+	t.Helper()
+	for _, pattern := range []string{"*.md", "docs/*.md"} {
+		matches, err := fs.Glob(tree, pattern)
+		require.NoError(t, err)
+		found = append(found, matches...)
+	}
+	return found
 }
 
 // spans returns all that is between backticks, outside code blocks.

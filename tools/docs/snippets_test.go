@@ -1,7 +1,6 @@
 package docs
 
 import (
-	"io/fs"
 	"strings"
 	"testing"
 
@@ -34,24 +33,22 @@ func snippets(page, markdown string) (found []snippet) {
 }
 
 func TestEverySnippetCompiles(t *testing.T) {
-	c, checked := newChecker(t), 0
-	for _, pattern := range []string{"*.md", "docs/*.md"} {
-		pages, err := fs.Glob(repository, pattern)
-		require.NoError(t, err)
-		for _, page := range pages {
-			for _, s := range snippets(page, read(t, page)) {
-				for _, problem := range c.check(s) {
-					t.Error(problem)
-				}
-				checked++
+	t.Parallel()
+	c, checked := newChecker(t, repository), 0
+	for _, page := range pages(t, repository) {
+		for _, s := range snippets(page, read(t, page)) {
+			for _, problem := range c.check(s) {
+				t.Error(problem)
 			}
+			checked++
 		}
 	}
 	assert.Positive(t, checked)
 }
 
 func TestABadSnippetIsReportedWithItsPageAndLine(t *testing.T) {
-	c := newChecker(t)
+	t.Parallel()
+	c := newChecker(t, repository)
 	for _, planted := range []struct{ fault, code, want string }{
 		{"no such method", "err := client.Close()\nclient.Grab(ctx)", "page.md:5: client.Grab undefined"},
 		{"wrong argument", `redlock.WithTTL("5s")`, `page.md:4: cannot use "5s"`},
