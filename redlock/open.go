@@ -28,11 +28,8 @@ func Open(urls []string, opts ...Option) (*Client, error) {
 	if err != nil {
 		return nil, usageError(err)
 	}
-	addresses, err := dial.Parse(urls)
+	addresses, err := dial.Parse(urls, options.tls != nil)
 	if err != nil {
-		return nil, usageError(err)
-	}
-	if err := dial.CheckMeaning(urls, options.tls != nil); err != nil {
 		return nil, usageError(err)
 	}
 	nodes := make([]redis.UniversalClient, len(addresses))

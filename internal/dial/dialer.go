@@ -13,49 +13,28 @@ import (
 	"github.com/redis/go-redis/v9"
 )
 
-// tlsFor returns a node's TLS configuration, or nil. Unless the user has set a server
-// name, it has none, so that each dial takes the name from its own address.
-func (c Config) tlsFor(fromURL *tls.Config) *tls.Config {
-	if c.TLS != nil || fromURL == nil {
-		return c.TLS.Clone()
-	}
-	config := fromURL.Clone()
-	config.ServerName = ""
-	return config
-}
-
-// hosts is what a URL says about the servers behind it. Sentinels and Clusters announce
-// more of them, mostly by IP address, while certificates mostly have names only.
-type hosts struct {
-	listed []string // host:port
-	// alias is the URL's first host. As in go-redis, a certificate for it is good for an
-	// announced IP address too. If it is empty, each server needs its own.
-	alias string
-}
-
 // dialer dials whichever address it is given, so one serves all of a node's servers.
-func (h hosts) dialer(config *tls.Config, timeout time.Duration) redis.DialHook {
+//
+// Sentinels and Clusters announce further servers, mostly by IP address, while certificates mostly have
+// names only. So as in go-redis, a certificate for the URL's first host is good for such an address too.
+func (n Node) dialer(config *tls.Config, timeout time.Duration) redis.DialHook {
 	dial := redis.NewDialer(&redis.Options{TLSConfig: config, DialTimeout: timeout})
-	if config == nil || config.ServerName != "" || h.alias == "" {
-		return hideFailure(dial)
+	if config == nil || config.ServerName != "" || isOn(n.query.Get("tls_verify_node_host")) {
+		return dial
 	}
-	aliased := config.Clone()
-	aliased.ServerName = h.alias
-	dialAlias := redis.NewDialer(&redis.Options{TLSConfig: aliased, DialTimeout: timeout})
+	asFirst := config.Clone()
+	asFirst.ServerName, _, _ = net.SplitHostPort(n.options.Addr)
+	dialAsFirst := redis.NewDialer(&redis.Options{TLSConfig: asFirst, DialTimeout: timeout})
 
-	return hideFailure(func(ctx context.Context, network, addr string) (net.Conn, error) {
+	return func(ctx context.Context, network, addr string) (net.Conn, error) {
 		conn, err := dial(ctx, network, addr)
 		wrong, ok := errors.AsType[x509.HostnameError](err)
-		if ok && h.isAnnouncedIP(addr) && wrong.Certificate.VerifyHostname(h.alias) == nil {
-			return dialAlias(ctx, network, addr)
+		_, notIP := netip.ParseAddrPort(addr)
+		if ok && notIP == nil && !slices.Contains(n.listed, addr) && wrong.Certificate.VerifyHostname(asFirst.ServerName) == nil {
+			return dialAsFirst(ctx, network, addr)
 		}
 		return conn, err
-	})
-}
-
-func (h hosts) isAnnouncedIP(addr string) bool {
-	_, err := netip.ParseAddrPort(addr)
-	return err == nil && !slices.Contains(h.listed, addr)
+	}
 }
 
 // hideFailure makes every dial seem to succeed: see failedConn.

@@ -13,28 +13,27 @@ import (
 func TestEveryWayToWriteAListGivesTheSameNodes(t *testing.T) {
 	for _, list := range []string{
 		`["a:1","b:2"]`, "[\n  \"a:1\",\r\n  \"b:2\"\n]\n", `'["a:1", "b:2"]'`, `["redis:\/\/a:1","b:2"]`,
-		`['a:1', 'b:2']`, `[a:1, b:2]`, `[a:1 b:2]`, `["a:1","b:2",]`, "---\n- a:1\n- b:2\n",
-		"```json\r\n[\"a:1\", \"b:2\"]\r\n```",
 		"a:1; b:2", "a:1;b:2;", "a:1 ; b:2", `"a:1";"b:2"`, "redis://a:1;redis://b:2/0",
-		"\ufeffa:1,b:2", "\ufeff[\"a:1\",\"b:2\"]", "“a:1”, ‘b:2’", "`a:1,b:2`", "a:1,\u00a0b:2\u200b", "a:1, \\\n b:2",
+		"\ufeffa:1,b:2", "\ufeff[\"a:1\",\"b:2\"]", "a:1,\u00a0b:2", "a:1\rb:2\r", "\ufeff'a:1','b:2'\r\n", "\ufeffa:1\n\ufeffb:2\n",
 	} {
 		assert.Equal(t, "a:1 b:2", summary(t, list), list)
-		assert.NoError(t, CheckMeaning([]string{list}, false), list)
 	}
 }
 
 func TestPunctuationThatBelongsToANodeStaysThere(t *testing.T) {
 	for list, want := range map[string]string{
-		"[::1]":                              "[::1]:6379",
-		"[::1]:1,[::2]":                      "[::1]:1 [::2]:6379",
-		"[[::1]:1, [::2]]":                   "[::1]:1 [::2]:6379",
-		"[::1]:1;[::2]:2":                    "[::1]:1 [::2]:2",
-		"redis://:p;w@a:1":                   "a:1+:p;w",
-		"redis://me:1;b:2@a:1":               "a:1+me:1;b:2",
-		"/run/a;b":                           "/run/a;b",
-		"redis://:p@a:1; redis://:q@b:2":     "a:1+:p b:2+:q",
-		"redis://:p@a:1;redis://:q@b:2":      "a:1+:p b:2+:q",
-		`["redis://a:1?addr=b:2\u0026db=0"]`: "cluster@a:1,b:2",
+		"[::1]":                               "[::1]:6379",
+		"[::1]:1,[::2]":                       "[::1]:1 [::2]:6379",
+		`["[::1]:1", "[::2]"]`:                "[::1]:1 [::2]:6379",
+		"[fe80::1%25lo]:1":                    "[fe80::1%lo]:1",
+		`"redis://:p;w@a:1";"redis://:q@b:2"`: "a:1+:p;w b:2+:q",
+		"[::1]:1;[::2]:2":                     "[::1]:1 [::2]:2",
+		"redis://:p;w@a:1":                    "a:1+:p;w",
+		"redis://me:1;b:2@a:1":                "a:1+me:1;b:2",
+		"unix:///run/a@1%3Bb;unix:///run/c":   "/run/a@1;b /run/c",
+		"redis://:p@a:1; redis://:q@b:2":      "a:1+:p b:2+:q",
+		"redis://:p@a:1;redis://:q@b:2":       "a:1+:p b:2+:q",
+		`["redis://a:1?addr=b:2\u0026db=0"]`:  "cluster@a:1,b:2",
 	} {
 		assert.Equal(t, want, summary(t, list), list)
 	}
@@ -43,9 +42,8 @@ func TestPunctuationThatBelongsToANodeStaysThere(t *testing.T) {
 func TestOtherLibrariesOptionForTLS(t *testing.T) {
 	for node, want := range map[string]string{
 		"redis://a:1?ssl=true":               "a:1+tls",
-		"a:1?db=2&TLS=True":                  "a:1+tls+db2",
-		"rediss://a:1?ssl=1":                 "a:1+tls",
-		"redis://a:1?ssl=false":              "a:1",
+		"a:1?db=2&tls=true":                  "a:1+tls+db2",
+		"rediss://a:1?ssl=true":              "a:1+tls",
 		"redis://a:1?ssl=true&addr=b:2":      "cluster@a:1,b:2+tls",
 		"redis://s:1?master_name=m&tls=true": "m@s:1+tls",
 	} {
@@ -62,7 +60,7 @@ func TestAPasswordIsReadAsTypedOrEncoded(t *testing.T) {
 			password[i] = alphabet[random.IntN(len(alphabet))]
 		}
 		for _, typed := range []string{string(password), url.QueryEscape(string(password))} {
-			require.Equal(t, "a:1+me:"+string(password)+" b:2", summary(t, "redis://me:"+typed+"@a:1,b:2"))
+			require.Equal(t, "a:1+me:"+string(password)+" b:2", summary(t, "redis://me:"+typed+"@a:1,redis://b:2"))
 		}
 	}
 }
@@ -70,26 +68,49 @@ func TestAPasswordIsReadAsTypedOrEncoded(t *testing.T) {
 func TestARefusalNamesTheRealCause(t *testing.T) {
 	for list, cause := range map[string]string{
 		"a:1;b:x":                            "node 2 has a port that is not a number",
-		`nodes: ["a:1","b:2"]`:               "stray bracket",
+		`nodes: ["a:1","b:2"]`:               "heading",
+		`["a:1","b:2"] or`:                   "stray bracket",
 		"a:1.":                               "port that is not a number",
 		"::1:6379":                           "brackets",
 		"a:${PORT}":                          "not have been filled in",
-		"a:1 # the first":                    "comments",
 		"REDLOCK_NODES=a:1":                  "name=value",
 		"REDLOCK_NODES=redis://:hunter2@a:1": "name=value",
 		"a:1,password=hunter2,ssl=True":      "node 2 is a name=value",
-		"me:hunter2@a:1":                     "no scheme",
 		"redis://:hunter2@a^b:1":             "character that no address",
 		"redis://a:1?ssl=hunter2":            "option ssl",
-		"rediss://a:1?ssl=false":             "both on and off",
-		"/run/s?tls=true":                    "no TLS",
+		"rediss://a:1?ssl=false":             "only as ssl=true",
+		"unix:///run/s?tls=true":             "not on a Unix socket",
 		"redis://a:1?ssl_cert_reqs=none":     "option ssl_cert_reqs",
 		"redis://a:1?addr=b:2&timeout=5":     "option timeout",
 	} {
-		_, err := Parse([]string{list})
+		_, err := Parse([]string{list}, false)
 		require.ErrorContains(t, err, cause, list)
 		assert.NotContains(t, err.Error(), "encode", list)
 		assert.NotContains(t, err.Error(), "hunter", list)
+	}
+}
+
+func TestAFormThatTheManualDoesNotShowIsRefusedWithItsCause(t *testing.T) {
+	for cause, lists := range map[string][]string{
+		"JSON array":       {`['a:1', 'b:2']`, `['redis://:hunter2@a:1']`, `[a:1, b:2]`, `[a:1]`, `[a b]`, `["a:1","b:2",]`, `[[::1]:1, [::2]]`},
+		"bullet":           {"---\n- a:1\n- b:2\n", "- a\n- b", "* a"},
+		"backslash":        {"a:1, \\\n b:2"},
+		"backtick":         {"`a:1,b:2`", "```json\r\n[\"a:1\"]\r\n```"},
+		"curly quote":      {"“a:1”, ‘b:2’", "“redis://:hunter2@a:1”"},
+		"invisible space":  {"a:1\u200b", "unix:///run/s\u200b", "redis://s:1?master_name=m&password=hunter2\u200b"},
+		"comments":         {"a:1 # the first"},
+		"unix:///":         {"/run/s", "unix:///run/s?addr=b:2"},
+		":password@":       {"redis://hunter2@a:1", "me:hunter2@a:1"},
+		"with redis://":    {"s:1?master_name=m", "a:1?addr=b:2"},
+		"only as ssl=true": {"redis://a:1?ssl=false", "redis://a:1?ssl=True"},
+		"option TLS":       {"redis://a:1?TLS=true"},
+		"more than once":   {"redis://a:1?db=1&db=2", "redis://a:1?ssl=true&ssl=false"},
+	} {
+		for _, list := range lists {
+			_, err := Parse([]string{list}, false)
+			require.ErrorContains(t, err, cause, list)
+			assert.NotContains(t, err.Error(), "hunter", list)
+		}
 	}
 }
 
@@ -98,7 +119,7 @@ func TestAPasswordThatMustBeEncodedIsNotShown(t *testing.T) {
 		"hunter,hunter", "hunter hunter,hunter", "1,hunter", "x@hunter,hunter", "hunter/hunter", "hunter#hunter",
 		"hunter%hunter", "hunter?hunter", "1?hunter=hunter", "1?hunter=x&addr=b", "1;hunter/hunter",
 	} {
-		_, err := Parse([]string{"redis://me:" + password + "@a:1"})
+		_, err := Parse([]string{"redis://me:" + password + "@a:1"}, false)
 		require.ErrorContains(t, err, "percent-encode", password)
 		assert.NotContains(t, err.Error(), "hunter")
 	}
@@ -122,7 +143,7 @@ func TestADoubtfulListIsRefused(t *testing.T) {
 		"a:7001,7002":                        "node 2 may be a stray word",
 	} {
 		for _, lists := range [][]string{{list}, strings.Split(list, ",")} {
-			err := CheckMeaning(lists, false)
+			_, err := Parse(lists, false)
 			require.ErrorContains(t, err, cause, list)
 			assert.NotContains(t, err.Error(), "hunter")
 		}
@@ -132,10 +153,10 @@ func TestADoubtfulListIsRefused(t *testing.T) {
 func TestAListThatSaysWhatItMeansIsAccepted(t *testing.T) {
 	for _, list := range []string{
 		"a,b,c", "redis://a:1,b:2,c:3/0", "a:1/2,b:2/2", "a:1/2,b:2/0", "10.0.0.1,[::1]:2,my_host-1.example",
-		"rediss://:pw@a:1/2?pool_size=9,redis://b:2", "rediss://:pw@a:1/2,/run/s", "unix:///run/s?db=2,b:2",
+		"rediss://:pw@a:1/2?pool_size=9,redis://b:2", "rediss://:pw@a:1/2,unix:///run/s", "unix:///run/s?db=2,b:2",
 	} {
 		assert.NotEmpty(t, summary(t, list))
-		assert.NoError(t, CheckMeaning([]string{list}, false), list)
 	}
-	assert.NoError(t, CheckMeaning([]string{"rediss://a:1,b:2"}, true), "the configuration turns TLS on for both")
+	_, err := Parse([]string{"rediss://a:1,b:2"}, true)
+	assert.NoError(t, err, "the configuration turns TLS on for both")
 }

@@ -16,7 +16,7 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 // newClient dials nothing: go-redis waits for the first command.
 func newClient(t *testing.T, text string, config Config) redis.UniversalClient {
 	t.Helper()
-	client := only[Node](t, text).NewClient(config)
+	client := only(t, text).NewClient(config)
 	t.Cleanup(func() { assert.NoError(t, client.Close()) })
 	return client
 }

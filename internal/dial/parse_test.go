@@ -1,27 +1,27 @@
 package dial
 
 import (
-	"crypto/tls"
 	"fmt"
 	"strings"
 	"testing"
 
+	"github.com/redis/go-redis/v9"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
 
 func TestListsAsPeopleTypeThem(t *testing.T) {
 	for list, want := range map[string]string{
-		"a:1,b:2":                            "a:1 b:2",
-		" a:1 ,\tb:2,\r\n":                   "a:1 b:2",
-		"a:1 b:2":                            "a:1 b:2",
-		`"a:1, b:2"`:                         "a:1 b:2",
-		"REDIS://A:1/,valkey://b:2":          "a:1 b:2",
-		"a,[::1],[::1]:7":                    "a:6379 [::1]:6379 [::1]:7",
-		"rediss://a:1,valkeys://b:2":         "a:1+tls b:2+tls",
-		"unix:///run/r.sock?db=2,/run/s":     "/run/r.sock+db2 /run/s",
-		"redis://me:p%2Cw@a:1/3":             "a:1+db3+me:p,w",
-		"redis://:p@ss@a:1,redis://lone@b:2": "a:1+:p@ss b:2+:lone",
+		"a:1,b:2":                               "a:1 b:2",
+		" a:1 ,\tb:2,\r\n":                      "a:1 b:2",
+		"a:1 b:2":                               "a:1 b:2",
+		`"a:1, b:2"`:                            "a:1 b:2",
+		"REDIS://A:1/,valkey://b:2":             "a:1 b:2",
+		"a.b,[::1],[::1]:7":                     "a.b:6379 [::1]:6379 [::1]:7",
+		"rediss://a:1,valkeys://b:2":            "a:1+tls b:2+tls",
+		"unix:///run/r.sock?db=2,unix:///run/s": "/run/r.sock+db2 /run/s",
+		"redis://me:p%2Cw@a:1/3":                "a:1+db3+me:p,w",
+		"redis://:p@ss@a:1,redis://me:@b:2":     "a:1+:p@ss b:2+me:",
 	} {
 		assert.Equal(t, want, summary(t, list), list)
 	}
@@ -30,16 +30,15 @@ func TestListsAsPeopleTypeThem(t *testing.T) {
 func TestASentinelOrClusterURLIsOneNode(t *testing.T) {
 	for list, want := range map[string]string{
 		"redis://s:1?master_name=m":                        "m@s:1",
-		"s:1?master_name=m":                                "m@s:1",
 		"valkeys://T:2/3?addr=S:1&master_name=M&addr=t:2&": "M@s:1,t:2+tls+db3",
 		"redis://[::1]:1/?master_name=m&addr=[::2]:2&db=4": "m@[::1]:1,[::2]:2+db4",
 		"redis://b?addr=a:1&addr=c%3A3":                    "cluster@a:1,b:6379,c:3",
 		"rediss://me:pw@a:1/0?addr=b:2&db=0":               "cluster@a:1,b:2+tls+me:pw",
-		"redis://lone@a:1?max_redirects=5":                 "cluster@a:1+:lone",
+		"redis://:pw@a:1?addr=a:1&max_redirects=5":         "cluster@a:1+:pw",
 
-		"a:1,redis://s:1?master_name=m&addr=t:2,b:2,redis://c:3?addr=d:4 e": "a:1 m@s:1,t:2 b:2 cluster@c:3,d:4 e:6379",
-		"redis://s:1?master_name=m&password=pw,b:2":                         "m@s:1+:pw b:2",
-		"redis://s:1?master_name=m&password=pw, unix:///run/s":              "m@s:1+:pw /run/s",
+		"redis://a:1,redis://s:1?master_name=m&addr=t:2,redis://b:2,redis://c:3?addr=d:4 redis://e": "a:1 m@s:1,t:2 b:2 cluster@c:3,d:4 e:6379",
+		"redis://s:1?master_name=m&password=pw,redis://b:2":                                         "m@s:1+:pw b:2",
+		"redis://s:1?master_name=m&password=pw, unix:///run/s":                                      "m@s:1+:pw /run/s",
 	} {
 		assert.Equal(t, want, summary(t, list), list)
 	}
@@ -48,7 +47,6 @@ func TestASentinelOrClusterURLIsOneNode(t *testing.T) {
 func TestWhichPasswordGoesToTheSentinelsAndWhichToThePrimary(t *testing.T) {
 	for node, want := range map[string][2]string{
 		"redis://:one@s:1?master_name=m":                          {":one", ":one"},
-		"redis://one@s:1?master_name=m":                           {":one", ":one"},
 		"redis://default:one@s:1?master_name=m":                   {"default:one", ":one"},
 		"redis://me:one@s:1?master_name=m":                        {"me:one", ":"},
 		"redis://:one@s:1?master_name=m&password=":                {":one", ":"},
@@ -56,16 +54,18 @@ func TestWhichPasswordGoesToTheSentinelsAndWhichToThePrimary(t *testing.T) {
 		"redis://s:1?master_name=m&username=me&password=t@w/o?=":  {":", "me:t@w/o?="},
 		"redis://s:1?master_name=m&password=%2C%26%2B%3B%23%25+x": {":", ":,&+;#% x"},
 	} {
-		o := only[group](t, node).options
-		assert.Equal(t, want, [2]string{o.SentinelUsername + ":" + o.SentinelPassword, o.Username + ":" + o.Password}, node)
+		c, ok := newClient(t, node, Config{}).(*groupClient)
+		require.True(t, ok, node)
+		login := func(o *redis.Options) string { return o.Username + ":" + o.Password }
+		assert.Equal(t, want, [2]string{login(only(t, node).options), login(c.Options())}, node)
 	}
 }
 
 func TestOptionsThatReadFromReplicasAreIgnored(t *testing.T) {
 	const routes = "&route_randomly=true&route_by_latency=true"
-	assert.Equal(t, only[group](t, "redis://s:1?master_name=m"),
-		only[group](t, "redis://s:1?master_name=m&replica_only=false&use_disconnected_replicas=true"+routes))
-	assert.Equal(t, only[cluster](t, "redis://a:1?addr=b:2"), only[cluster](t, "redis://a:1?addr=b:2&read_only=true"+routes))
+	assert.Equal(t, "m@s:1", summary(t, "redis://s:1?master_name=m&replica_only=false&use_disconnected_replicas=true"+routes))
+	o := newClient(t, "redis://a:1?addr=b:2&read_only=true"+routes, Config{}).(*redis.ClusterClient).Options()
+	assert.False(t, o.ReadOnly || o.RouteByLatency || o.RouteRandomly)
 }
 
 func TestABadNodeIsNamedByPositionOnly(t *testing.T) {
@@ -88,16 +88,16 @@ func TestABadNodeIsNamedByPositionOnly(t *testing.T) {
 
 		"redis://:hunter2@s?master_name=m":                     "26379",
 		"redis://:hunter2@?master_name=m":                      "no host",
-		"redis://:hunter2@s:1?master_name=":                    "empty master_name",
+		"redis://:hunter2@s:1?master_name=":                    "master_name that is empty",
 		"redis://:hunter2@s:1/x?master_name=m":                 "database",
-		"redis://s:1?master_name=m&master_name=n":              "more than one",
+		"redis://s:1?master_name=m&master_name=n":              "more than once",
 		"redis://s:1?master_name=m?password=hunter2":           "put & between",
 		"redis://s:1?master_name=m&replica_only=true":          "only a primary",
 		"redis://s:1?master_name=m&password=a&hunter2":         "percent-encode",
 		"redis://s:1?master_name=m&password=a;hunter2":         "percent-encode",
 		"redis://s:1?master_name=m&password=a%hunter2":         "percent-encode",
 		"redis://s:1?master_name=m&password=a#hunter2":         "percent-encode",
-		"redis://s:1?master_name=m&sentinel_password=hunter2":  "redis://user:password@",
+		"redis://s:1?master_name=m&sentinel_password=hunter2":  "option sentinel_password",
 		"redis://s:1?master_name=m&addr=t:2?password=hunter2":  "addr (number 1)",
 		"redis://s:1?master_name=m&addr=t:2&addr=:hunter2@u:3": "addr (number 2)",
 		"redis://s:1&master_name=m&password=hunter2":           "options follow a ?",
@@ -107,18 +107,18 @@ func TestABadNodeIsNamedByPositionOnly(t *testing.T) {
 
 		"redis://:hunter2@a:1?addr=b":           "not one host:port",
 		"redis://:hunter2@a:1?addr=":            "not one host:port",
-		"redis://:hunter2@a:1?addr=b:0":         "not one host:port",
+		"redis://:hunter2@a:1?addr=b:0":         "port outside",
 		"redis://:hunter2@a:1?addr=b%2Cc:3":     "not one host:port",
 		"redis://:hunter2@a:1?addr=redis://b:2": "not one host:port",
 		"redis://a:1?addr=:hunter2@b:2":         "first host only",
 		"redis://a:1?addr=b:2&password=hunter2": "redis://user:password@",
 		"redis://:hunter2@a:1/1?addr=b:2":       "cannot select a database",
 		"redis://:hunter2@a:1?addr=b:2&db=1":    "cannot select a database",
-		"redis-cluster://:hunter2@a:1":          "?addr=",
+		"redis-cluster://:hunter2@a:1":          "own addr=",
 
 		"a:1|b:2": "commas",
 	} {
-		_, err := Parse([]string{"ok:1", node})
+		_, err := Parse([]string{"ok:1", node}, false)
 		require.ErrorContains(t, err, cause, node)
 		assert.Contains(t, err.Error(), "node 2 ")
 		assert.NotContains(t, err.Error(), "hunter2")
@@ -127,59 +127,57 @@ func TestABadNodeIsNamedByPositionOnly(t *testing.T) {
 
 func TestAURLThatACommaHasCutIsRefused(t *testing.T) {
 	for list, cause := range map[string]string{
-		"redis://s:1?master_name=m&password=a,hunter2":            "rest of a password",
-		"redis://s:1?master_name=m&password=a hunter2":            "rest of a password",
-		"redis://s:1?master_name=m&password=a,/hunter2":           "rest of a password",
-		"redis://s:1?master_name=m&password=a,hunter2&addr=t:2":   "rest of a password",
+		"redis://s:1?master_name=m&password=a,hunter2":            "percent-encode",
+		"redis://s:1?master_name=m&password=a hunter2":            "percent-encode",
+		"redis://s:1?master_name=m&password=a,/hunter2":           "percent-encode",
+		"redis://s:1?master_name=m&password=a,hunter2&addr=t:2":   "percent-encode",
 		"redis://s:1?master_name=m&addr=t:2,u:3&password=hunter2": "its own addr=",
 		"redis://:hunter2@s:1,t:2?master_name=m":                  "its own addr=",
 	} {
-		_, err := Parse([]string{list})
+		_, err := Parse([]string{list}, false)
 		require.ErrorContains(t, err, cause, list)
 		assert.NotContains(t, err.Error(), "hunter2")
 	}
 }
 
-func only[T Node](t *testing.T, text string) T {
+func only(t *testing.T, text string) Node {
 	t.Helper()
-	nodes, err := Parse([]string{text})
+	nodes, err := Parse([]string{text}, false)
 	require.NoError(t, err, text)
 	require.Len(t, nodes, 1)
-	node, ok := nodes[0].(T)
-	require.True(t, ok, "%s is a %T", text, nodes[0])
-	return node
+	return nodes[0]
 }
 
-// summary gives each node of a list as one word.
+// summary gives the client of each node of a list as one word.
 func summary(t *testing.T, list string) string {
 	t.Helper()
-	nodes, err := Parse([]string{list})
+	nodes, err := Parse([]string{list}, false)
 	require.NoError(t, err, list)
 	var words []string
-	add := func(word string, config *tls.Config, db int, user, password string) {
-		if config != nil {
+	for _, node := range nodes {
+		var word string
+		var o *redis.Options
+		client := node.NewClient(Config{})
+		switch c := client.(type) {
+		case *redis.Client:
+			word, o = c.Options().Addr, c.Options()
+		case *groupClient:
+			word, o = strings.Replace(strings.TrimPrefix(c.NodeName(), "sentinel "), " at ", "@", 1), c.Options()
+		case *redis.ClusterClient:
+			all := c.Options()
+			word, o = "cluster@"+strings.Join(all.Addrs, ","), &redis.Options{TLSConfig: all.TLSConfig, Username: all.Username, Password: all.Password}
+		}
+		require.NoError(t, client.Close())
+		if o.TLSConfig != nil {
 			word += "+tls"
 		}
-		if db != 0 {
-			word += fmt.Sprint("+db", db)
+		if o.DB != 0 {
+			word += fmt.Sprint("+db", o.DB)
 		}
-		if password != "" {
-			word += "+" + user + ":" + password
+		if o.Username+o.Password != "" {
+			word += "+" + o.Username + ":" + o.Password
 		}
 		words = append(words, word)
-	}
-	for _, node := range nodes {
-		switch n := node.(type) {
-		case server:
-			o := n.options
-			add(o.Addr, o.TLSConfig, o.DB, o.Username, o.Password)
-		case group:
-			o := n.options
-			add(o.MasterName+"@"+strings.Join(o.SentinelAddrs, ","), o.TLSConfig, o.DB, o.Username, o.Password)
-		case cluster:
-			o := n.options
-			add("cluster@"+strings.Join(o.Addrs, ","), o.TLSConfig, 0, o.Username, o.Password)
-		}
 	}
 	return strings.Join(words, " ")
 }

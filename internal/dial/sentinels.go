@@ -1,20 +1,22 @@
 package dial
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/redis/go-redis/v9"
 
 	"github.com/goredlock/go-redlock/quorum"
 )
 
-// whicheverIsNamed stands for the address of a group's primary.
-const whicheverIsNamed = "sentinel-group:0"
+// primaryPlaceholder stands for the address of a group's primary.
+const primaryPlaceholder = "sentinel-group:0"
 
 // groupClient is a client of the primary that a majority of a group's Sentinels names. go-redis's
 // own believes the first that answers, and so can stay with an old primary for good.
@@ -23,6 +25,44 @@ type groupClient struct {
 	sentinels []*redis.SentinelClient
 	primary   string // its name among the Sentinels
 	name      string
+}
+
+func (n Node) newGroupClient(o *redis.Options, nodeTimeout time.Duration) *groupClient {
+	c := &groupClient{primary: n.query.Get("master_name")}
+	c.name = fmt.Sprintf("sentinel %s at %s", c.primary, strings.Join(n.listed, ","))
+	options := func(addr string) *redis.Options {
+		return &redis.Options{
+			Addr: addr, Username: o.Username, Password: o.Password, ClientName: o.ClientName,
+			Dialer: o.Dialer, TLSConfig: o.TLSConfig, DialTimeout: o.DialTimeout, Protocol: o.Protocol,
+			PoolSize: poolSize, PipelinePoolSize: -1, ConnMaxLifetime: o.ConnMaxLifetime,
+			ReadBufferSize: o.ReadBufferSize, WriteBufferSize: o.WriteBufferSize,
+			MaxRetries: -1, DialerRetries: 1, DisableIdentity: true, MaintNotificationsConfig: new(*o.MaintNotificationsConfig),
+		}
+	}
+	for _, addr := range n.listed {
+		sentinel := options(addr)
+		sentinel.ReadTimeout, sentinel.WriteBufferSize = 2*nodeTimeout, readBuffer
+		c.sentinels = append(c.sentinels, redis.NewSentinelClient(sentinel))
+	}
+	primary := options(primaryPlaceholder)
+	primary.DB, primary.ReadTimeout, primary.PoolSize = o.DB, o.ReadTimeout, o.PoolSize
+	primary.Username, primary.Password = n.query.Get("username"), n.query.Get("password")
+	// go-redis gives what is before the @ to the Sentinels only. A server without a password
+	// takes any for its default user, so giving it to the primary too breaks no URL.
+	if !n.query.Has("username") && !n.query.Has("password") && cmp.Or(o.Username, "default") == "default" {
+		primary.Password = o.Password
+	}
+	primary.Dialer = hideFailure(func(ctx context.Context, network, addr string) (_ net.Conn, err error) {
+		if addr == primaryPlaceholder {
+			addr, err = c.Primary(ctx)
+		}
+		if err != nil {
+			return nil, err
+		}
+		return o.Dialer(ctx, network, addr)
+	})
+	c.Client = redis.NewClient(primary)
+	return c
 }
 
 // NodeName is equal for two URLs with the same primary's name and the same Sentinels.
