@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/goredlock/go-redlock/internal/proc"
 	"github.com/goredlock/go-redlock/redlock/redlocktest"
 )
 
@@ -21,8 +22,8 @@ that points another shell at them. They have no password, and share one process,
 so they are for trying things only.`,
 		Args:              noArguments,
 		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE: action(func(cmd *cobra.Command, _ []string) error {
-			ctx, stop := signal.NotifyContext(cmd.Context(), stopSignals()...)
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			ctx, stop := signal.NotifyContext(cmd.Context(), proc.StopSignals()...)
 			defer stop()
 			nodes, err := redlocktest.Listen(devNodes)
 			if err != nil {
@@ -35,6 +36,6 @@ so they are for trying things only.`,
 			say(cmd.ErrOrStderr(), "paste that line into another shell; Ctrl-C stops the nodes")
 			<-ctx.Done()
 			return nil
-		}),
+		},
 	}
 }

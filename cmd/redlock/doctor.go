@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -25,9 +26,9 @@ var remedies = map[redlock.Warning]string{
 	redlock.WarnNoInfo:    "INFO is denied or does not show when it forgets a lock, so it votes only with --restart-rule off or --best-effort: allow +info if you can",
 }
 
-func newDoctor(set *nodeSet) *cobra.Command {
-	var asJSON bool
-	ttl := duration(defaultTTL)
+var verdictErrors = map[string]error{verdictUnsafe: &exitError{code: exitUnsafe}, verdictNoQuorum: &exitError{code: exitNoQuorum}}
+
+func newDoctor(nodes *nodeFlags) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "doctor [flags]",
 		Short: "Check that the nodes are reachable and safe to lock on",
@@ -38,31 +39,13 @@ forgotten a lock in a restart, a failover or an eviction, and grants no new one.
 Exits with 69 if there is no quorum, and with 78 if a node is a replica, is
 listed twice, may evict keys or denies INFO. A minority that cannot vote is
 shown, but is no failure. Advice does not change the exit code.`,
-		Args:              noArguments,
-		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE: action(func(cmd *cobra.Command, _ []string) error {
-			client, err := set.open(cmd, redlock.WithDefaults(redlock.WithTTL(time.Duration(ttl))))
-			if err != nil {
-				return err
-			}
-			defer func() { _ = client.Close() }()
-			r := reportHealth(client.Health(cmd.Context()))
-			if err := show(cmd.OutOrStdout(), r, asJSON); err != nil {
-				return err
-			}
-			switch r.Verdict {
-			case verdictNoQuorum:
-				return &exitError{code: exitNoQuorum}
-			case verdictUnsafe:
-				return &exitError{code: exitUnsafe}
-			default:
-				return nil
-			}
-		}),
+		Args: noArguments,
 	}
-	cmd.Flags().Var(&ttl, "ttl", "TTL by which to judge whether a node is young, with --restart-rule strict")
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
-	return cmd
+	cmd.Flags().Var((*duration)(&nodes.doctorTTL), "ttl", "TTL by which to judge whether a node is young, with --restart-rule strict")
+	return reportWith(nodes, cmd, func(ctx context.Context, client *redlock.Client, _ []string) (report, error) {
+		r := reportHealth(client.Health(ctx))
+		return r, verdictErrors[r.Verdict]
+	})
 }
 
 type healthReport struct {
@@ -82,7 +65,7 @@ type nodeHealthReport struct {
 	Version     string             `json:"version"`
 	UptimeMS    int64              `json:"uptime_ms"`
 	Young       bool               `json:"young"`
-	Warnings    []string           `json:"warnings"`
+	Warnings    []redlock.Warning  `json:"warnings"`
 	Refusal     string             `json:"refusal"`
 	Kind        redlock.NodeKind   `json:"kind"`
 	Replicas    int                `json:"replicas"`
@@ -107,11 +90,8 @@ func reportNodeHealth(n redlock.NodeHealth) nodeHealthReport {
 	r := nodeHealthReport{
 		Node: n.Node, Reachable: n.Reachable, Error: errorText(n.Err),
 		RoundTripMS: float64(n.RoundTrip.Microseconds()) / 1000,
-		Version:     n.Version, UptimeMS: n.Age.Milliseconds(), Young: n.Young, Warnings: []string{},
+		Version:     n.Version, UptimeMS: n.Age.Milliseconds(), Young: n.Young, Warnings: append([]redlock.Warning{}, n.Warnings...),
 		Refusal: errorText(n.Refusal), Kind: n.Kind, Replicas: n.Replicas, Shards: []nodeHealthReport{},
-	}
-	for _, warning := range n.Warnings {
-		r.Warnings = append(r.Warnings, string(warning))
 	}
 	for _, shard := range n.Shards {
 		r.Shards = append(r.Shards, reportNodeHealth(shard))
@@ -152,9 +132,13 @@ func (n nodeHealthReport) row(name string) []string {
 	} else if len(n.Shards) > 0 {
 		kind += ", " + counted(len(n.Shards), "shard")
 	}
+	var warnings []string
+	for _, warning := range n.Warnings {
+		warnings = append(warnings, string(warning))
+	}
 	return []string{
 		name, state, fmt.Sprintf("%.2fms", n.RoundTripMS), n.Version,
-		roughly(time.Duration(n.UptimeMS) * time.Millisecond), strings.Join(n.Warnings, ","), kind,
+		roundDuration(time.Duration(n.UptimeMS) * time.Millisecond), strings.Join(warnings, ","), kind,
 	}
 }
 
@@ -168,17 +152,14 @@ func (n nodeHealthReport) notes() (notes []string) {
 		notes = append(notes, name+"no vote: "+printable(n.Refusal))
 	}
 	for _, warning := range n.Warnings {
-		var subjects []string
+		before := len(notes)
 		for _, shard := range n.Shards {
 			if slices.Contains(shard.Warnings, warning) {
-				subjects = append(subjects, name+"shard "+printable(shard.Node)+": ")
+				notes = append(notes, name+"shard "+printable(shard.Node)+": "+remedies[warning])
 			}
 		}
-		if subjects == nil {
-			subjects = []string{name}
-		}
-		for _, subject := range subjects {
-			notes = append(notes, subject+remedies[redlock.Warning(warning)])
+		if len(notes) == before {
+			notes = append(notes, name+remedies[warning])
 		}
 	}
 	return notes

@@ -17,7 +17,7 @@ func TestDurationsAsPeopleTypeThem(t *testing.T) {
 	for text, want := range map[string]time.Duration{
 		"0": 0, "250ms": 250 * time.Millisecond, "1.1s": 1100 * time.Millisecond, " 30 S ": 30 * time.Second,
 		"1h30m": 90 * time.Minute, "1 hour 30 min": 90 * time.Minute, "1d": day, ".5d": 12 * time.Hour,
-		"1w": week, "366d": longestDuration,
+		"1w": 7 * day, "366d": 366 * day, "1H30M": 90 * time.Minute,
 	} {
 		var d duration
 		require.NoError(t, d.Set(text), text)
@@ -30,9 +30,9 @@ func TestDurationsAsPeopleTypeThem(t *testing.T) {
 
 func TestABareWaitIsInSeconds(t *testing.T) {
 	for text, want := range map[string]time.Duration{"0": 0, "5": 5 * time.Second, ".007": 7 * time.Millisecond, "2m": 2 * time.Minute} {
-		var s seconds
-		require.NoError(t, s.Set(text), text)
-		assert.Equal(t, want, time.Duration(s.duration), text)
+		var d duration
+		require.NoError(t, seconds{&d}.Set(text), text)
+		assert.Equal(t, want, time.Duration(d), text)
 	}
 }
 
@@ -41,7 +41,7 @@ func TestFlagsAndPoliciesReadTheSameDurations(t *testing.T) {
 		size  time.Duration
 		words string
 	}{
-		{week, "w week weeks W"}, {day, "d day days D Days"}, {time.Hour, "h hr hrs hour hours H"},
+		{7 * day, "w week weeks W"}, {day, "d day days D Days"}, {time.Hour, "h hr hrs hour hours H"},
 		{time.Minute, "m min mins minute minutes MIN"}, {time.Second, "s sec secs second seconds S"},
 		{time.Millisecond, "ms msec millis millisecond milliseconds MS"}, {time.Microsecond, "us µs μs"},
 	}
@@ -64,14 +64,16 @@ func TestFlagsAndPoliciesReadTheSameDurations(t *testing.T) {
 	}
 }
 
-func TestACapitalMIsMinutesInAFlagWithAWarning(t *testing.T) {
+func TestACapitalMIsRefusedWithWhatToWrite(t *testing.T) {
 	withNodes(t, "")
-	_, output := call(t, "run --once-per 1M --help")
-	assert.Contains(t, output, "warning: --once-per 1M is read as 1m0s")
-	_, output = call(t, "run --once-per 1H30M --ttl 1m -w 5 --max-hold 5MIN --help")
-	assert.NotContains(t, output, "warning")
-
-	t.Setenv("REDLOCK_HORIZON", "2M")
-	_, output = call(t, "status a~redlock")
-	assert.Equal(t, 1, strings.Count(output, "warning: --horizon 2M is read as 2m0s"), output)
+	refused := func(line, subject string) {
+		code, output := call(t, line)
+		assert.Equal(t, exitUsage, code, line)
+		assert.Contains(t, output, subject+` cannot be "1M": it may mean months: write m for minutes, or d for days`)
+	}
+	for _, flag := range []string{"--once-per", "--ttl", "--wait", "--node-timeout"} {
+		refused("run "+flag+" 1M a -- go", flag)
+	}
+	t.Setenv("REDLOCK_HORIZON", "1M")
+	refused("status a", "REDLOCK_HORIZON")
 }

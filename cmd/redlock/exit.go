@@ -3,9 +3,11 @@ package main
 import (
 	"errors"
 	"fmt"
+	"io/fs"
+	"os/exec"
 	"regexp"
-
-	"github.com/spf13/cobra"
+	"strings"
+	"syscall"
 
 	"github.com/goredlock/go-redlock/redlock"
 )
@@ -20,7 +22,6 @@ const (
 	exitUnsafe    = 78
 	exitCannotRun = 126
 	exitNotFound  = 127
-	exitSignal    = 128 // plus the signal's number
 )
 
 // exitError ends the program with a code. Without a reason it prints nothing.
@@ -42,23 +43,18 @@ func exitf(code int, format string, args ...any) error {
 
 func usagef(format string, args ...any) error { return exitf(exitUsage, format, args...) }
 
-// action adapts a command's work to cobra, and gives its error an exit code.
-func action(work func(*cobra.Command, []string) error) func(*cobra.Command, []string) error {
-	return func(cmd *cobra.Command, args []string) error {
-		if err := work(cmd, args); err != nil {
-			return classify(err)
-		}
-		return nil
-	}
-}
+var credentials = regexp.MustCompile(`".*@`)
 
-func classify(err error) *exitError {
+// exitFor gives an error its code. parsed says whether cobra had accepted the command line.
+func exitFor(err error, parsed bool) *exitError {
 	exit, decided := errors.AsType[*exitError](err)
 	switch {
 	case errors.Is(err, redlock.ErrLost): // outranks the code of a command that was cut short
 		return &exitError{exitLost, err}
 	case decided:
 		return exit
+	case !parsed: // cobra's errors quote arguments
+		return &exitError{exitUsage, errors.New(credentials.ReplaceAllString(err.Error(), `"***@`))}
 	case errors.Is(err, redlock.ErrInvalid):
 		return &exitError{exitUsage, err}
 	case errors.Is(err, redlock.ErrNoQuorum), errors.Is(err, redlock.ErrUnconfirmed):
@@ -68,12 +64,19 @@ func classify(err error) *exitError {
 	}
 }
 
-var credentials = regexp.MustCompile(`".*@`)
-
-// exitFor takes an error without a code for one of cobra's, which quote arguments.
-func exitFor(err error) *exitError {
-	if exit, ok := errors.AsType[*exitError](err); ok {
-		return exit
+func cannotRun(name string, err error) error {
+	for errors.Unwrap(err) != nil { // the wrappers repeat the name
+		err = errors.Unwrap(err)
 	}
-	return &exitError{exitUsage, errors.New(credentials.ReplaceAllString(err.Error(), `"***@`))}
+	code, hint := exitCannotRun, ""
+	switch {
+	case errors.Is(err, exec.ErrNotFound), errors.Is(err, fs.ErrNotExist):
+		code = exitNotFound
+		if strings.Contains(name, " ") {
+			hint = " (no shell is involved: write -- sh -c 'COMMAND')"
+		}
+	case errors.Is(err, syscall.ENOEXEC):
+		hint = " (a script needs a #! line)"
+	}
+	return exitf(code, "cannot run %s: %v%s", quoteArg(name), err, hint)
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"time"
@@ -11,12 +12,7 @@ import (
 	"github.com/goredlock/go-redlock/redlock/job"
 )
 
-func newJobs(set *nodeSet) *cobra.Command {
-	var (
-		asJSON bool
-		last   int
-		within duration
-	)
+func newJobs(nodes *nodeFlags) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "jobs [flags] NAME...",
 		Short: "Show the recent runs of scheduled jobs",
@@ -27,38 +23,28 @@ With --succeeded-within, exit with 1 if any of the jobs has not succeeded in
 that time, or has no success on record. Exits with 69 if no majority answers.`,
 		Example: `  redlock jobs report
   redlock jobs --succeeded-within 25h report backup >/dev/null`,
-		Args:              jobNames,
-		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE: action(func(cmd *cobra.Command, names []string) error {
-			switch {
-			case last < 0:
-				return usagef("--last cannot be negative")
-			case within == 0 && cmd.Flags().Changed("succeeded-within"):
-				return usagef("--succeeded-within must be more than 0")
-			}
-			client, err := set.open(cmd)
-			if err != nil {
-				return err
-			}
-			defer func() { _ = client.Close() }()
-			var r jobsReport
-			for _, name := range names {
-				runs, err := job.History(cmd.Context(), client, name)
-				if err != nil {
-					return err
-				}
-				r.Jobs = append(r.Jobs, reportJob(name, runs, last, time.Duration(within)))
-			}
-			if err := show(cmd.OutOrStdout(), r, asJSON); err != nil {
-				return err
-			}
-			return r.alarm()
-		}),
+		Args: jobNames,
 	}
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
-	cmd.Flags().IntVar(&last, "last", 100, "show at most `n` runs of each job")
-	cmd.Flags().Var(&within, "succeeded-within", "exit with 1 unless each job has succeeded within this time")
-	return cmd
+	last := cmd.Flags().Int("last", 100, "show at most `n` runs of each job")
+	var within time.Duration
+	cmd.Flags().Var((*duration)(&within), "succeeded-within", "exit with 1 unless each job has succeeded within this time")
+	return reportWith(nodes, cmd, func(ctx context.Context, client *redlock.Client, names []string) (report, error) {
+		switch {
+		case *last < 0:
+			return nil, usagef("--last cannot be negative")
+		case within == 0 && cmd.Flags().Changed("succeeded-within"):
+			return nil, usagef("--succeeded-within must be more than 0")
+		}
+		var r jobsReport
+		for _, name := range names {
+			runs, err := job.History(ctx, client, name)
+			if err != nil {
+				return nil, err
+			}
+			r.Jobs = append(r.Jobs, reportJob(name, runs, *last, within))
+		}
+		return r, r.overdue()
+	})
 }
 
 func jobNames(_ *cobra.Command, names []string) error {
@@ -97,13 +83,17 @@ type runReport struct {
 // reportJob shows the last runs, and judges by all. A job is never overdue if within is 0.
 func reportJob(name string, runs []job.Run, last int, within time.Duration) jobReport {
 	r := jobReport{Name: name, Runs: []runReport{}}
-	for _, run := range runs[:min(last, len(runs))] {
-		r.Runs = append(r.Runs, reportRun(run))
-	}
-	for _, run := range runs {
-		ended := run.Started.Add(run.Took)
-		if run.Started.IsZero() {
-			ended = run.Tick // all that is known of it
+	for i, run := range runs {
+		shown := runReport{Tick: run.Tick, State: string(run.State), Label: run.Label, Error: run.Error}
+		ended := run.Tick // the nodes may have kept only that
+		if !run.Started.IsZero() {
+			shown.Started, ended = &run.Started, run.Started.Add(run.Took)
+			if run.State == redlock.RunSucceeded || run.State == redlock.RunFailed {
+				shown.TookMS = new(run.Took.Milliseconds())
+			}
+		}
+		if i < last {
+			r.Runs = append(r.Runs, shown)
 		}
 		if run.State == redlock.RunSucceeded && (r.LastSuccess == nil || ended.After(*r.LastSuccess)) {
 			r.LastSuccess = &ended
@@ -113,20 +103,8 @@ func reportJob(name string, runs []job.Run, last int, within time.Duration) jobR
 	return r
 }
 
-func reportRun(run job.Run) runReport {
-	r := runReport{Tick: run.Tick, State: string(run.State), Label: run.Label, Error: run.Error}
-	if run.Started.IsZero() {
-		return r
-	}
-	r.Started = &run.Started
-	if run.State == redlock.RunSucceeded || run.State == redlock.RunFailed {
-		r.TookMS = new(run.Took.Milliseconds())
-	}
-	return r
-}
-
-// alarm names the jobs that are overdue, if any.
-func (r jobsReport) alarm() error {
+// overdue names the jobs that are overdue, if any.
+func (r jobsReport) overdue() error {
 	var overdue []error
 	for _, j := range r.Jobs {
 		switch {
@@ -134,7 +112,7 @@ func (r jobsReport) alarm() error {
 		case j.LastSuccess == nil:
 			overdue = append(overdue, fmt.Errorf("%q has no success on record", j.Name))
 		default:
-			overdue = append(overdue, fmt.Errorf("%q last succeeded %s ago", j.Name, roughly(time.Since(*j.LastSuccess))))
+			overdue = append(overdue, fmt.Errorf("%q last succeeded %s ago", j.Name, roundDuration(time.Since(*j.LastSuccess))))
 		}
 	}
 	if overdue == nil {
@@ -155,7 +133,7 @@ func (r jobsReport) text() string {
 				started = run.Started.Format(time.RFC3339)
 			}
 			if run.TookMS != nil {
-				took = roughly(time.Duration(*run.TookMS) * time.Millisecond)
+				took = roundDuration(time.Duration(*run.TookMS) * time.Millisecond)
 			}
 			rows = append(rows, []string{j.Name, run.Tick.Format(time.RFC3339Nano), run.State, run.Label, started, took, run.Error})
 		}

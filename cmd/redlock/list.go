@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -13,9 +14,8 @@ import (
 
 const inspectionsAtOnce = 64
 
-func newList(set *nodeSet) *cobra.Command {
-	var asJSON bool
-	cmd := &cobra.Command{
+func newList(nodes *nodeFlags) *cobra.Command {
+	return reportWith(nodes, &cobra.Command{
 		Use:   "list [flags] [START]",
 		Short: "List the locks that are held",
 		Long: `List the locks that are not free, or those whose names begin with START, which
@@ -29,54 +29,33 @@ It uses SCAN, which does not block a server but visits all of its keys.`,
 			// A name can have a space where its start ends.
 			return oneName(cmd, append([]string{strings.TrimRight(args[0], " ")}, args[1:]...))
 		},
-		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE: action(func(cmd *cobra.Command, args []string) error {
-			client, err := set.open(cmd)
-			if err != nil {
-				return err
-			}
-			defer func() { _ = client.Close() }()
-			var start string
-			if len(args) > 0 {
-				start = args[0]
-			}
-			r, err := listLocks(cmd.Context(), client, start)
-			if err != nil {
-				return err
-			}
-			return show(cmd.OutOrStdout(), r, asJSON)
-		}),
-	}
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
-	return cmd
+	}, listLocks)
 }
 
 type listReport struct {
 	Locks []lockReport `json:"locks"`
 }
 
-func listLocks(ctx context.Context, client *redlock.Client, start string) (listReport, error) {
-	names, err := client.List(ctx, start)
+func listLocks(ctx context.Context, client *redlock.Client, start []string) (report, error) {
+	names, err := client.List(ctx, strings.Join(start, ""))
 	if err != nil {
-		return listReport{}, err
+		return nil, err
 	}
-	found := make([]redlock.Status, len(names))
+	locks := make([]lockReport, len(names))
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(inspectionsAtOnce)
 	for i, name := range names {
-		group.Go(func() (err error) {
-			found[i], err = client.Inspect(ctx, name)
+		group.Go(func() error {
+			status, err := client.Inspect(ctx, name)
+			locks[i] = reportLock(status)
 			return err
 		})
 	}
-	err = group.Wait()
-	r := listReport{Locks: []lockReport{}}
-	for _, status := range found {
-		if status.State != redlock.StateFree { // released since the scan, or left on a minority
-			r.Locks = append(r.Locks, reportLock(status))
-		}
+	if err := group.Wait(); err != nil {
+		return nil, err
 	}
-	return r, err
+	// A free one was released since the scan, or is left on a minority.
+	return listReport{slices.DeleteFunc(locks, func(l lockReport) bool { return l.State == string(redlock.StateFree) })}, nil
 }
 
 func (r listReport) text() string {

@@ -1,24 +1,24 @@
 package main
 
 import (
+	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
 	"io"
-	"os"
-	"regexp"
 	"strconv"
 	"strings"
 	"text/tabwriter"
 	"time"
 	"unicode/utf16"
 
-	"golang.org/x/term"
+	"github.com/spf13/cobra"
+
+	"github.com/goredlock/go-redlock/redlock"
 )
 
-var nodeWithPassword = regexp.MustCompile(`(?is)^\W*((redis|valkey)s?|unix)://.*(@|password=)`)
-
-// echo quotes an argument for a message, unless it may be a misplaced node.
-func echo(typed string) string {
+// quoteArg quotes an argument for a message, unless it may be a misplaced node.
+func quoteArg(typed string) string {
 	if strings.Contains(typed, "@") || strings.Contains(typed, "://") || strings.Contains(strings.ToLower(typed), "password=") {
 		return "(not shown, as it may hold a password)"
 	}
@@ -53,13 +53,27 @@ func escapeUnprintable(text string, escape func(rune) string) string {
 	return out.String()
 }
 
-func isTerminal(w io.Writer) bool {
-	file, ok := w.(*os.File)
-	return ok && term.IsTerminal(int(file.Fd()))
-}
-
 // report is what a command prints. Its fields are its JSON form.
 type report interface{ text() string }
+
+// reportWith makes cmd open a client, and print the report that ask returns, even beside an error.
+func reportWith(nodes *nodeFlags, cmd *cobra.Command, ask func(context.Context, *redlock.Client, []string) (report, error)) *cobra.Command {
+	asJSON := cmd.Flags().Bool("json", false, "print JSON")
+	cmd.ValidArgsFunction = cobra.NoFileCompletions
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		client, err := nodes.open(cmd)
+		if err != nil {
+			return err
+		}
+		defer func() { _ = client.Close() }()
+		r, err := ask(cmd.Context(), client, args)
+		if r == nil {
+			return err
+		}
+		return cmp.Or(show(cmd.OutOrStdout(), r, *asJSON), err)
+	}
+	return cmd
+}
 
 func show(w io.Writer, r report, asJSON bool) error {
 	if !asJSON {
@@ -104,8 +118,8 @@ func errorText(err error) string {
 	return err.Error()
 }
 
-// roughly gives a duration to the precision that a person wants.
-func roughly(d time.Duration) string {
+// roundDuration gives a duration to the precision that a person wants.
+func roundDuration(d time.Duration) string {
 	switch {
 	case d >= 2*day:
 		return fmt.Sprintf("%dd", d/day)

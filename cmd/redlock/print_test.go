@@ -38,9 +38,9 @@ func TestOnlyTextThatNeedsItIsQuoted(t *testing.T) {
 	assert.Equal(t, `"a "`, printable("a "))
 }
 
-func TestEchoHidesWhatMayHoldAPassword(t *testing.T) {
+func TestQuoteArgHidesWhatMayHoldAPassword(t *testing.T) {
 	for _, typed := range []string{"me:hunter2@host", "redis://hunter2", "host:1?password=hunter2", "Sentinel_Password=hunter2"} {
-		assert.NotContains(t, echo(typed), "hunter")
+		assert.NotContains(t, quoteArg(typed), "hunter")
 	}
-	assert.Equal(t, `"password"`, echo("password"))
+	assert.Equal(t, `"password"`, quoteArg("password"))
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,9 +11,7 @@ import (
 	"github.com/goredlock/go-redlock/redlock"
 )
 
-func newRelease(set *nodeSet) *cobra.Command {
-	var force, asJSON bool
-	var id string
+func newRelease(nodes *nodeFlags) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "release --force [flags] NAME",
 		Short: "Take a lock away from its holder",
@@ -27,39 +26,31 @@ it is dead or cut off.
 was written by another program, in which case it may be no lock at all.
 
 Exits with 1 if nothing was released, and with 69 if no majority answers.`,
-		Args:              oneName,
-		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE: action(func(cmd *cobra.Command, args []string) error {
-			id = strings.ToLower(strings.TrimSpace(id))
-			switch {
-			case !force:
-				return usagef("release needs --force, as it cuts the holder's work short")
-			case id == "" && cmd.Flags().Changed("id"): // an unset variable must not mean any hold
-				return usagef("--id is empty")
-			}
-			client, err := set.open(cmd)
-			if err != nil {
-				return err
-			}
-			defer func() { _ = client.Close() }()
-			status, err := client.Inspect(cmd.Context(), args[0])
-			if err != nil {
-				return err
-			}
-			hold, err := pickHold(status, id)
-			if err != nil {
-				return err
-			}
-			if err := client.ForceRelease(cmd.Context(), hold); err != nil {
-				return err
-			}
-			return show(cmd.OutOrStdout(), releaseReport{status.Name, reportHolds([]redlock.Hold{hold})[0]}, asJSON)
-		}),
+		Args: oneName,
 	}
-	cmd.Flags().BoolVar(&force, "force", false, "cut the holder's work short (required)")
-	cmd.Flags().StringVar(&id, "id", "", "free only the hold with this `ID`")
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
-	return cmd
+	force := cmd.Flags().Bool("force", false, "cut the holder's work short (required)")
+	typedID := cmd.Flags().String("id", "", "free only the hold with this `ID`")
+	return reportWith(nodes, cmd, func(ctx context.Context, client *redlock.Client, args []string) (report, error) {
+		id := strings.ToLower(strings.TrimSpace(*typedID))
+		switch {
+		case !*force:
+			return nil, usagef("release needs --force, as it cuts the holder's work short")
+		case id == "" && cmd.Flags().Changed("id"): // an unset variable must not mean any hold
+			return nil, usagef("--id is empty")
+		}
+		status, err := client.Inspect(ctx, args[0])
+		if err != nil {
+			return nil, err
+		}
+		hold, err := pickHold(status, id)
+		if err != nil {
+			return nil, err
+		}
+		if err := client.ForceRelease(ctx, hold); err != nil {
+			return nil, err
+		}
+		return releaseReport{status.Name, reportHolds([]redlock.Hold{hold})[0]}, nil
+	})
 }
 
 func pickHold(s redlock.Status, id string) (redlock.Hold, error) {
@@ -73,7 +64,7 @@ func pickHold(s redlock.Status, id string) (redlock.Hold, error) {
 		if i := slices.IndexFunc(seen, func(h redlock.Hold) bool { return holdID(h) == id }); i >= 0 {
 			return seen[i], nil
 		}
-		problem = "has no hold with the ID " + echo(id)
+		problem = "has no hold with the ID " + quoteArg(id)
 	case s.State == redlock.StateFree:
 		problem = "is free"
 	case s.State == redlock.StateSplit:
@@ -98,13 +89,9 @@ type releaseReport struct {
 }
 
 func (r releaseReport) text() string {
-	return fmt.Sprintf("%s: released\n\n", printable(r.Name)) +
-		table(append([][]string{holdColumns}, holdRows([]holdReport{r.Released})...)) + r.note()
-}
-
-func (r releaseReport) note() string {
-	if r.Released.Kind == string(redlock.KindForeign) {
-		return ""
+	text := printable(r.Name) + ": released\n\n" + holdTable(r.Released)
+	if r.Released.Kind != string(redlock.KindForeign) {
+		text += "\nThe name stays reserved until that holder has let go, or can no longer think that it holds it.\n"
 	}
-	return "\nThe name stays reserved until that holder has let go, or can no longer think that it holds it.\n"
+	return text
 }

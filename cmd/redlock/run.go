@@ -6,18 +6,22 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/exec"
+	"os/signal"
 	"strconv"
 	"sync/atomic"
 	"time"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 
+	"github.com/goredlock/go-redlock/internal/proc"
 	"github.com/goredlock/go-redlock/redlock"
 	"github.com/goredlock/go-redlock/redlock/job"
 )
 
-func newRun(set *nodeSet) *cobra.Command {
-	var flags runFlags
+func newRun(nodes *nodeFlags) *cobra.Command {
+	var r runner
 	cmd := &cobra.Command{
 		Use:   "run [flags] NAME -- COMMAND [ARG...]",
 		Short: "Run a command under a lock",
@@ -44,40 +48,39 @@ Exit codes:
   redlock run -w 30 --permits 3 render -- make frames
   redlock run --once-per 1d --stand-by --time-zone Europe/Paris report -- ./send-report`,
 		Args: runArguments,
-		RunE: action(func(cmd *cobra.Command, args []string) error {
+		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := readEnvironment(cmd.Flags()); err != nil {
 				return err
 			}
-			if err := flags.check(set); err != nil {
+			if err := r.check(nodes); err != nil {
 				return err
 			}
-			r := runner{name: args[0], flags: &flags, stderr: cmd.ErrOrStderr()}
-			client, err := set.open(cmd, redlock.WithHooks(redlock.Hooks{Renewal: r.noteRenewal}))
+			client, err := nodes.open(cmd, redlock.WithHooks(redlock.Hooks{Renewal: r.noteRenewal}))
 			if err != nil {
 				return err
 			}
 			defer func() { _ = client.Close() }() // also sends the notice that we left the line
-			program, err := findProgram(args[1:])
-			if err != nil {
-				return err
+			// Before the wait, so that a typing error costs no turn.
+			path, err := exec.LookPath(args[1])
+			if err != nil && !errors.Is(err, exec.ErrDot) { // the user's PATH is obeyed, as by a shell
+				return cannotRun(args[1], err)
 			}
-			r.client, r.program, r.chatty = client, program, flags.verbose || isTerminal(r.stderr)
-			return r.run(cmd.Context())
-		}),
+			r.client, r.name, r.stderr = client, args[0], cmd.ErrOrStderr()
+			r.verbose = r.verbose || term.IsTerminal(int(os.Stderr.Fd()))
+			return r.run(cmd.Context(), &exec.Cmd{Path: path, Args: args[1:], Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr})
+		},
 	}
-	flags.add(cmd.Flags())
+	r.add(cmd.Flags())
 	cmd.SetFlagErrorFunc(runFlagError)
 	return cmd
 }
 
 // runner is one call of run.
 type runner struct {
-	client  *redlock.Client
-	name    string
-	program program
-	flags   *runFlags
-	stderr  io.Writer
-	chatty  bool
+	runFlags
+	client *redlock.Client
+	name   string
+	stderr io.Writer
 	// renewal is the nodes' answers to the last renewal, if it failed.
 	renewal atomic.Pointer[redlock.QuorumError]
 }
@@ -87,26 +90,30 @@ func (r *runner) noteRenewal(_ []string, err error) {
 	r.renewal.Store(answers)
 }
 
-func (r *runner) run(ctx context.Context) error {
-	signals := catchSignals()
+func (r *runner) run(ctx context.Context, command *exec.Cmd) error {
+	signals := make(chan os.Signal, 8)
+	signal.Notify(signals, proc.StopSignals()...) // until we exit, so that none cuts the release short
 	ctx, endWait := interruptible(ctx, signals)
-	hush := r.explainWait(ctx)
+	explaining, stopExplaining := context.WithCancel(ctx)
+	go r.explainWait(explaining)
 	var started bool
 	err := r.underLock(ctx, func(ctx context.Context) error {
-		hush()
+		stopExplaining()
 		lock, _ := redlock.FromContext(ctx, r.name)
 		token, err := lock.Fence(ctx)
-		if endWait() != nil || err != nil {
+		interrupt := endWait()
+		if interrupt != nil || err != nil {
 			return errors.Join(err, ctx.Err())
 		}
 		started = true
-		return r.supervise(lock, append(os.Environ(), "REDLOCK_FENCE="+strconv.FormatInt(token, 10)), signals)
+		command.Env = append(os.Environ(), "REDLOCK_FENCE="+strconv.FormatInt(token, 10))
+		return r.supervise(command, lock, signals)
 	})
-	hush()
+	stopExplaining()
 
 	switch interrupt := endWait(); {
 	case interrupt != nil:
-		return &exitError{code: signalCode(interrupt)}
+		return &exitError{code: proc.SignalCode(interrupt)}
 	case started || errors.Is(err, redlock.ErrLost):
 		return err
 	case errors.Is(err, redlock.ErrTaken), errors.Is(err, redlock.ErrTooManyWaiters):
@@ -117,11 +124,11 @@ func (r *runner) run(ctx context.Context) error {
 }
 
 func (r *runner) underLock(ctx context.Context, work func(context.Context) error) error {
-	if r.flags.period == 0 {
-		return r.client.Do(ctx, r.name, work, r.flags.lockOptions()...)
+	if r.period == 0 {
+		return r.client.Do(ctx, r.name, work, r.lockOptions()...)
 	}
-	tick := job.Tick(time.Now(), time.Duration(r.flags.period), r.flags.zone)
-	outcome, err := job.Once(ctx, r.client, r.name, tick, work, r.flags.jobOptions()...)
+	tick := job.Tick(time.Now(), r.period, r.zone)
+	outcome, err := job.Once(ctx, r.client, r.name, tick, work, r.jobOptions()...)
 	switch outcome {
 	case job.AlreadyDone:
 		return r.skip("%q is already done for the period from %s", r.name, tick.Format(time.RFC3339))
@@ -136,35 +143,30 @@ func (r *runner) underLock(ctx context.Context, work func(context.Context) error
 
 // skip is silent where nobody watches, as cron mails whatever is printed.
 func (r *runner) skip(format string, args ...any) error {
-	if r.chatty {
+	if r.verbose {
 		say(r.stderr, format, args...)
 	}
-	return &exitError{code: r.flags.conflictCode}
+	return &exitError{code: r.conflictCode}
 }
 
-func (r *runner) supervise(lock *redlock.Lock, env []string, signals <-chan os.Signal) error {
-	if lock.Context().Err() != nil {
-		return context.Cause(lock.Context())
-	}
-	// In the background, as a stalled terminal must not hold up a signal.
+func (r *runner) supervise(command *exec.Cmd, lock *redlock.Lock, signals <-chan os.Signal) error {
 	note := func(text string) {
-		if r.chatty {
-			go say(r.stderr, "%s", text)
+		if r.verbose {
+			go say(r.stderr, "%s", text) // a stalled terminal must not hold up a signal
 		}
 	}
-	s := supervisor{lock: lock, note: note, grace: time.Duration(r.flags.grace), margin: killMargin(time.Duration(r.flags.longestValidity))}
-	s.deadline = lock.Until().Add(-s.margin)
-	group, err := startGroup(r.program, env, s.deadline, note)
-	if err == nil {
-		defer group.close()
-		s.group = group
-		err = s.run(signals)
-	}
-	if !errors.Is(err, errCutShort) {
+	code, err := proc.Run(command, lock, proc.Config{Grace: r.grace, LongestValidity: r.longestValidity, Signals: signals, Note: note})
+	switch _, notStarted := errors.AsType[proc.StartError](err); {
+	case errors.Is(err, proc.ErrNotRenewed):
+		if answers := r.renewal.Load(); answers != nil {
+			err = fmt.Errorf("%w (%w)", err, answers)
+		}
+		return fmt.Errorf("%w: %q: %w", redlock.ErrLost, r.name, err)
+	case notStarted:
+		return cannotRun(command.Args[0], err)
+	case err == nil && code != 0:
+		return &exitError{code: code}
+	default:
 		return err
 	}
-	if answers := r.renewal.Load(); answers != nil {
-		err = fmt.Errorf("%w (%w)", err, answers)
-	}
-	return fmt.Errorf("%w: %q: %w", redlock.ErrLost, r.name, err)
 }

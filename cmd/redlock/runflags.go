@@ -1,8 +1,8 @@
 package main
 
 import (
+	"cmp"
 	"errors"
-	"strconv"
 	"strings"
 	"time"
 	_ "time/tzdata" // --time-zone must mean the same on a host without a zone database
@@ -18,65 +18,56 @@ const (
 	defaultTTL      = 10 * time.Second
 	maxDefaultGrace = 10 * time.Second
 	// maxPeriod is how long the nodes remember a tick.
-	maxPeriod = week
+	maxPeriod = 7 * day
 )
+
+var flockSpellings = map[string]string{"nb": "nonblock", "nonblocking": "nonblock", "timeout": "wait"}
 
 // runFlags has the flags of run.
 type runFlags struct {
 	given func(flag string) bool
 
-	ttl, minHold, maxHold, grace, period duration
-	wait                                 seconds
-	nonblock, shared, exclusive, verbose bool
-	standBy                              bool
-	permits, conflictCode, maxAttempts   int
-	label, zoneName                      string
-	zone                                 *time.Location
+	ttl, wait, minHold, maxHold, grace, period    time.Duration
+	nonblock, shared, exclusive, verbose, standBy bool
+	permits, conflictCode, maxAttempts            int
+	label, zoneName                               string
+	zone                                          *time.Location
 
 	// longestValidity is the most that one renewal can make the lock last. The times of
 	// SIGTERM and SIGKILL follow from it.
-	longestValidity duration
+	longestValidity time.Duration
 }
 
 func (f *runFlags) add(flags *pflag.FlagSet) {
-	f.given, f.ttl = flags.Changed, duration(defaultTTL)
+	f.given, f.ttl = flags.Changed, defaultTTL
 	flags.SortFlags = false
 	flags.BoolVarP(&f.nonblock, "nonblock", "n", false, "do not wait (also --nb, --nonblocking)")
-	flags.VarP(&f.wait, "wait", "w", "wait at most this long; a bare number is seconds (also --timeout)")
+	flags.VarP(seconds{(*duration)(&f.wait)}, "wait", "w", "wait at most this long; a bare number is seconds (also --timeout)")
 	flags.IntVarP(&f.conflictCode, "conflict-exit-code", "E", 0, "exit `code` if the lock is taken (default 1, or 0 with --once-per)")
 	flags.BoolVarP(&f.exclusive, "exclusive", "x", false, "hold the lock alone, which is the default")
 	flags.BoolVarP(&f.shared, "shared", "s", false, "hold the lock together with other --shared holders")
 	flags.IntVar(&f.permits, "permits", 0, "admit up to `n` holders at once, from 1 to 1000")
-	flags.Var(&f.ttl, "ttl", "how long a dead holder keeps others out; no limit on the command")
-	flags.Var(&f.minHold, "min-hold", "let no other holder start until this long after we did")
-	flags.Var(&f.maxHold, "max-hold", "stop the command after this long")
-	flags.Var(&f.grace, "grace", "time from SIGTERM to SIGKILL (default a third of the longest validity, at most 10s)")
-	flags.Var(&f.period, "once-per", "skip the command if it has succeeded in this `period`, from 1s to 7d")
+	flags.Var((*duration)(&f.ttl), "ttl", "how long a dead holder keeps others out; no limit on the command")
+	flags.Var((*duration)(&f.minHold), "min-hold", "let no other holder start until this long after we did")
+	flags.Var((*duration)(&f.maxHold), "max-hold", "stop the command after this long")
+	flags.Var((*duration)(&f.grace), "grace", "time from SIGTERM to SIGKILL (default a third of the longest validity, at most 10s)")
+	flags.Var((*duration)(&f.period), "once-per", "skip the command if it has succeeded in this `period`, from 1s to 7d")
 	flags.BoolVar(&f.standBy, "stand-by", false, "with --once-per, stay to take over if the run fails or its host dies")
 	flags.IntVar(&f.maxAttempts, "max-attempts", 0, "with --once-per, skip a period in which `n` runs have failed or died")
 	flags.StringVar(&f.zoneName, "time-zone", "UTC", "`zone` on whose clock --once-per counts, such as Europe/Paris")
 	flags.StringVar(&f.label, "label", "", "`text` that tells others who holds the lock (default host:pid)")
 	flags.BoolVarP(&f.verbose, "verbose", "v", false, "say what is waited for or skipped, even without a terminal")
-	flags.VarPF(&helpFlag{flags: flags}, "help", "h", "help for run").NoOptDefVal = "true"
+	flags.BoolP("help", "h", false, "help for run")
+	help := flags.Lookup("help")
+	help.Value = helpFlag{help.Value, flags}
 	flags.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
-		switch name {
-		case "nb", "nonblocking":
-			return "nonblock"
-		case "timeout":
-			return "wait"
-		case "standby":
-			return "stand-by"
-		case "timezone":
-			return "time-zone"
-		default:
-			return pflag.NormalizedName(name)
-		}
+		return pflag.NormalizedName(cmp.Or(flockSpellings[name], name))
 	})
 }
 
 // check refuses what the library would not, and fills in what follows from the rest.
-func (f *runFlags) check(set *nodeSet) error {
-	f.longestValidity = set.longestValidity(f.ttl)
+func (f *runFlags) check(nodes *nodeFlags) error {
+	f.longestValidity = nodes.longestValidity(f.ttl)
 	switch once := f.given("once-per"); {
 	case f.conflictCode < 0 || f.conflictCode > 255:
 		return usagef("--conflict-exit-code must be from 0 to 255")
@@ -84,10 +75,10 @@ func (f *runFlags) check(set *nodeSet) error {
 		return usagef("--exclusive cannot go with --shared or --permits")
 	case f.grace > f.longestValidity/2: // a renewal is due when two thirds are left, and must come before SIGTERM
 		return usagef("--grace must be at most half of the lock's longest validity, which is %v: raise --ttl, and above the horizon add --restart-rule strict",
-			&f.longestValidity)
-	case once && (f.period < duration(time.Second) || f.period > duration(maxPeriod)):
+			f.longestValidity)
+	case once && (f.period < time.Second || f.period > maxPeriod):
 		return usagef("--once-per must be from 1s to 7d, which is how long the nodes remember a run")
-	case once && time.Duration(f.period)%time.Millisecond != 0:
+	case once && f.period%time.Millisecond != 0:
 		return usagef("--once-per must be a whole number of milliseconds")
 	case !once && f.given("time-zone"):
 		return usagef("--time-zone needs --once-per")
@@ -99,26 +90,23 @@ func (f *runFlags) check(set *nodeSet) error {
 		f.conflictCode = exitRefused
 	}
 	if !f.given("grace") {
-		f.grace = min(f.longestValidity/3, duration(maxDefaultGrace))
+		f.grace = min(f.longestValidity/3, maxDefaultGrace)
 	}
 	var err error
 	name := strings.TrimSpace(f.zoneName)
-	if f.zone, err = time.LoadLocation(name); err != nil || name == "" || name == "Local" {
-		return usagef("--time-zone cannot be %s: name a zone that all hosts share, such as UTC or Europe/Paris", echo(name))
+	f.zone, err = time.LoadLocation(name)
+	if err != nil || name == "" || name == "Local" {
+		return usagef("--time-zone cannot be %s: name a zone that all hosts share, such as UTC or Europe/Paris", quoteArg(name))
 	}
 	return nil
 }
 
 func (f *runFlags) lockOptions() []redlock.LockOption {
-	opts := []redlock.LockOption{
-		redlock.WithTTL(time.Duration(f.ttl)),
-		redlock.WithMinHold(time.Duration(f.minHold)),
-		redlock.WithMaxHold(time.Duration(f.maxHold)),
-	}
+	opts := []redlock.LockOption{redlock.WithTTL(f.ttl), redlock.WithMinHold(f.minHold), redlock.WithMaxHold(f.maxHold)}
 	if !f.waits() {
 		opts = append(opts, redlock.WithMaxWait(0))
 	} else if f.given("wait") {
-		opts = append(opts, redlock.WithMaxWait(time.Duration(f.wait.duration)))
+		opts = append(opts, redlock.WithMaxWait(f.wait))
 	}
 	if f.shared {
 		opts = append(opts, redlock.WithShared())
@@ -134,7 +122,7 @@ func (f *runFlags) lockOptions() []redlock.LockOption {
 
 func (f *runFlags) waits() bool {
 	if f.given("wait") {
-		return !f.nonblock && f.wait.duration > 0
+		return !f.nonblock && f.wait > 0
 	}
 	return !f.nonblock && (f.period == 0 || f.standBy)
 }
@@ -142,7 +130,7 @@ func (f *runFlags) waits() bool {
 func (f *runFlags) jobOptions() []job.Option {
 	opts := []job.Option{job.WithLockOptions(f.lockOptions()...), job.WithMaxAttempts(f.maxAttempts)}
 	if f.standBy { // by then the next period has its own stand-by. --wait overrides this
-		opts = append(opts, job.WithStandBy(time.Duration(f.period)))
+		opts = append(opts, job.WithStandBy(f.period))
 	}
 	return opts
 }
@@ -175,18 +163,13 @@ func runFlagError(cmd *cobra.Command, err error) error {
 
 // helpFlag keeps "redlock run NAME df -h" from printing our help and succeeding.
 type helpFlag struct {
+	pflag.Value
 	flags *pflag.FlagSet
-	asked bool
 }
 
-func (h *helpFlag) Set(string) error {
+func (h helpFlag) Set(text string) error {
 	if h.flags.NArg() > 1 {
 		return errNoDashes
 	}
-	h.asked = true
-	return nil
+	return h.Value.Set(text)
 }
-
-func (h *helpFlag) String() string { return strconv.FormatBool(h.asked) }
-func (*helpFlag) Type() string     { return "bool" }
-func (*helpFlag) IsBoolFlag() bool { return true }

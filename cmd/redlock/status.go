@@ -1,17 +1,22 @@
 package main
 
 import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/goredlock/go-redlock/redlock"
 )
 
-func newStatus(set *nodeSet) *cobra.Command {
-	var asJSON bool
+func newStatus(nodes *nodeFlags) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "status [flags] NAME",
 		Short: "Show who holds a lock, node by node",
@@ -20,23 +25,15 @@ how many wait, without taking it. Split means that no majority agrees: rivals
 are settling a vote, or too few of a hold's nodes answered.
 
 Exits with 0 in each of these states, and with 69 if no majority answers.`,
-		Args:              oneName,
-		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE: action(func(cmd *cobra.Command, args []string) error {
-			client, err := set.open(cmd)
-			if err != nil {
-				return err
-			}
-			defer func() { _ = client.Close() }()
-			status, err := client.Inspect(cmd.Context(), args[0])
-			if err != nil && !errors.Is(err, redlock.ErrNoQuorum) {
-				return err
-			}
-			return errors.Join(err, show(cmd.OutOrStdout(), reportStatus(status), asJSON))
-		}),
+		Args: oneName,
 	}
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
-	return cmd
+	return reportWith(nodes, cmd, func(ctx context.Context, client *redlock.Client, args []string) (report, error) {
+		status, err := client.Inspect(ctx, args[0])
+		if err != nil && !errors.Is(err, redlock.ErrNoQuorum) {
+			return nil, err
+		}
+		return reportStatus(status), err
+	})
 }
 
 // stateUnknown is that of a lock for which no majority answered.
@@ -63,11 +60,7 @@ type nodeStatusReport struct {
 }
 
 func reportLock(s redlock.Status) lockReport {
-	r := lockReport{Name: s.Name, State: string(s.State), Holds: reportHolds(s.Holds), Waiting: s.Waiting}
-	if r.State == "" {
-		r.State = stateUnknown
-	}
-	return r
+	return lockReport{s.Name, cmp.Or(string(s.State), stateUnknown), reportHolds(s.Holds), s.Waiting}
 }
 
 func reportStatus(s redlock.Status) statusReport {
@@ -85,7 +78,7 @@ func (r statusReport) text() string {
 	}
 	text += "\n\n"
 	if len(r.Holds) > 0 {
-		text += table(append([][]string{holdColumns}, holdRows(r.Holds)...)) + "\n"
+		text += holdTable(r.Holds...) + "\n"
 	}
 	rows := [][]string{append([]string{"NODE", "WAITING"}, holdColumns...)}
 	var failures string
@@ -100,4 +93,54 @@ func (r statusReport) text() string {
 		text += table(rows)
 	}
 	return text + failures
+}
+
+// holdReport is one hold, as status, list and release print it.
+type holdReport struct {
+	ID          string `json:"id"` // empty if it cannot be released
+	Kind        string `json:"kind"`
+	Label       string `json:"label"`
+	RemainingMS *int64 `json:"remaining_ms"` // null if it never expires
+}
+
+// holdID is a digest, as the library's ID is the key's value: long, hard to type,
+// and for a foreign key perhaps a secret.
+func holdID(h redlock.Hold) string {
+	if h.ID == "" {
+		return ""
+	}
+	sum := sha256.Sum256([]byte(h.ID))
+	return hex.EncodeToString(sum[:6])
+}
+
+func reportHolds(holds []redlock.Hold) []holdReport {
+	reports := make([]holdReport, len(holds))
+	for i, h := range holds {
+		reports[i] = holdReport{ID: holdID(h), Kind: string(h.Kind), Label: h.Label}
+		if h.Remaining >= 0 {
+			reports[i].RemainingMS = new(h.Remaining.Milliseconds())
+		}
+	}
+	return reports
+}
+
+var holdColumns = []string{"ID", "KIND", "REMAINING", "LABEL"}
+
+// holdRows gives a row for each hold, after the cells of lead; without any, one row.
+func holdRows(holds []holdReport, lead ...string) (rows [][]string) {
+	for _, h := range holds {
+		remaining := "forever"
+		if h.RemainingMS != nil {
+			remaining = roundDuration(time.Duration(*h.RemainingMS) * time.Millisecond)
+		}
+		rows = append(rows, append(slices.Clip(lead), h.ID, h.Kind, remaining, h.Label))
+	}
+	if len(rows) == 0 {
+		return [][]string{append(lead, make([]string, len(holdColumns))...)}
+	}
+	return rows
+}
+
+func holdTable(holds ...holdReport) string {
+	return table(append([][]string{holdColumns}, holdRows(holds)...))
 }

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"math"
 	"regexp"
+	"slices"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -16,44 +18,42 @@ import (
 // the week. A day is 24 hours. "1M" is refused, as it may mean a month.
 type Duration time.Duration
 
-const (
-	number = `(\d+\.?\d*|\.\d+)`
-	spaces = `[\s\pZ]*`
-)
+const spaces = `[\s\pZ]*`
 
 var (
-	bareNumber = regexp.MustCompile(`^` + number + `$`)
-	firstTerm  = regexp.MustCompile(`^` + number + spaces + `(\pL+)` + spaces)
+	bareNumber = regexp.MustCompile(`^(\d+\.?\d*|\.\d+)$`)
+	firstTerm  = regexp.MustCompile(`^(\d+\.?\d*|\.\d+)` + spaces + `(\pL+)` + spaces)
 
-	errNotDuration = errors.New("is not a duration: write it like 500ms, 30s, 5m, 1h30m or 1d")
-	errMonths      = errors.New("is not a duration: M may mean months, so write m for minutes, or d for days")
-	errOverflow    = errors.New("is not a duration: it is far too long")
-	errNegative    = errors.New("is negative")
+	unitWords = map[time.Duration]string{
+		time.Nanosecond:    "ns",
+		time.Microsecond:   "us µs μs", // the micro sign, and the Greek letter
+		time.Millisecond:   "ms msec millis millisecond milliseconds",
+		time.Second:        "s sec secs second seconds",
+		time.Minute:        "m min mins minute minutes",
+		time.Hour:          "h hr hrs hour hours",
+		24 * time.Hour:     "d day days",
+		7 * 24 * time.Hour: "w week weeks",
+	}
 )
 
 // UnmarshalText implements [encoding.TextUnmarshaler]. Empty text changes nothing.
 func (d *Duration) UnmarshalText(text []byte) error {
 	typed := strings.TrimSpace(string(text))
-	if typed == "" {
-		return nil
-	}
+	terms := strings.TrimPrefix(typed, "+")
 	// Each error wraps its cause, which the command's flags show without the text.
-	unsigned, negative := strings.CutPrefix(typed, "-")
-	if !negative {
-		unsigned = strings.TrimPrefix(typed, "+")
+	switch isBare := bareNumber.MatchString(terms); {
+	case typed == "":
+		return nil
+	case strings.HasPrefix(typed, "-"):
+		return fmt.Errorf("job: the duration %s %w", typed, errors.New("is negative"))
+	case isBare && strings.Trim(terms, "0.") != "":
+		return fmt.Errorf("job: the duration %s %w", typed, fmt.Errorf("needs a unit, such as %ss or %[1]sm", terms))
+	case isBare:
+		terms += "s"
 	}
-	if bareNumber.MatchString(unsigned) {
-		if strings.Trim(unsigned, "0.") != "" {
-			return fmt.Errorf("job: the duration %s %w", typed, fmt.Errorf("needs a unit, such as %ss or %[1]sm", unsigned))
-		}
-		unsigned += "s"
-	}
-	total, err := sumTerms(unsigned)
-	switch {
-	case err != nil:
+	total, err := sumTerms(terms)
+	if err != nil {
 		return fmt.Errorf("job: %q %w", typed, err)
-	case negative && total != 0:
-		return fmt.Errorf("job: the duration %s %w", typed, errNegative)
 	}
 	*d = Duration(total)
 	return nil
@@ -64,48 +64,34 @@ func sumTerms(text string) (total time.Duration, _ error) {
 	mayBeMonths := false
 	for first := true; first || text != ""; first = false {
 		term := firstTerm.FindStringSubmatch(text)
-		if term == nil {
-			return 0, errNotDuration
+		if term == nil || unitOf(term[2]) == 0 {
+			return 0, errors.New("is not a duration: write it like 500ms, 30s, 5m, 1h30m or 1d")
 		}
-		short, times := unitOf(term[2])
-		if times == 0 {
-			return 0, errNotDuration
+		count, _ := strconv.ParseFloat(term[1], 64) // infinite if it is out of range
+		unit := unitOf(term[2])
+		length := math.Round(count * float64(unit))
+		if length >= math.MaxInt64 || time.Duration(length) > math.MaxInt64-total {
+			return 0, errors.New("is not a duration: it is far too long")
 		}
-		count, err := time.ParseDuration(term[1] + short)
-		if err != nil || count > (math.MaxInt64-total)/times {
-			return 0, errOverflow
-		}
-		total += count * times
+		total += time.Duration(length)
 		// Months would come first, and nobody counts seconds beside them.
-		mayBeMonths = (first && term[2] == "M") || (mayBeMonths && !strings.HasSuffix(short, "s"))
+		mayBeMonths = (first && term[2] == "M") || (mayBeMonths && unit > time.Second)
 		text = text[len(term[0]):]
 	}
 	if mayBeMonths {
-		return 0, errMonths
+		return 0, errors.New("may mean months: write m for minutes, or d for days")
 	}
 	return total, nil
 }
 
-// unitOf gives a unit as a multiple of one that [time.ParseDuration] knows, or 0 times.
-func unitOf(word string) (short string, times time.Duration) {
-	switch word = strings.ToLower(word); word {
-	case "ns", "us", "µs", "μs": // the micro sign, and the Greek letter
-		return word, 1
-	case "ms", "msec", "millis", "millisecond", "milliseconds":
-		return "ms", 1
-	case "s", "sec", "secs", "second", "seconds":
-		return "s", 1
-	case "m", "min", "mins", "minute", "minutes":
-		return "m", 1
-	case "h", "hr", "hrs", "hour", "hours":
-		return "h", 1
-	case "d", "day", "days":
-		return "h", 24
-	case "w", "week", "weeks":
-		return "h", 7 * 24
-	default:
-		return "", 0
+// unitOf returns 0 for a word that is no unit.
+func unitOf(word string) time.Duration {
+	for unit, words := range unitWords {
+		if slices.Contains(strings.Fields(words), strings.ToLower(word)) {
+			return unit
+		}
 	}
+	return 0
 }
 
 // UnmarshalJSON implements [json.Unmarshaler], so that a bare number is asked for

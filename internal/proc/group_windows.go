@@ -1,44 +1,47 @@
-package main
+package proc
 
 import (
 	"errors"
 	"os"
+	"os/exec"
 	"time"
 	"unsafe"
 
-	"github.com/spf13/cobra"
 	"golang.org/x/sys/windows"
 )
 
 // group is a command in a job object, whose processes Windows kills when we die.
 type group struct {
 	job    windows.Handle
-	ending chan ending
+	exited chan exit
 }
 
-func internalCommands() []*cobra.Command { return nil }
+// As in sysexits(3): the codes of a command whose end is unknown, and of one that we killed.
+const codeUnknown, codeKilled = 71, 75
 
-func startGroup(p program, env []string, _ time.Time, _ func(string)) (*group, error) {
+// GuardMain does nothing, as there is no guard process on Windows.
+func GuardMain() {}
+
+func startGroup(cmd *exec.Cmd, _ time.Time, _ func(string)) (*group, error) {
 	job, err := windows.CreateJobObject(nil, nil)
 	if err != nil {
 		return nil, os.NewSyscallError("CreateJobObject", err)
 	}
-	g := &group{job: job, ending: make(chan ending, 1)}
-	process, err := p.start(env, nil)
-	if err != nil {
+	g := &group{job: job, exited: make(chan exit, 1)}
+	if err := cmd.Start(); err != nil {
 		g.close()
-		return nil, err
+		return nil, StartError{err}
 	}
-	if err := g.enclose(process); err != nil {
+	if err := g.enclose(cmd.Process); err != nil {
 		g.close()
-		return nil, errors.Join(err, process.Kill())
+		return nil, errors.Join(err, cmd.Process.Kill())
 	}
 	go func() {
-		end := ending{code: exitSystem}
-		if state, err := process.Wait(); err == nil {
+		end := exit{code: codeUnknown}
+		if state, err := cmd.Process.Wait(); err == nil {
 			end.code = state.ExitCode()
 		}
-		g.ending <- end
+		g.exited <- end
 	}()
 	return g, nil
 }
@@ -57,8 +60,6 @@ func (g *group) enclose(process *os.Process) error {
 	})
 	return errors.Join(err, os.NewSyscallError("AssignProcessToJobObject", assigned))
 }
-
-func (g *group) ended() <-chan ending { return g.ending }
 
 func (g *group) empty() bool {
 	var accounts struct { // JOBOBJECT_BASIC_ACCOUNTING_INFORMATION
@@ -81,6 +82,6 @@ func (*group) setDeadline(time.Time) {}
 // terminate kills, as Windows has no SIGTERM.
 func (g *group) terminate() { g.kill() }
 
-func (g *group) kill() { _ = windows.TerminateJobObject(g.job, exitLost) }
+func (g *group) kill() { _ = windows.TerminateJobObject(g.job, codeKilled) }
 
 func (g *group) close() { _ = windows.CloseHandle(g.job) }

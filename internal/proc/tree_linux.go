@@ -1,4 +1,4 @@
-package main
+package proc
 
 import (
 	"bytes"
@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 
 	"golang.org/x/sys/unix"
 )
@@ -15,8 +16,18 @@ import (
 // ancestor gone, and so would not end at one that /proc hides.
 const maxSteps = 256
 
-// otherGroups returns the family's process groups, apart from the command's own.
-func (f family) otherGroups() (groups []int) {
+// adopt makes the command die with us, even if the guard does too, and makes its
+// orphans our children: in a container, process 1 may never reap them.
+func adopt(attr *syscall.SysProcAttr) error {
+	attr.Pdeathsig = syscall.SIGKILL
+	return os.NewSyscallError("prctl", unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0))
+}
+
+// ownExecutable is right even if an upgrade replaced the file while we waited.
+func ownExecutable() (string, error) { return "/proc/self/exe", nil }
+
+// otherGroups returns the tree's process groups, apart from the command's own.
+func (t tree) otherGroups() (groups []int) {
 	// The /proc of another PID namespace has the numbers of other processes.
 	if self, _ := os.Readlink("/proc/self"); self != strconv.Itoa(os.Getpid()) {
 		return nil
@@ -27,11 +38,11 @@ func (f family) otherGroups() (groups []int) {
 		if err != nil {
 			continue
 		}
-		if session, err := unix.Getsid(pid); err != nil || session != f.Session {
+		if session, err := unix.Getsid(pid); err != nil || session != t.Session {
 			continue
 		}
 		// Below 2, kill would reach other processes than a group's.
-		if p, ok := readProcess(pid); ok && p.group > 1 && p.group != f.Group && !slices.Contains(groups, p.group) && f.has(pid) {
+		if p, ok := readProcess(pid); ok && p.group > 1 && p.group != t.Group && !slices.Contains(groups, p.group) && t.has(pid) {
 			groups = append(groups, p.group)
 		}
 	}
@@ -39,7 +50,7 @@ func (f family) otherGroups() (groups []int) {
 }
 
 // has looks at a process and then at its ancestors, until one of them settles it.
-func (f family) has(pid int) bool {
+func (t tree) has(pid int) bool {
 	at := pid
 	for range maxSteps {
 		switch p, ok := readProcess(at); {
@@ -47,9 +58,9 @@ func (f family) has(pid int) bool {
 			return false
 		case !ok:
 			at = pid // its children have a new parent by now
-		case slices.Contains(f.Foreign, p.group), p.parent == 0:
+		case slices.Contains(t.Foreign, p.group), p.parent == 0:
 			return false
-		case p.parent == f.Adopter, f.Group != 0 && p.group == f.Group, f.Adopter == 0 && f.marks(at):
+		case p.parent == t.Reaper, t.Group != 0 && p.group == t.Group, t.Reaper == 0 && t.isMarked(at):
 			return true
 		default:
 			at = p.parent
@@ -58,9 +69,9 @@ func (f family) has(pid int) bool {
 	return false
 }
 
-func (f family) marks(pid int) bool {
+func (t tree) isMarked(pid int) bool {
 	env, _ := os.ReadFile(fmt.Sprintf("/proc/%d/environ", pid)) // another user's is closed to us, as is its killing
-	return slices.Contains(strings.Split(string(env), "\x00"), f.Mark)
+	return slices.Contains(strings.Split(string(env), "\x00"), t.Mark)
 }
 
 type process struct{ parent, group int }

@@ -1,6 +1,6 @@
 //go:build unix
 
-package main
+package proc
 
 import (
 	"encoding/json"
@@ -11,47 +11,47 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/spf13/cobra"
 	"golang.org/x/sys/unix"
 )
 
 const (
-	guardCommand = "__guard"
-	// familyVariable gives the guard the family as it is before the command starts.
-	familyVariable = "REDLOCK_FAMILY"
+	guardArgument = "__guard"
+	// treeVariable gives the guard the tree as it is before the command starts.
+	treeVariable = "REDLOCK_TREE"
 	// The guard kills more than once, as a process may start a group during a search.
 	guardPasses = 4
 	guardPause  = 10 * time.Millisecond
 )
 
-// guard is a second process of this program, which kills the command's family if we
+// guard is a second process of this program, which kills the command's tree if we
 // cannot, because we were killed or stopped. The kernel can do that for our child at
 // best, and only when we die.
 //
-// It reads orders from a pipe. Unless it is dismissed, it kills when the pipe closes,
-// or when the deadline of the latest order passes.
+// It reads messages from a pipe. Unless it is dismissed, it kills when the pipe closes,
+// or when the deadline of the latest message passes.
 type guard struct {
 	// Neither end of the pipe blocks. We keep the guard's end too: see send.
 	theirs, ours int
-	latest       order
+	latest       message
 }
 
-func startGuard(f family, deadline time.Time) (*guard, error) {
+func startGuard(t tree, deadline time.Time) (*guard, error) {
 	self, err := ownExecutable()
 	if err != nil {
 		return nil, err
 	}
-	described, err := json.Marshal(f)
+	described, err := json.Marshal(t)
 	if err != nil {
 		return nil, err
 	}
 	g := new(guard)
-	if g.theirs, g.ours, err = nonblockingPipe(); err != nil {
+	g.theirs, g.ours, err = nonblockingPipe()
+	if err != nil {
 		return nil, err
 	}
 	g.setDeadline(deadline)
-	_, err = syscall.ForkExec(self, []string{os.Args[0], guardCommand}, &syscall.ProcAttr{
-		Env:   append([]string{familyVariable + "=" + string(described)}, os.Environ()...),
+	_, err = syscall.ForkExec(self, []string{os.Args[0], guardArgument}, &syscall.ProcAttr{
+		Env:   append([]string{treeVariable + "=" + string(described)}, os.Environ()...),
 		Files: []uintptr{uintptr(g.theirs)},
 		Sys:   &syscall.SysProcAttr{Setsid: true}, // out of reach of what is sent to our group
 	})
@@ -79,47 +79,40 @@ func (g *guard) dismiss() {
 }
 
 // send never waits. A guard that was stopped or killed lets the pipe fill up, which is no
-// reason to stop the command, so the oldest orders make room.
+// reason to stop the command, so the oldest messages make room.
 func (g *guard) send() {
 	for errors.Is(g.latest.write(g.ours), unix.EAGAIN) {
-		_ = new(order).read(g.theirs) // fails only if the guard has just made room
+		_ = new(message).read(g.theirs) // fails only if the guard has just made room
 	}
 }
 
-func internalCommands() []*cobra.Command {
-	return []*cobra.Command{{
-		Use:    guardCommand,
-		Hidden: true,
-		Args:   noArguments,
-		RunE: func(*cobra.Command, []string) error {
-			var f family
-			if json.Unmarshal([]byte(os.Getenv(familyVariable)), &f) != nil {
-				return usagef("%s is only for redlock itself to start", guardCommand)
-			}
-			standGuard(f, unix.Stdin)
-			return nil
-		},
-	}}
+// GuardMain must be called first in main. If [Run] started this process as its guard, it does that work and exits.
+func GuardMain() {
+	var t tree
+	if len(os.Args) == 2 && os.Args[1] == guardArgument && json.Unmarshal([]byte(os.Getenv(treeVariable)), &t) == nil {
+		runGuard(t)
+		os.Exit(0)
+	}
 }
 
-func standGuard(f family, pipe int) {
-	signal.Ignore(stopSignals()...)
-	last, closed := awaitEnd(pipe)
+func runGuard(t tree) {
+	signal.Ignore(StopSignals()...)
+	last, closed := awaitEnd(unix.Stdin)
 	if last.Dismissed {
 		return
 	}
-	f.Group = int(last.Group)
+	t.Group = int(last.Group)
 	for range guardPasses {
-		if closed || os.Getppid() != f.Adopter {
-			f.Adopter = 0
+		if closed || os.Getppid() != t.Reaper {
+			t.Reaper = 0
 		}
-		f.signal(syscall.SIGKILL)
+		t.signal(syscall.SIGKILL)
 		time.Sleep(guardPause)
 	}
 }
 
-// awaitEnd returns the latest order once the pipe has closed or the deadline has passed.
-func awaitEnd(pipe int) (latest order, closed bool) {
+// awaitEnd returns the latest message once the pipe has closed or the deadline has passed.
+func awaitEnd(pipe int) (latest message, closed bool) {
 	for overdue := false; ; {
 		switch err := latest.read(pipe); {
 		case err == nil:
@@ -131,7 +124,8 @@ func awaitEnd(pipe int) (latest order, closed bool) {
 		default:
 			left := latest.Deadline.left()
 			overdue = left <= 0
-			awaitInput(pipe, min(left, lookEvery))
+			limit := max(0, min(left, pollEvery)+time.Millisecond-1).Milliseconds()
+			_, _ = unix.Poll([]unix.PollFd{{Fd: int32(pipe), Events: unix.POLLIN}}, int(limit)) // may return early, as at a signal
 		}
 	}
 }

@@ -1,6 +1,6 @@
 //go:build unix
 
-package main
+package proc
 
 import (
 	"testing"
@@ -19,7 +19,7 @@ func unreadGuard(t *testing.T) *guard {
 	return &guard{theirs: theirs, ours: ours}
 }
 
-func TestAFullPipeHoldsNobodyUpAndKeepsTheLatestOrder(t *testing.T) {
+func TestAFullPipeHoldsNobodyUpAndKeepsTheLatestMessage(t *testing.T) {
 	g := unreadGuard(t)
 	for range 50_000 { // over a megabyte
 		g.setDeadline(time.Now())

@@ -1,6 +1,6 @@
 //go:build unix
 
-package main
+package proc
 
 import (
 	"os"
@@ -9,12 +9,14 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+	"golang.org/x/term"
 )
 
 // terminal is our controlling terminal, which only one process group at a time can
 // read. Without one, every query of it fails, and so nothing is lent.
 type terminal struct {
-	fd int
+	fd  int
+	own int // our process group
 
 	mu   sync.Mutex
 	lent bool
@@ -25,7 +27,8 @@ func openTerminal() *terminal {
 	if err != nil {
 		fd = -1
 	}
-	return &terminal{fd: fd}
+	own, _ := unix.Getpgid(0) // cannot fail for the caller
+	return &terminal{fd: fd, own: own}
 }
 
 func (t *terminal) foreground() int {
@@ -36,15 +39,10 @@ func (t *terminal) foreground() int {
 	return id
 }
 
-func (t *terminal) ours() bool {
-	own, err := unix.Getpgid(0)
-	return err == nil && t.foreground() == own
-}
-
 // offer starts the command in the foreground, unless we are part of a pipeline,
 // whose pager may need the terminal. The command then gets it when it asks.
 func (t *terminal) offer(attr *syscall.SysProcAttr) {
-	if t.ours() && isTerminal(os.Stdin) && isTerminal(os.Stdout) {
+	if t.foreground() == t.own && term.IsTerminal(unix.Stdin) && term.IsTerminal(unix.Stdout) {
 		attr.Foreground, attr.Ctty, t.lent = true, t.fd, true
 	}
 }
@@ -53,8 +51,9 @@ func (t *terminal) offer(attr *syscall.SysProcAttr) {
 func (t *terminal) lend(group int) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.ours() && unix.IoctlSetPointerInt(t.fd, unix.TIOCSPGRP, group) == nil {
-		t.lent = true
+	if t.foreground() == t.own {
+		err := unix.IoctlSetPointerInt(t.fd, unix.TIOCSPGRP, group)
+		t.lent = t.lent || err == nil
 	}
 	return t.foreground() == group
 }
@@ -66,9 +65,8 @@ func (t *terminal) takeBack(group int) {
 	// A live group other than the command's is the shell, which has taken over.
 	holder := t.foreground()
 	if t.lent && holder > 0 && (holder == group || syscall.Kill(-holder, 0) != nil) {
-		own, _ := unix.Getpgid(0)
-		_ = unix.IoctlSetPointerInt(t.fd, unix.TIOCSPGRP, own) // fails only after a hang-up
-		_ = syscall.Kill(0, syscall.SIGCONT)                   // for a pager that read meanwhile
+		_ = unix.IoctlSetPointerInt(t.fd, unix.TIOCSPGRP, t.own) // fails only after a hang-up
+		_ = syscall.Kill(0, syscall.SIGCONT)                     // for a pager that read meanwhile
 	}
 	t.lent = false
 }
@@ -78,10 +76,11 @@ func (g *group) controlJob(signals <-chan os.Signal, stops <-chan syscall.Signal
 	const noSuspend = "not suspending, as the lock would be lost"
 	var retry <-chan time.Time
 	lend := func() {
-		if retry = nil; g.terminal.lend(g.id) {
-			g.send(syscall.SIGCONT)
+		retry = nil
+		if g.terminal.lend(g.Group) {
+			g.signalCommand(syscall.SIGCONT)
 		} else {
-			retry = time.After(lookEvery) // we are in the background, and fg does not tell us
+			retry = time.After(pollEvery) // we are in the background, and fg does not tell us
 		}
 	}
 	for {
@@ -91,16 +90,16 @@ func (g *group) controlJob(signals <-chan os.Signal, stops <-chan syscall.Signal
 			case syscall.SIGTSTP:
 				note(noSuspend)
 			case syscall.SIGTTIN: // another part of our pipeline wants the terminal
-				g.terminal.takeBack(g.id)
+				g.terminal.takeBack(g.Group)
 			case syscall.SIGPIPE:
 			default:
-				g.send(sig.(syscall.Signal))
+				g.signalCommand(sig.(syscall.Signal))
 			}
 		case sig := <-stops:
 			switch sig {
 			case syscall.SIGTSTP:
 				note(noSuspend)
-				g.send(syscall.SIGCONT)
+				g.signalCommand(syscall.SIGCONT)
 			case syscall.SIGTTIN, syscall.SIGTTOU:
 				lend()
 			default: // SIGSTOP is deliberate, and harmless while we renew

@@ -1,6 +1,6 @@
 //go:build unix
 
-package main
+package proc
 
 import (
 	"encoding/binary"
@@ -12,32 +12,32 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// order is a message to the guard, and replaces all earlier ones. It is small and has a
+// message is what the guard is told, and replaces all earlier ones. It is small and has a
 // fixed size, so a pipe passes it whole or not at all.
-type order struct {
+type message struct {
 	Deadline  instant
 	Group     int64 // 0 until the command has started
 	Dismissed bool
 }
 
-func (o *order) write(pipe int) error {
-	data, err := binary.Append(nil, binary.NativeEndian, o)
+func (m *message) write(pipe int) error {
+	data, err := binary.Append(nil, binary.NativeEndian, m)
 	if err == nil {
 		_, err = unix.Write(pipe, data)
 	}
 	return err
 }
 
-// read leaves the order as it is if it fails.
-func (o *order) read(pipe int) error {
-	data := make([]byte, binary.Size(o))
+// read leaves the message as it is if it fails.
+func (m *message) read(pipe int) error {
+	data := make([]byte, binary.Size(m))
 	switch n, err := unix.Read(pipe, data); {
 	case err != nil:
 		return err
 	case n < len(data):
 		return io.EOF
 	}
-	_, err := binary.Decode(data, binary.NativeEndian, o)
+	_, err := binary.Decode(data, binary.NativeEndian, m)
 	return err
 }
 
@@ -75,10 +75,4 @@ func nonblockingPipe() (read, write int, err error) {
 		_ = unix.SetNonblock(end, true) // cannot fail for an open pipe
 	}
 	return ends[0], ends[1], nil
-}
-
-// awaitInput may return early, as at a signal.
-func awaitInput(pipe int, limit time.Duration) {
-	millis := max(0, limit+time.Millisecond-1).Milliseconds()
-	_, _ = unix.Poll([]unix.PollFd{{Fd: int32(pipe), Events: unix.POLLIN}}, int(millis))
 }

@@ -1,6 +1,6 @@
 //go:build unix && !linux
 
-package main
+package proc
 
 import (
 	"os"
@@ -11,3 +11,6 @@ import (
 func adopt(*syscall.SysProcAttr) error { return nil }
 
 func ownExecutable() (string, error) { return os.Executable() }
+
+// otherGroups finds none, as there is no /proc to search.
+func (tree) otherGroups() []int { return nil }
