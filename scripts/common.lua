@@ -1,4 +1,4 @@
--- Shared by the scripts that follow it. docs/keys.md describes the keys.
+-- What most scripts need. docs/keys.md describes the keys.
 
 local function int(n)
   return string.format('%.0f', n) -- Lua's own conversion keeps only 14 digits
@@ -29,3 +29,4 @@ local function strip(prefix, current)
   return current and string.sub(current, 1, #prefix) == prefix and string.sub(current, #prefix + 1)
 end
 
+return {int = int, now_us = now_us, now_ms = now_ms, read = read, strip = strip}

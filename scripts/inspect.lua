@@ -1,24 +1,30 @@
 -- Describes a lock, and changes nothing.
 --
+-- KEYS   the lock, its line, its holders
 -- Reply  {1, '', 0, live places in the line, 0, then each hold's value and the
 --        microseconds that it has left, or less than 0 if it never expires}
-local current = read(key)
-local reply = {1, '', 0, redis.call('ZCOUNT', line, '-inf', '(' .. int(-now_ms())), 0}
+local common = require('common')
+local hold = require('hold')
+local line = require('line')
+
+local lock = {key = KEYS[1], line = KEYS[2], holders = KEYS[3]}
+local current = common.read(lock.key)
+local reply = {1, '', 0, redis.call('ZCOUNT', lock.line, '-inf', '(' .. common.int(-common.now_ms())), 0}
 
 local function add(value, micros)
   reply[#reply + 1] = value
   reply[#reply + 1] = micros
 end
 
-if strip(GROUP, current) then
-  local now = now_ms() - lag() -- by the clock of the scores
-  local members = redis.call('ZRANGEBYSCORE', holders, int(now), '+inf', 'WITHSCORES')
+if common.strip(hold.GROUP, current) then
+  local now = common.now_ms() - hold.lag(lock) -- by the clock of the scores
+  local members = redis.call('ZRANGEBYSCORE', lock.holders, common.int(now), '+inf', 'WITHSCORES')
   for i = 1, #members, 2 do
     add(members[i], (members[i + 1] - now) * 1000)
   end
-elseif strip(TURN, current) then
-  add(TURN, math.max(read_turn(current) - now_us(), 0))
+elseif common.strip(line.TURN, current) then
+  add(line.TURN, math.max(line.read_turn(current) - common.now_us(), 0))
 elseif current then
-  add(current, redis.call('PTTL', key) * 1000)
+  add(current, redis.call('PTTL', lock.key) * 1000)
 end
 return reply

@@ -1,7 +1,7 @@
 package scripts
 
 var (
-	proclaim = load("common", "proclaim")
+	proclaim = load("proclaim")
 	leader   = load("leader")
 )
 

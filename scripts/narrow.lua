@@ -5,24 +5,27 @@
 -- KEYS   the lock, and its holders if the hold is in a group
 -- ARGV   'acquire', 'renew' or 'release'; value; TTL in ms
 -- Reply  1, 0, or to an acquire {0, what is in the way}
-holders = KEYS[2]
+local common = require('common')
+local hold = require('hold')
+
+local lock = {key = KEYS[1], holders = KEYS[2]}
 local action, value, ttl = ARGV[1], ARGV[2], tonumber(ARGV[3])
 
-local current = read(key)
+local current = common.read(lock.key)
 if action == 'acquire' then
   if current and current ~= value then
     return {0, current}
   end
-  redis.call('SET', key, value, 'PX', ttl)
+  redis.call('SET', lock.key, value, 'PX', ttl)
 elseif current == value then
   if action == 'release' then
-    redis.call('DEL', key)
+    redis.call('DEL', lock.key)
   else
-    redis.call('PEXPIRE', key, int(math.max(ttl, redis.call('PTTL', key))))
+    redis.call('PEXPIRE', lock.key, common.int(math.max(ttl, redis.call('PTTL', lock.key))))
   end
-elseif holders and holds(current, value) then
-  keep_in_group(value, ttl)
-elseif action == 'release' and strip(GROUP, current) then
+elseif lock.holders and hold.holds(lock, current, value) then
+  hold.keep_in_group(lock, value, ttl)
+elseif action == 'release' and common.strip(hold.GROUP, current) then
   return redis.error_reply('TRYAGAIN the slot is moving') -- it may be one of the holders
 else
   return 0

@@ -4,6 +4,8 @@
 -- KEYS   the history
 -- ARGV   the entry, its score, the entry that it replaces or '', how many to keep
 -- Reply  {1, '', the score that the entry got}
+local common = require('common')
+
 local history, entry, score, replaced = KEYS[1], ARGV[1], tonumber(ARGV[2]), ARGV[3]
 
 local LIFE = 40 * 24 * 3600 * 1000 -- ms after the last run, enough for a monthly job
@@ -17,7 +19,7 @@ if replaced == '' then
 else
   redis.call('ZREM', history, replaced)
 end
-redis.call('ZADD', history, int(score), entry)
+redis.call('ZADD', history, common.int(score), entry)
 redis.call('PEXPIRE', history, LIFE)
 redis.call('ZREMRANGEBYRANK', history, 0, -tonumber(ARGV[4]) - 1)
 return {1, '', score}

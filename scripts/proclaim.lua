@@ -3,6 +3,8 @@
 --
 -- KEYS  the lock, its leader's record
 -- ARGV  the leader's value, its term, 1 if the term has ended, the followers' channel
+local common = require('common')
+
 local key, record_key = KEYS[1], KEYS[2]
 local value, term, ended, channel = ARGV[1], ARGV[2], ARGV[3], ARGV[4]
 
@@ -15,7 +17,7 @@ if term ~= '0' then
     return 1
   end
   local record = term .. ':' .. ended .. ':' .. value
-  redis.call('SET', record_key, record, 'PX', int(math.max(redis.call('PTTL', key), LIFE)))
+  redis.call('SET', record_key, record, 'PX', common.int(math.max(redis.call('PTTL', key), LIFE)))
   if record == old then
     return 1
   end

@@ -5,44 +5,50 @@
 -- caller can tell such a remnant only once it has seen it, as a call may be delayed until a later
 -- holder is there. So the first call names what is in the way, and a second replaces exactly that.
 --
--- KEYS   also its tombstones and its fencing mark
+-- KEYS   the lock, its line, its holders, its tombstones and its fencing mark
 -- ARGV   value, group or '', TTL in ms, the holder's token or 0, the remnant to replace or '',
 --        the time in microseconds until which it may be replaced
 -- Reply  1 if the hold was there; {1, '', 1} if it was put back; 3 if it was released by force;
 --        {0, what is in the way} if that is this library's; or 0
+local common = require('common')
+local hold = require('hold')
+local permit = require('permit')
+local store = require('store')
+
+local lock = {key = KEYS[1], line = KEYS[2], holders = KEYS[3]}
 local value, group, ttl, token = ARGV[1], ARGV[2], ARGV[3], tonumber(ARGV[4])
 if redis.call('ZSCORE', KEYS[4], value) then
   return 3
 end
 
-local current = read(key)
-if holds(current, value) then
+local current = common.read(lock.key)
+if hold.holds(lock, current, value) then
   -- It always writes, as only then do replicas have anything to acknowledge.
-  store(current, value, group, group == '' and int(math.max(redis.call('PTTL', key), tonumber(ttl))) or ttl)
+  store.put(lock, current, value, group, group == '' and common.int(math.max(redis.call('PTTL', lock.key), tonumber(ttl))) or ttl)
   return 1
 end
 -- A higher mark was left by a holder who has come and gone.
 if token > 0 and tonumber(redis.call('GET', KEYS[5]) or 0) > token then
   return 0
 end
-if not has_room(current, value, group) then
-  if not strip('rl1', current) then
+if not store.has_room(lock, current, value, group) then
+  if not common.strip('rl1', current) then
     return 0
   end
   local in_the_way = current
-  if current == GROUP .. group then
-    for _, other in ipairs(redis.call('ZRANGEBYSCORE', holders, 1, '+inf')) do
-      in_the_way = slot_of(other) == slot_of(value) and other or in_the_way
+  if current == hold.GROUP .. group then
+    for _, other in ipairs(redis.call('ZRANGEBYSCORE', lock.holders, 1, '+inf')) do
+      in_the_way = permit.slot_of(other) == permit.slot_of(value) and other or in_the_way
     end
-  elseif strip(GROUP, current) then
-    in_the_way = redis.sha1hex(table.concat(redis.call('ZRANGEBYSCORE', holders, 1, '+inf')))
+  elseif common.strip(hold.GROUP, current) then
+    in_the_way = redis.sha1hex(table.concat(redis.call('ZRANGEBYSCORE', lock.holders, 1, '+inf')))
   end
-  if in_the_way ~= ARGV[5] or now_us() >= tonumber(ARGV[6]) then
+  if in_the_way ~= ARGV[5] or common.now_us() >= tonumber(ARGV[6]) then
     return {0, in_the_way}
   end
-  if current == GROUP .. group and remove(current, in_the_way) then
+  if current == hold.GROUP .. group and store.remove(lock, current, in_the_way) then
     current = false
   end
 end
-store(current, value, group, ttl)
+store.put(lock, current, value, group, ttl)
 return {1, '', 1}

@@ -4,6 +4,14 @@
 -- KEYS   the locks, then their lines
 -- ARGV   their values
 -- Reply  1 if it freed them all, or else a list of 1 or 0 for each
+
+-- The commonest case, one lock with no line, ends here, as loading a module takes longer.
+if #ARGV == 1 and redis.pcall('GET', KEYS[1]) == ARGV[1] and redis.call('EXISTS', KEYS[2]) == 0 then
+  return redis.call('DEL', KEYS[1])
+end
+
+local line = require('line')
+
 local n = #ARGV
 local current = redis.call('MGET', unpack(KEYS, 1, n))
 local ours, count = {}, 0
@@ -26,7 +34,7 @@ local votes = {}
 for i = 1, n do
   votes[i] = current[i] == ARGV[i] and 1 or 0
   if votes[i] == 1 and any_line and (n == 1 or redis.call('EXISTS', KEYS[n + i]) == 1) then
-    pass_on(KEYS[i], KEYS[n + i], false, nil, 0)
+    line.pass_on({key = KEYS[i], line = KEYS[n + i]}, false, nil, 0)
   end
 end
 return count == n and 1 or votes

@@ -1,8 +1,8 @@
 package scripts
 
 var (
-	noteRun = load("common", "note_run")
-	runs    = load("common", "runs")
+	noteRun = load("note_run")
+	runs    = load("runs")
 )
 
 // NoteRun stores an entry in a job's history, of which the latest Keep stay. An entry

@@ -4,7 +4,9 @@
 -- KEYS   the lock, the history, the record of ticks
 -- ARGV   how many to read of each
 -- Reply  {1, the lock's value or '', 0, 0, 0, then each entry or tick and its score}
-local reply = {1, read(KEYS[1]) or '', 0, 0, 0}
+local common = require('common')
+
+local reply = {1, common.read(KEYS[1]) or '', 0, 0, 0}
 
 for k = 2, 3 do
   local members = redis.call('ZREVRANGE', KEYS[k], 0, tonumber(ARGV[1]) - 1, 'WITHSCORES')

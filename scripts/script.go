@@ -9,6 +9,7 @@ import (
 	"crypto/sha1"
 	"embed"
 	"encoding/hex"
+	"regexp"
 	"strings"
 )
 
@@ -26,18 +27,36 @@ type script struct {
 	source, hash any
 }
 
-// load joins Lua files into one script.
-func load(names ...string) *script {
-	var source strings.Builder
-	for _, name := range names {
-		text, err := files.ReadFile(name + ".lua")
-		if err != nil {
-			panic(err) // embedded, so a slip that any test shows
+// requires matches a line with which a Lua file asks for a module of this package.
+var requires = regexp.MustCompile(`(?m)^local (\w+) = require\('\w+'\)\n`)
+
+func load(name string) *script {
+	source := link(read(name), make(map[string]bool))
+	hash := sha1.Sum([]byte(source)) // as Redis names a script
+	return &script{source, hex.EncodeToString(hash[:])}
+}
+
+// link puts each module in the place of the first line that requires it, as Redis has no require.
+// A module runs in a function of its own, so other files see only the table that it returns.
+func link(source string, linked map[string]bool) string {
+	return requires.ReplaceAllStringFunc(source, func(line string) string {
+		name := requires.FindStringSubmatch(line)[1]
+		if linked[name] {
+			return ""
 		}
-		source.Write(text)
+		linked[name] = true
+		module := read(name)
+		needs := link(strings.Join(requires.FindAllString(module, -1), ""), linked)
+		return needs + "local " + name + " = (function()\n" + requires.ReplaceAllString(module, "") + "end)()\n"
+	})
+}
+
+func read(name string) string {
+	text, err := files.ReadFile(name + ".lua")
+	if err != nil {
+		panic(err) // embedded, so a slip that any test shows
 	}
-	hash := sha1.Sum([]byte(source.String())) // as Redis names a script
-	return &script{source.String(), hex.EncodeToString(hash[:])}
+	return string(text)
 }
 
 // command starts a command that has room for its keys and args.
@@ -49,7 +68,7 @@ func (s *script) command(source bool, keys, args int) []any {
 	return append(command, "evalsha", s.hash, keys)
 }
 
-// holdKeys returns the kinds of side key that hold.lua expects, and then any others.
+// holdKeys returns the kinds of side key that a hold of any kind needs, and then any others.
 func holdKeys(others ...string) []string { return append([]string{"line", "holders"}, others...) }
 
 // onLock makes a command whose keys are one lock and its side keys of the given kinds.

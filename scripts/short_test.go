@@ -14,7 +14,7 @@ import (
 	"github.com/goredlock/go-redlock/scripts"
 )
 
-// acquire_first.lua and yield_last.lua run only for a call that leaves out its optional
+// The short ways at the top of acquire.lua and yield.lua are only for a call that leaves out its optional
 // arguments. So two servers get the same calls, one of them with those spelled out.
 func TestTheShortWaysDoWhatTheLongOnesDo(t *testing.T) {
 	for seed := range uint64(4) {

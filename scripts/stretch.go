@@ -2,7 +2,7 @@ package scripts
 
 import "time"
 
-var stretch = load("common", "stretch")
+var stretch = load("stretch")
 
 // Stretch asks for a run of a rate limit's slots or, with no Slots, gives back the run with
 // that ID. [Reply.Number] is the node's clock in microseconds, Ahead the end of the last

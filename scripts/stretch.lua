@@ -6,20 +6,22 @@
 -- ARGV   id; and unless it is taken back: start or 0 for the earliest, slots, interval
 --        in ns, span, reach, share, backlog. Times are in microseconds
 -- Reply  {1 or 0, the last stretch's id, the clock, the mark, its start less the clock}
+local common = require('common')
+
 local record, id = KEYS[1], ARGV[1]
 local mark, last_start, last_id = string.match(redis.call('GET', record) or '0 0 -', '^(%d+) (%d+) (%S+)')
 mark, last_start = tonumber(mark), tonumber(last_start)
 
 if not ARGV[2] then
   if last_id == id then
-    redis.call('SET', record, int(last_start) .. ' ' .. int(last_start) .. ' -', 'KEEPTTL')
+    redis.call('SET', record, common.int(last_start) .. ' ' .. common.int(last_start) .. ' -', 'KEEPTTL')
   end
   return 1
 end
 
 local start, slots, interval = tonumber(ARGV[2]), tonumber(ARGV[3]), tonumber(ARGV[4])
 local span, reach, share = tonumber(ARGV[5]), tonumber(ARGV[6]), tonumber(ARGV[7])
-local now = now_us()
+local now = common.now_us()
 if last_id == id then -- a repeat
   return {1, id, now, mark, last_start - now}
 end
@@ -37,5 +39,5 @@ end
 slots = math.min(slots, math.floor((latest - start) * 1000 / interval) + 1)
 mark = start + math.ceil(slots * interval / 1000)
 -- It must last for as long as a slot before the mark has not lapsed.
-redis.call('SET', record, int(mark) .. ' ' .. int(start) .. ' ' .. id, 'PX', int((mark + span - now) / 1000 + 2))
+redis.call('SET', record, common.int(mark) .. ' ' .. common.int(start) .. ' ' .. id, 'PX', common.int((mark + span - now) / 1000 + 2))
 return {1, id, now, mark, start - now}

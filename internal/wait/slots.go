@@ -10,7 +10,7 @@ import (
 	"github.com/goredlock/go-redlock/quorum"
 )
 
-// slotsPrefix starts a node's word on a group of permits: see offer_slots in turn.lua.
+// slotsPrefix starts a node's word on a group of permits: see offer_slots in permit.lua.
 const slotsPrefix = format.Prefix + "-slots:"
 
 // cutFreeSlots splits a reply's text into what stands for the holders, and the list of
