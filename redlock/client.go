@@ -11,8 +11,8 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/goredlock/go-redlock/internal/admin"
+	"github.com/goredlock/go-redlock/internal/backlog"
 	"github.com/goredlock/go-redlock/internal/lease"
-	"github.com/goredlock/go-redlock/internal/logqueue"
 	"github.com/goredlock/go-redlock/internal/node"
 	"github.com/goredlock/go-redlock/internal/pacer"
 	"github.com/goredlock/go-redlock/internal/reign"
@@ -32,7 +32,7 @@ type Client struct {
 	waiters *wait.Client
 	pacer   *pacer.Client
 	admin   admin.Client
-	log     logqueue.Handler
+	log     backlog.Queue
 	closing sync.Once
 }
 
@@ -58,7 +58,7 @@ func New(nodes []redis.UniversalClient, opts ...Option) (*Client, error) {
 }
 
 func newClient(clients []redis.UniversalClient, o clientOptions, owned bool) (*Client, error) {
-	c := &Client{options: o, log: logqueue.New(o.log.Handler())}
+	c := &Client{options: o, log: backlog.Queue{Limit: 1024, Runners: 1}}
 	rules := reign.Rules{Horizon: o.horizon, Drift: o.drift, Durable: o.restart == RestartOff}
 	config := node.Config{
 		Timeout: o.nodeTimeout, Log: c.Logger(), Now: time.Now, Acks: o.acks, Exchanged: o.hooks.Exchange,
@@ -93,7 +93,7 @@ func newClient(clients []redis.UniversalClient, o clientOptions, owned bool) (*C
 // Neither it nor a logger derived from it waits for the handler, so it is safe to
 // use under a lock. Records are queued, and reach the handler without the caller's
 // context. If the handler falls far behind, new ones are dropped.
-func (c *Client) Logger() *slog.Logger { return slog.New(c.log) }
+func (c *Client) Logger() *slog.Logger { return c.log.Logger(c.options.log.Handler()) }
 
 // Shutdown refuses new locks and ends every wait, keeps renewing until the holders
 // have unlocked, and then closes. If ctx ends first, it closes at once and returns
@@ -128,7 +128,7 @@ func (c *Client) close() {
 		c.waiters.Drain()
 		c.nodes.Close(closeWithin - time.Since(start))
 	})
-	c.log.Flush()
+	c.log.Flush(50 * time.Millisecond)
 }
 
 func adminOf(leases *lease.Client) admin.Client {

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/goredlock/go-redlock/clock"
-	"github.com/goredlock/go-redlock/internal/errands"
+	"github.com/goredlock/go-redlock/internal/backlog"
 	"github.com/goredlock/go-redlock/internal/errs"
 	"github.com/goredlock/go-redlock/internal/node"
 	"github.com/goredlock/go-redlock/internal/reign"
@@ -19,6 +19,10 @@ const (
 	suspendCheck = 100 * time.Millisecond
 	// pollEvery is how often a client that holds anything asks each server who it is.
 	pollEvery = time.Second
+	// maxWaitingHooks is room for a renewal of each of 100,000 locks, more than twice over.
+	maxWaitingHooks = 250_000
+	// maxRunningHooks lets some be slow, without a goroutine for each of a thousand renewals that end together.
+	maxRunningHooks = 32
 )
 
 // Config is what all the leases of one client share.
@@ -42,7 +46,7 @@ type Client struct {
 	Config
 	need      reign.Need // of most locks
 	watchdog  *watchdog.Watchdog
-	hooks     errands.Queue // for those that a node's goroutine would otherwise call
+	hooks     backlog.Queue // for those that a node's goroutine would otherwise call
 	lastToken atomic.Int64
 	stopping  chan struct{} // closed by Stop
 	idle      chan struct{} // closed once it has stopped and nothing is held
@@ -60,7 +64,7 @@ func NewClient(config Config) *Client {
 	c := &Client{
 		Config: config, need: config.Rules.Need(config.Rules.Horizon), watchdog: watchdog.New(),
 		stopping: make(chan struct{}), idle: make(chan struct{}), polls: make(chan struct{}, 1),
-		polled: config.Nodes.Now(),
+		polled: config.Nodes.Now(), hooks: backlog.Queue{Limit: maxWaitingHooks, Runners: maxRunningHooks},
 	}
 	c.held = newTimetable(c.tickAllDue)
 	c.Nodes.Go(c.watchdog.Run)
