@@ -11,7 +11,7 @@ func ExampleCount() {
 	for i, vote := range []quorum.Vote{quorum.Yes, quorum.Unknown, quorum.Yes, quorum.Yes} {
 		ballots[i].Vote = vote
 		tally := quorum.Count(ballots)
-		fmt.Printf("%+v won: %t\n", tally, tally.Result() == quorum.Won)
+		fmt.Printf("%+v won: %t\n", tally, tally.Verdict() == quorum.Yes)
 	}
 	// Output:
 	// {Yes:1 No:0 Unknown:0 Pending:4} won: false

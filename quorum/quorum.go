@@ -35,16 +35,6 @@ type Ballot struct {
 	Server string
 }
 
-// Result is the state of a round.
-type Result uint8
-
-// The results. Won and Lost are certain: no pending vote can change them.
-const (
-	Undecided Result = iota
-	Won
-	Lost
-)
-
 // Majority returns the number of votes that wins among n configured nodes.
 func Majority(n int) int { return n/2 + 1 }
 
@@ -70,18 +60,6 @@ func Count(ballots []Ballot) Tally {
 		}
 	}
 	return t
-}
-
-// Result says whether a majority has said yes, or no longer can.
-func (t Tally) Result() Result {
-	switch {
-	case Enough(t.Yes, t.nodes()):
-		return Won
-	case Enough(t.Yes+t.Pending, t.nodes()):
-		return Undecided
-	default:
-		return Lost
-	}
 }
 
 func (t Tally) nodes() int { return t.Yes + t.No + t.Unknown + t.Pending }

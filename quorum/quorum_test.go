@@ -18,18 +18,18 @@ func TestOneServerHasOneVote(t *testing.T) {
 	assert.Equal(t, quorum.Tally{Yes: 3, Unknown: 2}, quorum.Count(ballots))
 }
 
-func TestAResultIsCertainAndIsWonByMoreThanHalf(t *testing.T) {
+func TestAGrantIsCertainAndIsWonByMoreThanHalf(t *testing.T) {
 	dice := rand.New(rand.NewPCG(1, 1))
 	for range 2000 {
-		ballots, result, yes := make([]quorum.Ballot, 1+dice.IntN(7)), quorum.Undecided, 0
+		ballots, verdict, yes := make([]quorum.Ballot, 1+dice.IntN(7)), quorum.Pending, 0
 		for i := range ballots {
 			if ballots[i].Vote = quorum.Vote(1 + dice.IntN(3)); ballots[i].Vote == quorum.Yes {
 				yes++
 			}
-			next := quorum.Count(ballots).Result()
-			require.True(t, result == quorum.Undecided || result == next, "%v", ballots)
-			result = next
+			next := quorum.Count(ballots).Grant()
+			require.True(t, verdict == quorum.Pending || verdict == next, "%v", ballots)
+			verdict = next
 		}
-		require.Equal(t, map[bool]quorum.Result{true: quorum.Won, false: quorum.Lost}[2*yes > len(ballots)], result, "%v", ballots)
+		require.Equal(t, 2*yes > len(ballots), verdict == quorum.Yes, "%v", ballots)
 	}
 }

@@ -30,10 +30,10 @@ func (t Tally) Verdict() Vote {
 // Grant decides a round for a new lock or token. A round that is lost stays Pending
 // until the reason is certain too: No for a rival, or Unknown for want of nodes.
 func (t Tally) Grant() Vote {
-	switch result := t.Result(); {
-	case result == Won:
+	switch {
+	case Enough(t.Yes, t.nodes()):
 		return Yes
-	case result == Undecided:
+	case Enough(t.Yes+t.Pending, t.nodes()):
 		return Pending
 	case t.No > 0 && t.Answered():
 		return No

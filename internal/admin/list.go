@@ -35,7 +35,7 @@ func (c Client) List(ctx context.Context, prefix string) ([]string, error) {
 	}
 	var names []string
 	tally := quorum.Tally{Pending: len(nodes)}
-	for tally.Result() == quorum.Undecided {
+	for tally.Grant() == quorum.Pending {
 		select {
 		case r := <-results:
 			tally.Pending--
@@ -53,7 +53,7 @@ func (c Client) List(ctx context.Context, prefix string) ([]string, error) {
 			return nil, ctx.Err()
 		}
 	}
-	if tally.Result() == quorum.Lost {
+	if tally.Grant() != quorum.Yes {
 		return nil, errs.WithContext(ctx, fmt.Errorf("%w (%w)", errs.ErrNoQuorum, &quorum.Error{Nodes: outcomes}))
 	}
 	slices.Sort(names)
