@@ -15,6 +15,7 @@ import (
 	"github.com/goredlock/go-redlock/internal/lease"
 	"github.com/goredlock/go-redlock/internal/node"
 	"github.com/goredlock/go-redlock/internal/pacer"
+	"github.com/goredlock/go-redlock/internal/pubsub"
 	"github.com/goredlock/go-redlock/internal/reign"
 	"github.com/goredlock/go-redlock/internal/transport"
 	"github.com/goredlock/go-redlock/internal/wait"
@@ -82,7 +83,7 @@ func newClient(clients []redis.UniversalClient, o clientOptions, owned bool) (*C
 		Renewed:       o.hooks.Renewal,
 		Reclaimed:     o.hooks.Reclaim,
 	})
-	c.waiters, c.admin = wait.NewClient(c.leases), adminOf(c.leases)
+	c.waiters, c.admin = wait.NewClient(c.leases, pubsub.NewHub(c.nodes)), adminOf(c.leases)
 	c.pacer = pacer.NewClient(c.leases, o.defaults.bestEffort)
 	return c, nil
 }

@@ -204,7 +204,7 @@ type Tick struct {
 
 // Command implements [Call].
 func (c Tick) Command(source bool) []any {
-	return append(tick.command(source, 1, 2), sideKey(c.Key, "ticks"), c.At.UnixMilli(), c.Record)
+	return append(tick.Start(source, 1, 2), SideKey(c.Key, "ticks"), c.At.UnixMilli(), c.Record)
 }
 
 // Sight stores a sighting of a server's reign, which starts with the process and its date.
@@ -215,5 +215,5 @@ type Sight struct {
 
 // Command implements [Call].
 func (c Sight) Command(source bool) []any {
-	return append(sight.command(source, 1, 2), c.Key, c.Sighting, c.Life.Milliseconds())
+	return append(sight.Start(source, 1, 2), c.Key, c.Sighting, c.Life.Milliseconds())
 }

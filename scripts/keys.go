@@ -9,9 +9,9 @@ import (
 // ReservedSuffix ends every side key, so no lock's key may end in it.
 const ReservedSuffix = "~redlock"
 
-// sideKey returns a key that starts with the lock's, for ACLs, and shares its
+// SideKey returns a key that starts with the lock's, for ACLs, and shares its
 // cluster slot, unless the lock's key has a stray brace.
-func sideKey(key, kind string) string {
+func SideKey(key, kind string) string {
 	var side strings.Builder
 	side.Grow(sideKeySize(key, kind))
 	return writeSideKey(&side, key, kind)
@@ -21,7 +21,7 @@ func sideKeySize(key, kind string) int {
 	return 2*len(key) + len("{}:") + len(kind) + len(ReservedSuffix)
 }
 
-// writeSideKey is sideKey in a buffer that many can share.
+// writeSideKey is SideKey in a buffer that many can share.
 func writeSideKey(to *strings.Builder, key, kind string) string {
 	start, parts := to.Len(), []string{key, "{", key, "}:", kind, ReservedSuffix}
 	if _, rest, opened := strings.Cut(key, "{"); opened && strings.IndexByte(rest, '}') > 0 {
@@ -42,4 +42,4 @@ func spentKind(value string) string {
 
 // Channel returns the channel on which a client's waiters for key are woken. The
 // message is the waiter's place.
-func Channel(key, client string) string { return sideKey(key, "line") + ":" + client }
+func Channel(key, client string) string { return SideKey(key, "line") + ":" + client }

@@ -28,4 +28,4 @@ func (c Leader) Command(source bool) []any {
 }
 
 // Channel returns the channel on which followers hear that the reply may have changed.
-func (c Leader) Channel() string { return sideKey(c.Key, "leader") }
+func (c Leader) Channel() string { return SideKey(c.Key, "leader") }

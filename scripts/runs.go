@@ -16,7 +16,7 @@ type NoteRun struct {
 
 // Command implements [Call].
 func (c NoteRun) Command(source bool) []any {
-	return append(noteRun.command(source, 1, 4), sideKey(c.Key, "runs"), c.Entry, c.Score, c.Replaces, c.Keep)
+	return append(noteRun.Start(source, 1, 4), SideKey(c.Key, "runs"), c.Entry, c.Score, c.Replaces, c.Keep)
 }
 
 // Runs reads up to Limit each of a job's latest entries and ticks into [Reply.Holders],

@@ -22,7 +22,8 @@ type Call interface {
 	Command(source bool) []any
 }
 
-type script struct {
+// Script is a Lua program, with the modules that it requires.
+type Script struct {
 	// Boxed once, as go-redis takes arguments as interface values.
 	source, hash any
 }
@@ -30,10 +31,13 @@ type script struct {
 // requires matches a line with which a Lua file asks for a module of this package.
 var requires = regexp.MustCompile(`(?m)^local (\w+) = require\('\w+'\)\n`)
 
-func load(name string) *script {
-	source := link(read(name), make(map[string]bool))
+func load(name string) *Script { return New(read(name)) }
+
+// New returns the script of a Lua file, which may require this package's modules.
+func New(source string) *Script {
+	source = link(source, make(map[string]bool))
 	hash := sha1.Sum([]byte(source)) // as Redis names a script
-	return &script{source, hex.EncodeToString(hash[:])}
+	return &Script{source, hex.EncodeToString(hash[:])}
 }
 
 // link puts each module in the place of the first line that requires it, as Redis has no require.
@@ -59,8 +63,8 @@ func read(name string) string {
 	return string(text)
 }
 
-// command starts a command that has room for its keys and args.
-func (s *script) command(source bool, keys, args int) []any {
+// Start begins the command of a [Call], and leaves room for so many keys and args.
+func (s *Script) Start(source bool, keys, args int) []any {
 	command := make([]any, 0, 3+keys+args)
 	if source {
 		return append(command, "eval", s.source, keys)
@@ -72,10 +76,10 @@ func (s *script) command(source bool, keys, args int) []any {
 func holdKeys(others ...string) []string { return append([]string{"line", "holders"}, others...) }
 
 // onLock makes a command whose keys are one lock and its side keys of the given kinds.
-func (s *script) onLock(source bool, key string, kinds []string, args ...any) []any {
-	command := append(s.command(source, 1+len(kinds), len(args)), key)
+func (s *Script) onLock(source bool, key string, kinds []string, args ...any) []any {
+	command := append(s.Start(source, 1+len(kinds), len(args)), key)
 	for _, kind := range kinds {
-		command = append(command, sideKey(key, kind))
+		command = append(command, SideKey(key, kind))
 	}
 	return append(command, args...)
 }
@@ -83,8 +87,8 @@ func (s *script) onLock(source bool, key string, kinds []string, args ...any) []
 // onLocks starts a command whose keys are n locks and then, for each kind in turn,
 // their side keys. It passes pointers, as each string would cost an allocation to
 // become an interface value.
-func (s *script) onLocks(source bool, n, args int, key func(int) *string, kinds ...string) []any {
-	command, size := s.command(source, n*(1+len(kinds)), args), 0
+func (s *Script) onLocks(source bool, n, args int, key func(int) *string, kinds ...string) []any {
+	command, size := s.Start(source, n*(1+len(kinds)), args), 0
 	for i := range n {
 		command = append(command, key(i))
 		for _, kind := range kinds {

@@ -24,7 +24,7 @@ type Stretch struct {
 
 // Command implements [Call].
 func (c Stretch) Command(source bool) []any {
-	command := append(stretch.command(source, 1, 8), c.Key, c.ID)
+	command := append(stretch.Start(source, 1, 8), c.Key, c.ID)
 	if c.Slots == 0 {
 		return command
 	}

@@ -45,10 +45,10 @@ func (w *waiter) try(ctx context.Context, how command) bool {
 
 // attempt runs one round, undoes it unless it wins, and returns its verdict.
 func (w *waiter) attempt(ctx context.Context, how command) quorum.Vote {
-	defer w.summons.arrived()
+	defer w.wakeup.arrived()
 	names := int64(len(w.Names))
 	if !w.asking.TryAcquire(names) {
-		w.summons.arrived() // the leader has its lock, and must not wait behind a flood
+		w.wakeup.arrived() // the head has its lock, and must not wait behind a flood
 		if w.asking.Acquire(ctx, names) != nil {
 			return quorum.Pending
 		}
@@ -61,7 +61,7 @@ func (w *waiter) attempt(ctx context.Context, how command) quorum.Vote {
 		Terms: w.Terms, Label: w.Label, Slot: w.slot,
 		Plain: bool(how), Line: w.lineCall(), Impatient: w.MaxWait != 0,
 	})
-	w.summons.arrived()
+	w.wakeup.arrived()
 	w.lease = a.Wait(ctx)
 
 	verdict := a.Round.Worst().Verdict

@@ -10,6 +10,7 @@ import (
 
 	"github.com/goredlock/go-redlock/internal/admin"
 	"github.com/goredlock/go-redlock/internal/errs"
+	"github.com/goredlock/go-redlock/internal/pubsub"
 	"github.com/goredlock/go-redlock/internal/transport"
 	"github.com/goredlock/go-redlock/quorum"
 	"github.com/goredlock/go-redlock/scripts"
@@ -28,7 +29,7 @@ type feeds struct {
 // they cost the nodes no more than one does.
 type feed struct {
 	followers int // guarded by feeds.mu
-	news      *listener
+	news      *pubsub.Listener
 	stop      context.CancelFunc
 	stopped   chan struct{}
 	err       error // why it stopped; to be read once it has
@@ -79,7 +80,7 @@ func (c *Client) joinFeed(nodes admin.Client, name string) *feed {
 	if f == nil {
 		ctx, stop := context.WithCancel(context.Background())
 		channel := scripts.Leader{Key: nodes.Prefix + name}.Channel()
-		f = &feed{news: c.wakeups.listen([]string{channel}, lookMessage), stop: stop, stopped: make(chan struct{})}
+		f = &feed{news: c.hub.Listen([]string{channel}, lookMessage), stop: stop, stopped: make(chan struct{})}
 		f.latest.Store(&bulletin{outdated: make(chan struct{})})
 		c.feeds.byName[name] = f
 		nodes.Nodes.Go(func(open context.Context) {
@@ -98,7 +99,7 @@ func (c *Client) leaveFeed(f *feed, name string) {
 	last := f.followers == 0
 	if last {
 		delete(c.feeds.byName, name)
-		f.news.stop() // before another feed can listen for the same message
+		f.news.Stop() // before another feed can listen for the same message
 	}
 	c.feeds.mu.Unlock()
 	if last {
@@ -110,8 +111,8 @@ func (c *Client) leaveFeed(f *feed, name string) {
 func (f *feed) run(ctx context.Context, nodes admin.Client, name string) error {
 	var succession admin.Succession
 	for failing := false; ; {
-		f.news.reset()
-		sight, err := nodes.Look(ctx, name, f.news.woken)
+		f.news.Reset()
+		sight, err := nodes.Look(ctx, name, f.news.Woken)
 		switch {
 		case ctx.Err() != nil, nodes.Nodes.Closed():
 			return errs.ErrClosed
@@ -130,7 +131,7 @@ func (f *feed) run(ctx context.Context, nodes admin.Client, name string) error {
 			f.publish(leader)
 		}
 		select {
-		case <-f.news.woken:
+		case <-f.news.Woken:
 		case <-time.After(time.Until(next)):
 		case <-ctx.Done():
 			return errs.ErrClosed

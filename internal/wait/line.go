@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/goredlock/go-redlock/internal/format"
+	"github.com/goredlock/go-redlock/internal/pubsub"
 	"github.com/goredlock/go-redlock/internal/round"
 	"github.com/goredlock/go-redlock/quorum"
 	"github.com/goredlock/go-redlock/scripts"
@@ -50,15 +51,15 @@ func (w *waiter) askInTurn(ctx context.Context, key queueKey) {
 	for i, name := range w.Names {
 		channels[i] = scripts.Channel(w.leases.Prefix+name, w.id)
 	}
-	listener := w.wakeups.listen(channels, w.place.id)
-	defer listener.stop()
-	w.lookout.standing.Add(1)
-	defer w.lookout.standing.Add(-1)
+	listener := w.hub.Listen(channels, w.place.id)
+	defer listener.Stop()
+	w.poller.standing.Add(1)
+	defer w.poller.standing.Add(-1)
 
-	var seen outlook
+	var seen lastSeen
 	moved := time.Now() // when the line last did
 	for waited := false; ; waited = true {
-		listener.reset()
+		listener.Reset()
 		if w.try(ctx, scripted) {
 			if waited {
 				w.contended.add(key)
@@ -70,22 +71,22 @@ func (w *waiter) askInTurn(ctx context.Context, key queueKey) {
 		}
 		w.queues.report(key, w.last)
 		before := seen
-		seen = outlookOf(w.last)
+		seen = seenIn(w.last)
 		if seen.ahead != before.ahead || seen.slotMayBeFree != before.slotMayBeFree {
 			moved = time.Now()
 		}
 		if w.place.disputed || (seen.slotMayBeFree && !before.slotMayBeFree) {
 			continue // at once, to put the same ticket on every node, or to ask for that slot
 		}
-		if !w.rest(ctx, listener, seen, time.Since(moved)) {
+		if !w.sleepUntilRetry(ctx, listener, seen, time.Since(moved)) {
 			return
 		}
 	}
 }
 
-// rest sleeps until the next attempt. In a crowd, it leaves it to the lookout to say when that is.
-func (w *waiter) rest(ctx context.Context, listener *listener, seen outlook, still time.Duration) bool {
-	heard := listener.isHeard()
+// sleepUntilRetry sleeps until the next attempt. In a crowd, it leaves it to the poller to say when that is.
+func (w *waiter) sleepUntilRetry(ctx context.Context, listener *pubsub.Listener, seen lastSeen, still time.Duration) bool {
+	heard := listener.IsHeard()
 	holder, idle := w.idlesBehind(seen)
 	if !idle {
 		return w.sleep(ctx, listener, seen.pause(heard, still))
@@ -94,16 +95,15 @@ func (w *waiter) rest(ctx context.Context, listener *listener, seen outlook, sti
 	if !heard || !seen.announced {
 		every = slowestPoll
 	}
-	line := strings.TrimSuffix(scripts.Channel(key, ""), ":") // a channel is named after its line
-	stop := w.lookout.watch(&idler{key: key, line: line, place: w.place.id, holder: holder, woken: listener.woken}, every)
+	stop := w.poller.watch(&idler{key: key, line: scripts.SideKey(key, "line"), place: w.place.id, holder: holder, listener: listener}, every)
 	defer stop()
 	return w.sleep(ctx, listener, math.MaxInt64)
 }
 
-// idlesBehind returns the holder, if the lookout is to watch it. That takes an exclusive hold
+// idlesBehind returns the holder, if the poller is to watch it. That takes an exclusive hold
 // which is not about to expire: only then does the key's value tell all that a waiter needs.
-func (w *waiter) idlesBehind(seen outlook) (holder string, idle bool) {
-	if !w.lookout.isCrowded() || len(w.Names) > 1 || (seen.expiry > 0 && seen.expiry < heartbeat) {
+func (w *waiter) idlesBehind(seen lastSeen) (holder string, idle bool) {
+	if !w.poller.isCrowded() || len(w.Names) > 1 || (seen.expiry > 0 && seen.expiry < heartbeat) {
 		return "", false
 	}
 	obstacles, isHolder := obstaclesOf(w.last.Worst())
@@ -132,8 +132,8 @@ func (w *waiter) roomForParty() func() (slot int, room bool) {
 	}
 }
 
-// outlook is what an attempt that failed says about the wait.
-type outlook struct {
+// lastSeen is what an attempt that failed says about the wait.
+type lastSeen struct {
 	ahead int64
 	// expiry is when all that is in the way ends by itself, or zero if that is unknown.
 	expiry time.Duration
@@ -142,28 +142,28 @@ type outlook struct {
 	slotMayBeFree bool
 }
 
-func outlookOf(r *round.Round) (o outlook) {
+func seenIn(r *round.Round) (s lastSeen) {
 	if r.Worst().Verdict == quorum.No {
 		slots, _ := freeSlots(r, quorum.No)
-		o.slotMayBeFree = len(slots) > 0
-		o.announced = !o.slotMayBeFree
+		s.slotMayBeFree = len(slots) > 0
+		s.announced = !s.slotMayBeFree
 	}
 	for reply := range r.Replies(quorum.No) {
-		o.ahead, o.expiry = max(o.ahead, reply.Ahead), max(o.expiry, reply.Wait)
-		o.announced = o.announced && strings.HasPrefix(reply.Text, format.Prefix)
+		s.ahead, s.expiry = max(s.ahead, reply.Ahead), max(s.expiry, reply.Wait)
+		s.announced = s.announced && strings.HasPrefix(reply.Text, format.Prefix)
 	}
-	return o
+	return s
 }
 
 // pause returns how long to go without an attempt, if the line has not moved for still.
-func (o outlook) pause(listening bool, still time.Duration) time.Duration {
+func (s lastSeen) pause(listening bool, still time.Duration) time.Duration {
 	pause := heartbeat
-	if !listening || !o.announced {
-		pause = min(pause, min(max(still/4, fastestPoll), slowestPoll)*time.Duration(1+o.ahead))
+	if !listening || !s.announced {
+		pause = min(pause, min(max(still/4, fastestPoll), slowestPoll)*time.Duration(1+s.ahead))
 	}
 	pause = jitter(pause)
-	if o.expiry > 0 {
-		pause = min(pause, min(o.expiry, heartbeat)*time.Duration(1+o.ahead))
+	if s.expiry > 0 {
+		pause = min(pause, min(s.expiry, heartbeat)*time.Duration(1+s.ahead))
 	}
 	return pause
 }
@@ -171,12 +171,12 @@ func (o outlook) pause(listening bool, still time.Duration) time.Duration {
 func jitter(d time.Duration) time.Duration { return d + rand.N(d/4) - d/8 }
 
 // sleep returns true when it is time for an attempt, and false when the wait is over.
-func (w *waiter) sleep(ctx context.Context, listener *listener, pause time.Duration) bool {
+func (w *waiter) sleep(ctx context.Context, listener *pubsub.Listener, pause time.Duration) bool {
 	timer := time.NewTimer(pause)
 	defer timer.Stop()
 	for gathering := false; ; gathering = true {
 		select {
-		case <-listener.woken:
+		case <-listener.Woken:
 		case <-timer.C:
 			return true
 		case <-ctx.Done():
@@ -185,7 +185,7 @@ func (w *waiter) sleep(ctx context.Context, listener *listener, pause time.Durat
 			return false
 		}
 		// An attempt on the first node's word could overtake the release on the others.
-		if listener.wokenByMajority() {
+		if listener.WokenByMajority() {
 			return true
 		}
 		if !gathering {

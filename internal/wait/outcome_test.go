@@ -20,7 +20,7 @@ import (
 func idleWaiter(t *testing.T, names ...string) waiter {
 	nodes := node.NewSet(nil, node.Config{Log: slog.New(slog.DiscardHandler), Now: time.Now})
 	t.Cleanup(func() { nodes.Close(0) })
-	return newWaiter(NewClient(lease.NewClient(lease.Config{Nodes: nodes, Prefix: "app:"})), Request{Terms: lease.Terms{Names: names}})
+	return newWaiter(NewClient(lease.NewClient(lease.Config{Nodes: nodes, Prefix: "app:"}), nil), Request{Terms: lease.Terms{Names: names}})
 }
 
 func TestAFailureMatchesItsReasonsAndNoOthers(t *testing.T) {

@@ -9,12 +9,12 @@ import (
 	"github.com/goredlock/go-redlock/internal/round"
 )
 
-// queues orders one client's waiters for each lock. Only the first of them, the leader,
+// queues orders one client's waiters for each lock. Only the first of them, the head,
 // talks to the nodes. So the client has one place in the nodes' line, and cannot crowd
 // other clients out.
 type queues struct {
 	mu sync.Mutex
-	// byKey has an entry while there is a leader. The entry is nil until it is needed.
+	// byKey has an entry while there is a head. The entry is nil until it is needed.
 	byKey map[queueKey]*queue
 }
 
@@ -32,19 +32,19 @@ func (w *waiter) queueKey() queueKey {
 	return queueKey{kind: w.Kind, name: errs.Quote(w.Names), several: true}
 }
 
-// queue is the waiters behind a leader.
+// queue is the waiters behind a head.
 type queue struct {
 	seats list.List    // of *seat
-	last  *round.Round // the latest that a leader lost
+	last  *round.Round // the latest that a head lost
 }
 
 type seat struct {
 	element *list.Element
-	summons chan summons
+	wakeup  chan wakeup
 }
 
-// summons ends a waiter's time in the queue. It makes it the leader, unless it has a party.
-type summons struct {
+// wakeup ends a waiter's time in the queue. It makes it the head, unless it has a party.
+type wakeup struct {
 	ticket int64
 	last   *round.Round
 	// party counts the invited waiters that have yet to send their attempt.
@@ -52,8 +52,8 @@ type summons struct {
 	slot  int // for an invited permit
 }
 
-// arrived tells the leader that it need not wait for this waiter any longer.
-func (s *summons) arrived() {
+// arrived tells the head that it need not wait for this waiter any longer.
+func (s *wakeup) arrived() {
 	if s.party != nil {
 		s.party.Done()
 		s.party = nil
@@ -67,11 +67,11 @@ func (qs *queues) busy(key queueKey) bool {
 	return busy
 }
 
-// enter returns a seat at the back, or none if the waiter is the leader or limit are waiting.
+// enter returns a seat at the back, or none if the waiter is the head or limit are waiting.
 func (qs *queues) enter(key queueKey, limit int) (_ *seat, full bool) {
 	qs.mu.Lock()
 	defer qs.mu.Unlock()
-	if qs.lead(key) {
+	if qs.becomeHead(key) {
 		return nil, false
 	}
 	seats := &qs.get(key).seats
@@ -85,31 +85,31 @@ func (qs *queues) enter(key queueKey, limit int) (_ *seat, full bool) {
 func (qs *queues) reenter(key queueKey) *seat {
 	qs.mu.Lock()
 	defer qs.mu.Unlock()
-	if qs.lead(key) {
+	if qs.becomeHead(key) {
 		return nil
 	}
 	return newSeat(qs.get(key).seats.PushFront)
 }
 
 func newSeat(push func(any) *list.Element) *seat {
-	s := &seat{summons: make(chan summons, 1)}
+	s := &seat{wakeup: make(chan wakeup, 1)}
 	s.element = push(s)
 	return s
 }
 
-// leave makes the next waiter the leader. One that leaves without the lock hands on its
+// leave makes the next waiter the head. One that leaves without the lock hands on its
 // ticket: were the oldest always to give up and the next to start at the back of the line,
 // a busy client would never reach the front.
 func (qs *queues) leave(key queueKey, ticket int64) {
 	qs.mu.Lock()
 	defer qs.mu.Unlock()
-	qs.passLead(key, ticket)
+	qs.passHead(key, ticket)
 }
 
-// leaveWithParty is leave for a leader that has won a lock which others can hold too. It
+// leaveWithParty is leave for a head that has won a lock which others can hold too. It
 // invites waiters for as long as nextSlot has room for them.
 //
-// It returns once their attempts are queued. Otherwise the leader's release could come
+// It returns once their attempts are queued. Otherwise the head's release could come
 // first, and pass the lock to a writer that was behind them all.
 func (qs *queues) leaveWithParty(key queueKey, ticket int64, nextSlot func() (slot int, room bool)) {
 	party := new(sync.WaitGroup)
@@ -120,24 +120,24 @@ func (qs *queues) leaveWithParty(key queueKey, ticket int64, nextSlot func() (sl
 			break
 		}
 		party.Add(1)
-		q.summon(summons{ticket: ticket, party: party, slot: slot})
+		q.wakeFirst(wakeup{ticket: ticket, party: party, slot: slot})
 	}
-	qs.passLead(key, 0)
+	qs.passHead(key, 0)
 	qs.mu.Unlock()
 	party.Wait()
 }
 
-// quit takes a seated waiter out, and returns the latest attempt that a leader lost, if any.
+// quit takes a seated waiter out, and returns the latest attempt that a head lost, if any.
 func (qs *queues) quit(key queueKey, s *seat) *round.Round {
 	qs.mu.Lock()
 	defer qs.mu.Unlock()
 	select {
-	case summoned := <-s.summons: // just now
-		if summoned.party == nil {
-			qs.passLead(key, summoned.ticket)
+	case woken := <-s.wakeup: // just now
+		if woken.party == nil {
+			qs.passHead(key, woken.ticket)
 		}
-		summoned.arrived()
-		return summoned.last
+		woken.arrived()
+		return woken.last
 	default:
 		q := qs.byKey[key]
 		q.seats.Remove(s.element)
@@ -145,7 +145,7 @@ func (qs *queues) quit(key queueKey, s *seat) *round.Round {
 	}
 }
 
-// report records an attempt that the leader lost.
+// report records an attempt that the head lost.
 func (qs *queues) report(key queueKey, lost *round.Round) {
 	qs.mu.Lock()
 	defer qs.mu.Unlock()
@@ -154,8 +154,8 @@ func (qs *queues) report(key queueKey, lost *round.Round) {
 
 // The methods below need qs.mu.
 
-// lead makes the caller the leader if there is none, and reports whether it did.
-func (qs *queues) lead(key queueKey) bool {
+// becomeHead makes the caller the head if there is none, and reports whether it did.
+func (qs *queues) becomeHead(key queueKey) bool {
 	if _, busy := qs.byKey[key]; busy {
 		return false
 	}
@@ -170,15 +170,15 @@ func (qs *queues) get(key queueKey) *queue {
 	return qs.byKey[key]
 }
 
-func (qs *queues) passLead(key queueKey, ticket int64) {
+func (qs *queues) passHead(key queueKey, ticket int64) {
 	if q := qs.byKey[key]; q != nil && q.seats.Len() > 0 {
-		q.summon(summons{ticket: ticket})
+		q.wakeFirst(wakeup{ticket: ticket})
 	} else {
 		delete(qs.byKey, key)
 	}
 }
 
-func (q *queue) summon(s summons) {
+func (q *queue) wakeFirst(s wakeup) {
 	s.last = q.last
-	q.seats.Remove(q.seats.Front()).(*seat).summons <- s
+	q.seats.Remove(q.seats.Front()).(*seat).wakeup <- s
 }

@@ -31,42 +31,42 @@ func TestOnlyWaitersForTheSameLockShareAQueue(t *testing.T) {
 // queueModel does each step both to the queues and to a plain list of seats.
 type queueModel struct {
 	*testing.T
-	queues *queues
-	key    queueKey
-	led    bool
-	seats  []*seat
-	last   *round.Round
+	queues  *queues
+	key     queueKey
+	hasHead bool
+	seats   []*seat
+	last    *round.Round
 }
 
 func (m *queueModel) enter(limit int) {
 	s, full := m.queues.enter(m.key, limit)
-	require.Equal(m, m.led && 1+len(m.seats) >= limit, full)
+	require.Equal(m, m.hasHead && 1+len(m.seats) >= limit, full)
 	if !full {
 		m.sit(s, len(m.seats))
 	}
 }
 
 func (m *queueModel) sit(s *seat, at int) {
-	require.Equal(m, m.led, s != nil, "a waiter gets a seat exactly when there is a leader")
-	if m.led {
+	require.Equal(m, m.hasHead, s != nil, "a waiter gets a seat exactly when there is a head")
+	if m.hasHead {
 		m.seats = slices.Insert(m.seats, at, s)
 	}
-	m.led = true
+	m.hasHead = true
 }
 
-// leave lets the leader go. Then so many of those next in turn quit, just as they are summoned.
+// leave lets the head go. Then so many of those next in turn quit, just as they are woken.
 func (m *queueModel) leave(ticket int64, quitters int) {
 	m.queues.leave(m.key, ticket)
 	for range min(quitters, len(m.seats)) {
 		m.quit(0)
 	}
 	if len(m.seats) == 0 {
-		m.led, m.last = false, nil
+		m.hasHead, m.last = false, nil
 		return
 	}
-	require.Len(m, m.seats[0].summons, 1, "the first is summoned")
-	got := <-m.seats[0].summons
-	require.True(m, got == summons{ticket: ticket, last: m.last}, "it inherits the ticket and the last refusal")
+	require.Len(m, m.seats[0].wakeup, 1, "the first is woken")
+	got := <-m.seats[0].wakeup
+	require.True(m, got == wakeup{ticket: ticket, last: m.last}, "it inherits the ticket and the last refusal")
 	m.seats = m.seats[1:]
 }
 
@@ -75,7 +75,7 @@ func (m *queueModel) quit(at int) {
 	m.seats = slices.Delete(m.seats, at, at+1)
 }
 
-func TestAQueueHasOneLeaderAndKeepsItsOrder(t *testing.T) {
+func TestAQueueHasOneHeadAndKeepsItsOrder(t *testing.T) {
 	for seed := range uint64(200) {
 		random, m := rand.New(rand.NewPCG(seed, 0)), queueModel{T: t, queues: newQueues()}
 		for range 100 {
@@ -86,21 +86,21 @@ func TestAQueueHasOneLeaderAndKeepsItsOrder(t *testing.T) {
 				m.sit(m.queues.reenter(m.key), 0)
 			case step == 5 && len(m.seats) > 0:
 				m.quit(random.IntN(len(m.seats)))
-			case step == 6 && m.led:
+			case step == 6 && m.hasHead:
 				m.last = new(round.Round)
 				m.queues.report(m.key, m.last)
-			case step > 7 && m.led:
+			case step > 7 && m.hasHead:
 				m.leave(random.Int64(), random.IntN(3))
 			}
-			require.Equal(t, m.led, m.queues.busy(m.key), "seed %d", seed)
+			require.Equal(t, m.hasHead, m.queues.busy(m.key), "seed %d", seed)
 			for _, s := range m.seats {
-				require.Empty(t, s.summons, "seed %d: a second leader", seed)
+				require.Empty(t, s.wakeup, "seed %d: a second head", seed)
 			}
 		}
 	}
 }
 
-func TestALeaderInvitesAsManyAsHaveRoomAndWaitsForThem(t *testing.T) {
+func TestAHeadInvitesAsManyAsHaveRoomAndWaitsForThem(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		m := queueModel{T: t, queues: newQueues()}
 		for range 5 {
@@ -112,9 +112,9 @@ func TestALeaderInvitesAsManyAsHaveRoomAndWaitsForThem(t *testing.T) {
 			left <- struct{}{}
 		}()
 
-		guest := <-m.seats[0].summons
-		assert.Equal(t, summons{ticket: 7, slot: 1, party: guest.party}, guest)
-		assert.Zero(t, <-m.seats[2].summons, "the first without room leads, and the ticket is spent")
+		guest := <-m.seats[0].wakeup
+		assert.Equal(t, wakeup{ticket: 7, slot: 1, party: guest.party}, guest)
+		assert.Zero(t, <-m.seats[2].wakeup, "the first without room is the head, and the ticket is spent")
 		guest.arrived()
 		guest.arrived() // as each attempt does
 		synctest.Wait()
@@ -123,6 +123,6 @@ func TestALeaderInvitesAsManyAsHaveRoomAndWaitsForThem(t *testing.T) {
 		m.quit(1)
 		synctest.Wait()
 		assert.Len(t, left, 1)
-		assert.Empty(t, m.seats[2].summons, "a guest that quits has no lead to pass on")
+		assert.Empty(t, m.seats[2].wakeup, "a guest that quits has no turn to pass on")
 	})
 }

@@ -13,13 +13,13 @@ import (
 )
 
 const (
-	// maxLooks bounds the rounds spent on settling a split vote.
-	maxLooks = 12
+	// maxAttempts bounds the rounds spent on settling a split vote.
+	maxAttempts = 12
 	// maxBackOff caps the pause between them.
 	maxBackOff = 200 * time.Millisecond
-	// steadyLooks is how often the same values must be in the way to be no mere rivals,
+	// steadyAttempts is how often the same values must be in the way to be no mere rivals,
 	// whose values change with each round.
-	steadyLooks = 4
+	steadyAttempts = 4
 	// graceMargin is waited past the end of a grace.
 	graceMargin = 10 * time.Millisecond
 	// recoverWithin is how long a caller lets nodes that were down show that they are back.
@@ -42,7 +42,7 @@ func (w *waiter) settle(ctx context.Context) bool {
 		w.try(ctx, scripted) // to see what is in the way
 	}
 	var seen []string
-	for look, steady := 1, 0; w.lease == nil && w.verdict() == quorum.No; look++ {
+	for attempt, steady := 1, 0; w.lease == nil && w.verdict() == quorum.No; attempt++ {
 		before, refused := seen, w.last
 		obstacles, isHolder := obstaclesOf(refused.Worst())
 		seen, steady = obstacles, steady+1
@@ -50,11 +50,11 @@ func (w *waiter) settle(ctx context.Context) bool {
 			steady = 1
 		}
 		// If we won some of several names, we may be what the other one gives up for.
-		if (isHolder && !wonSome(refused)) || steady == steadyLooks || look == maxLooks {
+		if (isHolder && !wonSome(refused)) || steady == steadyAttempts || attempt == maxAttempts {
 			break
 		}
 		took := max(w.leases.Nodes.Now().Sub(refused.Sent), time.Millisecond)
-		if !pause.About(ctx, w.leases.Stopping(), min(took<<look, max(maxBackOff, 4*took))) {
+		if !pause.About(ctx, w.leases.Stopping(), min(took<<attempt, max(maxBackOff, 4*took))) {
 			break
 		}
 		w.try(ctx, scripted)

@@ -16,6 +16,7 @@ import (
 
 	"github.com/goredlock/go-redlock/internal/errs"
 	"github.com/goredlock/go-redlock/internal/lease"
+	"github.com/goredlock/go-redlock/internal/pubsub"
 )
 
 // maxAsking bounds the names that a client is asking for at one moment. Further callers
@@ -39,8 +40,8 @@ type Client struct {
 	asking    *semaphore.Weighted
 	queues    queues
 	contended contended
-	wakeups   wakeups
-	lookout   lookout
+	hub       *pubsub.Hub
+	poller    poller
 	feeds     feeds
 
 	mu      sync.Mutex
@@ -48,13 +49,13 @@ type Client struct {
 	calls   sync.WaitGroup
 }
 
-// NewClient returns a client that gets its locks from leases.
-func NewClient(leases *lease.Client) *Client {
+// NewClient returns a client that gets its locks from leases, and its wake-ups from hub.
+func NewClient(leases *lease.Client, hub *pubsub.Hub) *Client {
 	return &Client{
 		leases: leases, id: rand.Text()[:16], asking: semaphore.NewWeighted(maxAsking),
-		queues: queues{byKey: make(map[queueKey]*queue)}, wakeups: wakeups{nodes: leases.Nodes},
-		lookout: lookout{nodes: leases.Nodes, pages: make(map[pageKind][]*page)},
-		feeds:   feeds{byName: make(map[string]*feed)},
+		queues: queues{byKey: make(map[queueKey]*queue)}, hub: hub,
+		poller: poller{nodes: leases.Nodes, pages: make(map[pageKind][]*page)},
+		feeds:  feeds{byName: make(map[string]*feed)},
 	}
 }
 

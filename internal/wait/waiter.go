@@ -42,7 +42,7 @@ type waiter struct {
 	slot    int          // the permit to ask for
 
 	seat      *seat // in the client's queue
-	summons   summons
+	wakeup    wakeup
 	hasQueued bool
 	full      bool  // there was no room to wait
 	invalid   error // why the nodes will never take the names
@@ -71,9 +71,9 @@ func (w *waiter) wait(ctx context.Context) {
 	for state != done {
 		switch state {
 		case queued:
-			state = w.awaitSummons(ctx, key)
+			state = w.awaitWakeup(ctx, key)
 		case invited:
-			state = w.followLeader(ctx, key)
+			state = w.joinHead(ctx, key)
 		default:
 			state = w.standInLine(ctx, key)
 		}
@@ -114,18 +114,18 @@ func (w *waiter) tryFirst(ctx context.Context) bool {
 	return w.try(ctx, plain)
 }
 
-func (w *waiter) awaitSummons(ctx context.Context, key queueKey) state {
+func (w *waiter) awaitWakeup(ctx context.Context, key queueKey) state {
 	w.hasQueued = true
 	select {
-	case w.summons = <-w.seat.summons:
+	case w.wakeup = <-w.seat.wakeup:
 	case <-ctx.Done():
 		return w.quitQueue(key)
 	case <-w.leases.Stopping():
 		return w.quitQueue(key)
 	}
-	w.inherit(w.summons.last)
-	w.place = place{ticket: w.summons.ticket}
-	if w.summons.party != nil {
+	w.inherit(w.wakeup.last)
+	w.place = place{ticket: w.wakeup.ticket}
+	if w.wakeup.party != nil {
 		return invited
 	}
 	return inLine
@@ -143,9 +143,9 @@ func (w *waiter) inherit(last *round.Round) {
 	}
 }
 
-// followLeader asks with the ticket of the goroutine that has just won, but with no place.
-func (w *waiter) followLeader(ctx context.Context, key queueKey) state {
-	w.slot = w.summons.slot
+// joinHead asks with the ticket of the goroutine that has just won, but with no place.
+func (w *waiter) joinHead(ctx context.Context, key queueKey) state {
+	w.slot = w.wakeup.slot
 	if w.try(ctx, scripted) || w.interrupted(ctx) != nil {
 		return done
 	}

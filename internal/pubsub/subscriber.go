@@ -1,4 +1,4 @@
-package wait
+package pubsub
 
 import (
 	"context"
@@ -16,11 +16,11 @@ const (
 
 // subscriber keeps one server's subscription in step with the channels that waiters want.
 type subscriber struct {
-	*wakeups
+	*Hub
 	source
 	wake chan struct{}
 	// changes has the channels that have come or gone since the node was last told. It is
-	// nil while there is no subscription, and guarded by wakeups.mu.
+	// nil while there is no subscription, and guarded by Hub.mu.
 	changes map[string]struct{}
 }
 
