@@ -17,7 +17,7 @@ import (
 //
 // A name is any 1 to 1,024 bytes that do not end in "~redlock".
 func (c *Client) Lock(ctx context.Context, name string, opts ...LockOption) (*Lock, error) {
-	return c.acquire(ctx, []string{name}, c.options.defaults.with(opts))
+	return c.acquire(ctx, []string{name}, c.options().defaults.with(opts))
 }
 
 // TryLock is [Client.Lock] that does not wait for a holder. If several callers try
@@ -27,7 +27,7 @@ func (c *Client) Lock(ctx context.Context, name string, opts ...LockOption) (*Lo
 // It does wait, for at most 35 s, if the client has found on connecting that the servers have
 // just started or failed over: see [WithHorizon].
 func (c *Client) TryLock(ctx context.Context, name string, opts ...LockOption) (*Lock, error) {
-	options := c.options.defaults.with(opts)
+	options := c.options().defaults.with(opts)
 	options.maxWait, options.waitBound = 0, true
 	return c.acquire(ctx, []string{name}, options)
 }
@@ -39,7 +39,7 @@ func (c *Client) TryLock(ctx context.Context, name string, opts ...LockOption) (
 // reserves the free ones for a limited time, so that it is not starved. That can delay
 // another caller, and cannot deadlock. docs/kinds.md gives the times.
 func (c *Client) LockAll(ctx context.Context, names []string, opts ...LockOption) (*Lock, error) {
-	return c.acquire(ctx, distinct(names), c.options.defaults.with(opts))
+	return c.acquire(ctx, distinct(names), c.options().defaults.with(opts))
 }
 
 func distinct(names []string) []string { return slices.Compact(slices.Sorted(slices.Values(names))) }
@@ -65,7 +65,7 @@ func (c *Client) Do(ctx context.Context, name string, fn func(context.Context) e
 	}
 	defer func() {
 		if release := lock.Unlock(context.WithoutCancel(ctx)); errors.Is(release, ErrUnconfirmed) {
-			c.options.log.WarnContext(ctx, "redlock: release unconfirmed", "name", name, "error", release)
+			c.options().log.WarnContext(ctx, "redlock: release unconfirmed", "name", name, "error", release)
 		}
 		if lost := lock.loss(); lost != nil && !errors.Is(err, lost) {
 			err = errors.Join(err, lost)
@@ -76,24 +76,24 @@ func (c *Client) Do(ctx context.Context, name string, fn func(context.Context) e
 }
 
 func (c *Client) acquire(ctx context.Context, names []string, o lockOptions) (*Lock, error) {
-	spec, err := c.options.spec(names, o)
+	request, err := c.request(names, o)
 	if err != nil {
 		return nil, refuse(err)
 	}
-	outer, err := c.enclosing(ctx, spec, o.reentry)
+	outer, err := c.enclosing(ctx, request, o.reentry)
 	switch {
 	case err != nil:
 		return nil, notAcquired(names, err)
 	case outer != nil:
-		return outer.reenter(ctx, spec)
+		return outer.reenter(ctx, request)
 	default:
-		return c.hold(ctx, names, func() (*lease.Lease, error) { return c.waiters.Acquire(ctx, spec) })
+		return c.hold(ctx, names, func() (*lease.Lease, error) { return c.engine().Waiters().Acquire(ctx, request) })
 	}
 }
 
 // hold makes a lock of the lease that acquire gets from the nodes.
 func (c *Client) hold(ctx context.Context, names []string, acquire func() (*lease.Lease, error)) (*Lock, error) {
-	hooks := &c.options.hooks
+	hooks := &c.options().hooks
 	var waited func(error)
 	if hooks.Wait != nil {
 		waited = hooks.Wait(ctx, names)

@@ -4,37 +4,32 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"log/slog"
-	"sync"
 	"time"
 
 	"github.com/redis/go-redis/v9"
 
 	"github.com/goredlock/go-redlock/internal/admin"
 	"github.com/goredlock/go-redlock/internal/backlog"
+	"github.com/goredlock/go-redlock/internal/core"
 	"github.com/goredlock/go-redlock/internal/lease"
 	"github.com/goredlock/go-redlock/internal/node"
-	"github.com/goredlock/go-redlock/internal/pacer"
-	"github.com/goredlock/go-redlock/internal/pubsub"
 	"github.com/goredlock/go-redlock/internal/reign"
 	"github.com/goredlock/go-redlock/internal/transport"
-	"github.com/goredlock/go-redlock/internal/wait"
 )
 
-// closeWithin leaves a margin to the second that Close promises.
-const closeWithin = 800 * time.Millisecond
+// maxWaitingRecords is the most that wait for a slow log handler.
+const maxWaitingRecords = 1024
 
 // Client gives out locks on one set of nodes. It is safe for concurrent use, and
 // a process needs only one.
-type Client struct {
-	options clientOptions
-	nodes   *node.Set
-	leases  *lease.Client
-	waiters *wait.Client
-	pacer   *pacer.Client
-	admin   admin.Client
-	log     backlog.Queue
-	closing sync.Once
+type Client core.Client
+
+func (c *Client) engine() *core.Client { return (*core.Client)(c) }
+
+func (c *Client) options() *clientOptions { return core.State[clientOptions](c.engine()) }
+
+func (c *Client) admin() admin.Client {
+	return admin.Client{Nodes: c.engine().Nodes(), Prefix: c.options().prefix}
 }
 
 // New returns a client on the caller's go-redis clients, one for each independent
@@ -59,10 +54,10 @@ func New(nodes []redis.UniversalClient, opts ...Option) (*Client, error) {
 }
 
 func newClient(clients []redis.UniversalClient, o clientOptions, owned bool) (*Client, error) {
-	c := &Client{options: o, log: backlog.Queue{Limit: 1024, Runners: 1}}
+	log := &backlog.Queue{Limit: maxWaitingRecords, Runners: 1}
 	rules := reign.Rules{Horizon: o.horizon, Drift: o.drift, Durable: o.restart == RestartOff}
 	config := node.Config{
-		Timeout: o.nodeTimeout, Log: c.Logger(), Now: time.Now, Acks: o.acks, Exchanged: o.hooks.Exchange,
+		Timeout: o.nodeTimeout, Log: log.Logger(o.log.Handler()), Now: time.Now, Acks: o.acks, Exchanged: o.hooks.Exchange,
 	}
 	if !o.defaults.bestEffort {
 		config.Need = rules.Need(o.horizon)
@@ -73,9 +68,8 @@ func newClient(clients []redis.UniversalClient, o clientOptions, owned bool) (*C
 	if err = cmp.Or(node.CheckSize(len(clients)), err); err != nil {
 		return nil, usageError(err)
 	}
-	c.nodes = node.NewSet(endpoints, config)
-	c.leases = lease.NewClient(lease.Config{
-		Nodes:         c.nodes,
+	leases := lease.NewClient(lease.Config{
+		Nodes:         node.NewSet(endpoints, config),
 		Prefix:        o.prefix,
 		Rules:         rules,
 		RestartStrict: o.restart == RestartStrict,
@@ -83,25 +77,17 @@ func newClient(clients []redis.UniversalClient, o clientOptions, owned bool) (*C
 		Renewed:       o.hooks.Renewal,
 		Reclaimed:     o.hooks.Reclaim,
 	})
-	c.waiters, c.admin = wait.NewClient(c.leases, pubsub.NewHub(c.nodes)), adminOf(c.leases)
-	c.pacer = pacer.NewClient(c.leases, o.defaults.bestEffort)
+	c := (*Client)(core.New(leases, log))
+	*c.options() = o
 	return c, nil
 }
-
-// Logger returns the client's logger, so that a recipe can log where the client
-// does. It is never nil: without [WithLogger] it discards everything.
-//
-// Neither it nor a logger derived from it waits for the handler, so it is safe to
-// use under a lock. Records are queued, and reach the handler without the caller's
-// context. If the handler falls far behind, new ones are dropped.
-func (c *Client) Logger() *slog.Logger { return c.log.Logger(c.options.log.Handler()) }
 
 // Shutdown refuses new locks and ends every wait, keeps renewing until the holders
 // have unlocked, and then closes. If ctx ends first, it closes at once and returns
 // the context's error.
 func (c *Client) Shutdown(ctx context.Context) error {
-	defer c.close()
-	unlocked := c.leases.Stop()
+	defer c.engine().Close()
+	unlocked := c.engine().Leases().Stop()
 	select {
 	case <-unlocked:
 	case <-ctx.Done():
@@ -118,20 +104,6 @@ func (c *Client) Shutdown(ctx context.Context) error {
 // were already asked for. It frees no other lock, as its work may still be running.
 // It returns within a second, whatever the nodes do.
 func (c *Client) Close() error {
-	c.close()
+	c.engine().Close()
 	return nil
-}
-
-func (c *Client) close() {
-	c.closing.Do(func() {
-		start := time.Now()
-		c.leases.Close()
-		c.waiters.Drain()
-		c.nodes.Close(closeWithin - time.Since(start))
-	})
-	c.log.Flush(50 * time.Millisecond)
-}
-
-func adminOf(leases *lease.Client) admin.Client {
-	return admin.Client{Nodes: leases.Nodes, Prefix: leases.Prefix}
 }

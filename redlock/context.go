@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 	"time"
+
+	"github.com/goredlock/go-redlock/internal/core"
 )
 
 // FromContext returns the lock on that name which ctx runs under, as it does inside
@@ -15,8 +17,9 @@ func FromContext(ctx context.Context, name string) (*Lock, bool) {
 
 type lockKey string
 
-// cancelProbe has a value only for the private key with which package context
-// looks for a cause. It lasts as long as the process.
+// context.Cause finds a cause by calling Value with a private key. A lock's context sends that key
+// to the context that ends with the lock, and all others to the caller's. cancelProbe tells them
+// apart, as it has a value for no other key.
 var cancelProbe, _ = context.WithCancelCause(context.Background())
 
 // ends returns a context that ends with the lock, but has no values and does not look at the clock.
@@ -34,6 +37,8 @@ func (l *Lock) value(key any, under context.Context, ends func() context.Context
 	switch key := key.(type) {
 	case innermostKey:
 		return under
+	case core.HoldKey:
+		return core.Hold{Lease: l.lease, Nested: l.nested != nil}
 	case lockKey:
 		if slices.Contains(l.lease.Terms().Names, string(key)) {
 			return l

@@ -22,7 +22,6 @@ func migrate(ctx context.Context, c *redlock.Client, steps func(context.Context)
 	if settings.Kind != redlock.KindExclusive {
 		return fmt.Errorf("migrate: %w: the lock must be exclusive, not %s", redlock.ErrInvalid, settings.Kind)
 	}
-	c.Logger().Info("migrate: waiting for the lock", "label", settings.Label)
 	return c.Do(ctx, "schema", steps, opts...)
 }
 

@@ -33,17 +33,17 @@ func (c *Client) Resume(ctx context.Context, handle string, opts ...LockOption) 
 	if err != nil {
 		return nil, refuse(err)
 	}
-	o := c.options.defaults
+	o := c.options().defaults
 	o.ttl, o.minHold = old.TTL, 0
 	o.shared, o.permits, o.permitted = old.Kind == format.Shared, int(old.Kind), old.Kind > 0
 	o = o.with(opts)
 	o.minHold = max(o.minHold, old.Rest)
-	spec, err := c.options.spec(distinct(old.Names), o)
-	if err == nil && spec.Kind != old.Kind {
+	request, err := c.request(distinct(old.Names), o)
+	if err == nil && request.Kind != old.Kind {
 		err = errors.New("a resumed lock cannot change its kind")
 	}
 	if err != nil {
 		return nil, refuse(err)
 	}
-	return c.hold(ctx, spec.Names, func() (*lease.Lease, error) { return c.waiters.Resume(ctx, spec, old.Value) })
+	return c.hold(ctx, request.Names, func() (*lease.Lease, error) { return c.engine().Waiters().Resume(ctx, request, old.Value) })
 }

@@ -92,8 +92,8 @@ const (
 // takes longer, as its shards must be found first.
 func (c *Client) Health(ctx context.Context) Health {
 	var h Health
-	defaults := &c.options.defaults
-	checkups := c.admin.Check(ctx, c.leases.Need(&lease.Terms{TTL: defaults.ttl, BestEffort: defaults.bestEffort}))
+	defaults := &c.options().defaults
+	checkups := c.admin().Check(ctx, c.engine().Leases().Need(&lease.Terms{TTL: defaults.ttl, BestEffort: defaults.bestEffort}))
 	for _, checkup := range checkups {
 		h.Nodes = append(h.Nodes, nodeHealth(checkup))
 		if checkup.Votes {
@@ -103,7 +103,7 @@ func (c *Client) Health(ctx context.Context) Health {
 	h.Majority = quorum.Majority(len(h.Nodes))
 	h.Spare = h.Voters - h.Majority
 	h.Advice = admin.Advise(checkups, admin.Settings{
-		Acks: c.options.acks, BestEffort: defaults.bestEffort, Durable: c.options.restart == RestartOff,
+		Acks: c.options().acks, BestEffort: defaults.bestEffort, Durable: c.options().restart == RestartOff,
 	})
 	return h
 }

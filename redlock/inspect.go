@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/goredlock/go-redlock/internal/core"
 	"github.com/goredlock/go-redlock/internal/format"
 	"github.com/goredlock/go-redlock/quorum"
 	"github.com/goredlock/go-redlock/scripts"
@@ -72,10 +73,10 @@ type NodeStatus struct {
 // Inspect looks at a lock on every node, without taking it. What it saw may have
 // changed by the time that it returns. With [ErrNoQuorum], Nodes is still filled in.
 func (c *Client) Inspect(ctx context.Context, name string) (Status, error) {
-	if err := c.options.checkName(name); err != nil {
+	if err := c.engine().CheckName(name); err != nil {
 		return Status{}, usageError(err)
 	}
-	views, err := c.admin.Inspect(ctx, name)
+	views, err := c.admin().Inspect(ctx, name)
 	status := Status{Name: name}
 	for _, view := range views {
 		n := NodeStatus{Node: view.Node, Err: view.Err, Waiting: view.Waiting}
@@ -149,7 +150,7 @@ func (s *Status) sumUp() {
 // node has a hold or reservation of this library. It uses SCAN, which visits every
 // key of a server.
 func (c *Client) List(ctx context.Context, prefix string) ([]string, error) {
-	names, err := c.admin.List(ctx, prefix)
+	names, err := c.admin().List(ctx, prefix)
 	if err != nil {
 		return nil, fmt.Errorf("redlock: listing: %w", err)
 	}
@@ -163,14 +164,14 @@ func (c *Client) List(ctx context.Context, prefix string) ([]string, error) {
 // closed until that one has unlocked, or for its horizon if it does not. Another
 // library's key is deleted at once.
 func (c *Client) ForceRelease(ctx context.Context, hold Hold) error {
-	err := c.options.checkName(hold.Name)
+	err := c.engine().CheckName(hold.Name)
 	if hold.ID == "" || hold.ID == format.OtherType || strings.HasPrefix(hold.ID, format.Prefix+"-") {
 		err = errors.New("the hold has no ID: it is a reservation or a key of another type, or did not come from Inspect")
 	}
 	if err != nil {
 		return usageError(err)
 	}
-	if err := c.admin.Revoke(ctx, hold.Name, hold.ID, min(max(hold.Remaining, 0), maxDuration)); err != nil {
+	if err := c.admin().Revoke(ctx, hold.Name, hold.ID, min(max(hold.Remaining, 0), core.MaxDuration)); err != nil {
 		return fmt.Errorf("%w: %q: %w", ErrUnconfirmed, hold.Name, err)
 	}
 	return nil

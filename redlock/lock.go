@@ -38,21 +38,6 @@ func (l *Lock) Extend(ctx context.Context) error {
 	return l.lease.Extend(ctx)
 }
 
-// StartWork counts the minimum and the maximum hold from now, and no longer from
-// the acquire. It is for a recipe that spends time between getting the lock and
-// starting the work, which would otherwise come off both. It sends nothing.
-//
-// It does nothing on a lock that has ended, or on one that re-entered another, as
-// the outer hold's work is under way.
-//
-// The nodes learn of the new start at Unlock. If the process dies before that, they
-// keep the minimum hold only for work that started within a TTL of the acquire.
-func (l *Lock) StartWork() {
-	if l.nested == nil {
-		l.lease.StartWork()
-	}
-}
-
 // Fence returns the hold's fencing token, the same on each call. A later holder's
 // is greater, so a resource that remembers the greatest can refuse the writes of a
 // holder that was paused. Readers and permits each get their own, greater than any

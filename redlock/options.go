@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/goredlock/go-redlock/clock"
+	"github.com/goredlock/go-redlock/internal/core"
 )
 
 // Option configures a [Client].
@@ -132,8 +133,8 @@ func (o *clientOptions) check() error {
 		return fmt.Errorf("the horizon is %v, and must be at least twice the drift of %v", o.horizon, o.drift.Of(o.horizon))
 	case o.acks < 0:
 		return fmt.Errorf("the number of replica acknowledgements is %d, and must not be negative", o.acks)
-	case len(o.prefix) > maxNameBytes:
-		return fmt.Errorf("the key prefix has %d bytes, and the limit is %d", len(o.prefix), maxNameBytes)
+	case len(o.prefix) > core.MaxNameBytes:
+		return fmt.Errorf("the key prefix has %d bytes, and the limit is %d", len(o.prefix), core.MaxNameBytes)
 	}
 	return errors.Join(
 		checkOptional("the fixed drift", o.drift.Fixed),

@@ -23,13 +23,13 @@ type nesting struct {
 
 // enclosing returns the lock that a call re-enters, or nil if it is a call like
 // any other, or an error if it would wait for itself.
-func (c *Client) enclosing(ctx context.Context, spec wait.Request, reentry bool) (*Lock, error) {
+func (c *Client) enclosing(ctx context.Context, request wait.Request, reentry bool) (*Lock, error) {
 	if ctx.Value(innermostKey{}) == nil { // as it is for most calls, and a name's key costs an allocation
 		return nil, nil
 	}
-	for _, name := range spec.Names {
+	for _, name := range request.Names {
 		outer, ok := FromContext(ctx, name)
-		for ok && (outer.lease.Client() != c.leases || outer.Context().Err() != nil) {
+		for ok && (outer.lease.Client() != c.engine().Leases() || outer.Context().Err() != nil) {
 			outer, ok = FromContext(outer.values, name)
 		}
 		if !ok {
@@ -38,9 +38,9 @@ func (c *Client) enclosing(ctx context.Context, spec wait.Request, reentry bool)
 		switch kind := outer.lease.Terms().Kind; {
 		case !reentry:
 			return nil, fmt.Errorf("%w; pass WithReentry to enter it again", ErrDeadlock)
-		case kind != format.Exclusive && kind != spec.Kind:
+		case kind != format.Exclusive && kind != request.Kind:
 			return nil, fmt.Errorf("%w, and a shared lock or permit cannot become another kind", ErrDeadlock)
-		case slices.ContainsFunc(spec.Names, func(name string) bool { return !slices.Contains(outer.lease.Terms().Names, name) }):
+		case slices.ContainsFunc(request.Names, func(name string) bool { return !slices.Contains(outer.lease.Terms().Names, name) }):
 			return nil, fmt.Errorf("%w, but not on all of the names", ErrDeadlock)
 		}
 		return outer, nil
@@ -50,15 +50,15 @@ func (c *Client) enclosing(ctx context.Context, spec wait.Request, reentry bool)
 
 // reenter returns a lock inside l, once no other is. Contexts cross goroutines, so
 // without turns the siblings under one hold would not exclude each other.
-func (l *Lock) reenter(ctx context.Context, spec wait.Request) (*Lock, error) {
-	if err := l.takeTurn(ctx, spec.MaxWait); err != nil {
-		return nil, notAcquired(spec.Names, err)
+func (l *Lock) reenter(ctx context.Context, request wait.Request) (*Lock, error) {
+	if err := l.takeTurn(ctx, request.MaxWait); err != nil {
+		return nil, notAcquired(request.Names, err)
 	}
 	ends, cancel := context.WithCancelCause(l.ends())
 	inner := &Lock{lease: l.lease, values: ctx, nested: &nesting{outer: l, ends: ends, cancel: cancel}}
 	if inner.Context().Err() != nil { // l ended while the turn came
 		inner.nested.end()
-		return nil, notAcquired(spec.Names, l.notHeld())
+		return nil, notAcquired(request.Names, l.notHeld())
 	}
 	return inner, nil
 }

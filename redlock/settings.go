@@ -30,18 +30,18 @@ type Settings struct {
 // The error is the reason that Lock would give for bad arguments. It matches
 // [ErrInvalid], but not [ErrNotAcquired], as no lock was asked for.
 func (c *Client) Settings(name string, opts ...LockOption) (Settings, error) {
-	o := c.options.defaults.with(opts)
-	spec, err := c.options.spec([]string{name}, o)
+	o := c.options().defaults.with(opts)
+	request, err := c.request([]string{name}, o)
 	if err != nil {
 		// Without usageError's prefix, as a recipe puts its own in front.
 		return Settings{}, fmt.Errorf("%w: %w", ErrInvalid, err)
 	}
 	s := Settings{
-		TTL: spec.TTL, MinHold: spec.MinHold, MaxHold: spec.MaxHold,
-		MaxWait: spec.MaxWait, MaxWaiters: spec.MaxWaiters,
-		Renewal: spec.Renew, Reentry: o.reentry, BestEffort: o.bestEffort, Label: spec.Label,
+		TTL: request.TTL, MinHold: request.MinHold, MaxHold: request.MaxHold,
+		MaxWait: request.MaxWait, MaxWaiters: request.MaxWaiters,
+		Renewal: request.Renew, Reentry: o.reentry, BestEffort: o.bestEffort, Label: request.Label,
 	}
-	switch spec.Kind {
+	switch request.Kind {
 	case format.Exclusive:
 		s.Kind = KindExclusive
 	case format.Shared:

@@ -2,6 +2,7 @@ package scripts
 
 import (
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -17,7 +18,6 @@ var (
 	revoke  = load("revoke")
 	fence   = load("fence")
 	inspect = load("inspect")
-	tick    = load("tick")
 	sight   = load("sight")
 )
 
@@ -44,8 +44,7 @@ type Place struct {
 	Ticket int64
 }
 
-// Acquire stores a hold if there is room and it is not another's turn. A refusal
-// has what is in the way in [Reply.Text], the ticket in Number, and Ahead and Wait.
+// Acquire stores a hold if there is room and it is not another's turn.
 type Acquire struct {
 	Hold
 	Place Place
@@ -62,6 +61,26 @@ func (c Acquire) Command(source bool) []any {
 	}
 	return acquire.onLock(source, c.Key, holdKeys(),
 		c.Value, c.Group, c.TTL.Milliseconds(), c.Place.ID, c.Place.Ticket, c.Proposed, c.Limit)
+}
+
+// AcquireReply is what a refusal says. The grant of a permit can have FreeSlots.
+type AcquireReply struct {
+	// Obstacle is the value that is in the way or, for permits, a sum of their holders.
+	Obstacle string
+	// FreeSlots lists some permits that nobody has, with spaces between them.
+	FreeSlots string
+	Ticket    int64
+	Ahead     int64         // places before the caller's
+	Wait      time.Duration // until the obstacle ends by itself; zero if unknown
+}
+
+// ReadAcquire reads the reply to an [Acquire].
+func ReadAcquire(r Reply) AcquireReply {
+	reply := AcquireReply{Obstacle: r.Fields.Text(0), Ticket: r.Fields.Int(1), Ahead: r.Fields.Int(2), Wait: r.Fields.Micros(3)}
+	if strings.HasPrefix(reply.Obstacle, "rl1-slots:") { // see offer_slots in permit.lua
+		reply.Obstacle, reply.FreeSlots, _ = strings.Cut(reply.Obstacle, "/")
+	}
+	return reply
 }
 
 // Swap stores a hold in place of the one whose value is Old, unless that value was
@@ -113,12 +132,12 @@ func (c Heal) Command(source bool) []any {
 }
 
 // Reclaim renews a hold that a server may have forgotten, or stores it if there is room and its fencing
-// mark is not above Token. [Reply.Number] is 1 if the hold was not there.
+// mark is not above Token.
 type Reclaim struct {
 	Hold
 	// Token is zero if the mark is not to be looked at.
 	Token int64
-	// Remnant is the Text of an earlier refusal. What that stands for is removed if it is still
+	// Remnant is that of an earlier refusal. What that stands for is removed if it is still
 	// in the way, until ReplaceUntil, which is in microseconds of the server's clock.
 	Remnant      string
 	ReplaceUntil int64
@@ -128,6 +147,17 @@ type Reclaim struct {
 func (c Reclaim) Command(source bool) []any {
 	return reclaim.onLock(source, c.Key, holdKeys("tombstones", "fence"),
 		c.Value, c.Group, c.TTL.Milliseconds(), c.Token, c.Remnant, c.ReplaceUntil)
+}
+
+// ReclaimReply is what a reclaim says beside its status.
+type ReclaimReply struct {
+	Restored bool   // the hold was not there, and has been put back
+	Remnant  string // what is in the way, if that is this library's
+}
+
+// ReadReclaim reads the reply to a [Reclaim]. That to a [Renew] reads as zero.
+func ReadReclaim(r Reply) ReclaimReply {
+	return ReclaimReply{Restored: r.Fields.Int(0) == 1, Remnant: r.Fields.Text(0)}
 }
 
 // Release frees each of one or more exclusive holds, or passes it to its line. The
@@ -174,11 +204,10 @@ type Revoke struct {
 // Command implements [Call].
 func (c Revoke) Command(source bool) []any {
 	return revoke.onLock(source, c.Key, holdKeys("tombstones", spentKind(c.Value)),
-		c.Value, c.For.Milliseconds(), c.StandIn, c.Longest.Milliseconds())
+		c.Value, c.For.Milliseconds(), c.StandIn, c.Longest.Milliseconds(), WatchChannel(c.Key), WatchMessage)
 }
 
-// Fence proposes a fencing token, in microseconds of the nodes' clocks. If it is
-// too low, [Reply.Number] is one that would do.
+// Fence proposes a fencing token, in microseconds of the nodes' clocks.
 type Fence struct {
 	Claim
 	Token int64
@@ -189,22 +218,34 @@ func (c Fence) Command(source bool) []any {
 	return fence.onLock(source, c.Key, holdKeys("fence"), c.Value, c.Token)
 }
 
-// Inspect fills [Reply.Holders], and Ahead with the length of the line.
+// ReadFence returns a token that would do, if a [Fence] was refused for being too low, or else zero.
+func ReadFence(r Reply) int64 { return r.Fields.Int(0) }
+
+// Inspect describes a lock, and changes nothing.
 type Inspect struct{ Key string }
 
 // Command implements [Call].
 func (c Inspect) Command(source bool) []any { return inspect.onLock(source, c.Key, holdKeys()) }
 
-// Tick records that a job's tick is done or, without Record, is granted if it is not.
-type Tick struct {
-	Key    string
-	At     time.Time
-	Record bool
+// InspectReply is what one node has of a lock.
+type InspectReply struct {
+	Waiting int // places in the line
+	Holders []Holder
 }
 
-// Command implements [Call].
-func (c Tick) Command(source bool) []any {
-	return append(tick.Start(source, 1, 2), SideKey(c.Key, "ticks"), c.At.UnixMilli(), c.Record)
+// Holder is one hold on one node.
+type Holder struct {
+	Value string
+	Left  time.Duration // negative if it never expires
+}
+
+// ReadInspect reads the reply to an [Inspect].
+func ReadInspect(r Reply) InspectReply {
+	reply := InspectReply{Waiting: int(r.Fields.Int(0))}
+	for i := 1; i < len(r.Fields); i += 2 {
+		reply.Holders = append(reply.Holders, Holder{r.Fields.Text(i), r.Fields.Micros(i + 1)})
+	}
+	return reply
 }
 
 // Sight stores a sighting of a server's reign, which starts with the process and its date.

@@ -4,7 +4,7 @@
 --
 -- KEYS   the lock, its line, its holders, its mark
 -- ARGV   value, number
--- Reply  1; 0 if the lock is not ours; or {0, '', a number that would do now}
+-- Reply  1; 0 if the lock is not ours; or {0, a number that would do now}
 local common = require('common')
 local hold = require('hold')
 
@@ -19,7 +19,7 @@ if not hold.holds(lock, common.read(lock.key), value) then
 end
 local mark = tonumber(redis.call('GET', mark_key) or 0)
 if number <= math.max(mark, common.now_us() - SLACK) then
-  return {0, '', math.max(mark + 1, common.now_us())}
+  return {0, math.max(mark + 1, common.now_us())}
 end
 redis.call('SET', mark_key, common.int(number), 'PX', common.int((number - common.now_us()) / 1000 + MARK_LIFE))
 return 1

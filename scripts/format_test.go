@@ -36,7 +36,6 @@ func TestFormat1(t *testing.T) {
 		run(scripts.Acquire{Hold: hold("{b}", "rl1:s:reader:me", "shared")})
 		run(scripts.Acquire{Hold: hold("c", "rl1:2:permit:me", "permits-3")})
 		run(scripts.Revoke{Claim: scripts.Claim{Key: "c", Value: "gone"}, For: time.Minute})
-		run(scripts.Tick{Key: "d", At: time.UnixMilli(5000), Record: true})
 
 		strings, sets := map[string]string{}, map[string]map[string]float64{}
 		store := node.Miniredis()
@@ -49,7 +48,7 @@ func TestFormat1(t *testing.T) {
 				require.NoError(t, err)
 			}
 		}
-		// Side keys that the first version did not write, and ignores.
+		// A side key that format 1 began without.
 		const spent = "c{c}:spent-a6dfdeaa3a44a4c5~redlock"
 		assert.Equal(t, "1", strings[spent])
 		delete(strings, spent)
@@ -65,8 +64,8 @@ func TestFormat1(t *testing.T) {
 			"{b}.holders~redlock":     {"rl1:s:reader:me": 946684801001},
 			"c{c}:holders~redlock":    {"rl1:2:permit:me": 946684801001},
 			"c{c}:tombstones~redlock": {"gone": 946684860000},
-			"d{d}:ticks~redlock":      {"5000": 5000},
 		}, sets)
 		assert.Equal(t, "a{a}:line~redlock:c", scripts.Channel("a", "c"))
+		assert.Equal(t, "a{a}:leader~redlock look", scripts.WatchChannel("a")+" "+scripts.WatchMessage)
 	})
 }

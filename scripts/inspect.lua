@@ -1,7 +1,7 @@
 -- Describes a lock, and changes nothing.
 --
 -- KEYS   the lock, its line, its holders
--- Reply  {1, '', 0, live places in the line, 0, then each hold's value and the
+-- Reply  {1, live places in the line, then each hold's value and the
 --        microseconds that it has left, or less than 0 if it never expires}
 local common = require('common')
 local hold = require('hold')
@@ -9,7 +9,7 @@ local line = require('line')
 
 local lock = {key = KEYS[1], line = KEYS[2], holders = KEYS[3]}
 local current = common.read(lock.key)
-local reply = {1, '', 0, redis.call('ZCOUNT', lock.line, '-inf', '(' .. common.int(-common.now_ms())), 0}
+local reply = {1, redis.call('ZCOUNT', lock.line, '-inf', '(' .. common.int(-common.now_ms()))}
 
 local function add(value, micros)
   reply[#reply + 1] = value

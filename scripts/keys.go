@@ -43,3 +43,10 @@ func spentKind(value string) string {
 // Channel returns the channel on which a client's waiters for key are woken. The
 // message is the waiter's place.
 func Channel(key, client string) string { return SideKey(key, "line") + ":" + client }
+
+// WatchChannel returns the channel on which [WatchMessage] says that a lock's holder may have
+// changed. Released clients know it by this name.
+func WatchChannel(key string) string { return SideKey(key, "leader") }
+
+// WatchMessage is the one message of a [WatchChannel].
+const WatchMessage = "look"

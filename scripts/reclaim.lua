@@ -8,7 +8,7 @@
 -- KEYS   the lock, its line, its holders, its tombstones and its fencing mark
 -- ARGV   value, group or '', TTL in ms, the holder's token or 0, the remnant to replace or '',
 --        the time in microseconds until which it may be replaced
--- Reply  1 if the hold was there; {1, '', 1} if it was put back; 3 if it was released by force;
+-- Reply  1 if the hold was there; {1, 1} if it was put back; 3 if it was released by force;
 --        {0, what is in the way} if that is this library's; or 0
 local common = require('common')
 local hold = require('hold')
@@ -51,4 +51,4 @@ if not store.has_room(lock, current, value, group) then
   end
 end
 store.put(lock, current, value, group, ttl)
-return {1, '', 1}
+return {1, 1}

@@ -16,52 +16,41 @@ const (
 	Revoked // the hold was released by force
 )
 
-// Reply is a node's answer to a [Call]. Each call says which fields it fills.
+// Reply is a node's answer to a [Call]. A script that says more than its status has a function
+// that reads the fields into a type of its own, such as [ReadAcquire].
 type Reply struct {
-	Status  Status
-	Text    string // such as the value that is in the way
-	Number  int64
-	Ahead   int64         // places before the caller's
-	Wait    time.Duration // until what is in the way ends by itself; zero if unknown
-	Holders []Holder
+	Status Status
+	Fields Fields
 }
 
-// Holder is one hold on one node.
-type Holder struct {
-	Value string
-	Left  time.Duration // negative if it never expires
-}
+// Fields is the strings and integers that follow a status. One that is missing reads as zero.
+type Fields []any
 
-// Parse reads a reply as go-redis returns it: a status, alone or at the head of a
-// list of the other fields in their order.
-func Parse(raw any) (Reply, error) {
-	if status, ok := raw.(int64); ok {
-		return Reply{Status: Status(status)}, nil
+// Text returns a field that is a string.
+func (f Fields) Text(i int) string { return field[string](f, i) }
+
+// Int returns a field that is an integer.
+func (f Fields) Int(i int) int64 { return field[int64](f, i) }
+
+// Micros returns a field that is a number of microseconds.
+func (f Fields) Micros(i int) time.Duration { return time.Duration(f.Int(i)) * time.Microsecond }
+
+func field[T int64 | string](f Fields, i int) (value T) {
+	if i < len(f) {
+		value, _ = f[i].(T)
 	}
-	var reply Reply
-	var status, wait int64
-	fields, _ := raw.([]any)
-	if len(fields) == 0 || !field(fields, 0, &status) || !field(fields, 1, &reply.Text) ||
-		!field(fields, 2, &reply.Number) || !field(fields, 3, &reply.Ahead) || !field(fields, 4, &wait) {
+	return value
+}
+
+// Parse reads a reply as go-redis returns it: a status, alone or at the head of a list.
+func Parse(raw any) (Reply, error) {
+	var fields Fields
+	if list, ok := raw.([]any); ok && len(list) > 0 {
+		raw, fields = list[0], list[1:]
+	}
+	status, ok := raw.(int64)
+	if !ok {
 		return Reply{}, fmt.Errorf("unexpected reply %v", raw)
 	}
-	reply.Status, reply.Wait = Status(status), time.Duration(wait)*time.Microsecond
-	for i := 5; i < len(fields); i += 2 {
-		var value string
-		var left int64
-		if !field(fields, i, &value) || !field(fields, i+1, &left) {
-			return Reply{}, fmt.Errorf("unexpected reply %v", raw)
-		}
-		reply.Holders = append(reply.Holders, Holder{value, time.Duration(left) * time.Microsecond})
-	}
-	return reply, nil
-}
-
-// field stores fields[i], if there is one, and reports whether its type fits.
-func field[T int64 | string](fields []any, i int, into *T) (fits bool) {
-	if i >= len(fields) {
-		return true
-	}
-	*into, fits = fields[i].(T)
-	return fits
+	return Reply{Status(status), fields}, nil
 }

@@ -3,7 +3,8 @@
 -- where the hold is not, so that the watchdog cannot heal it onto any node that has seen this call.
 --
 -- KEYS  the lock, its line, its holders, its tombstones, and the mark that keeps the value from being resumed
--- ARGV  value, ms for which the tombstone is to last, the stand-in or '', the most ms that it is to last or 0
+-- ARGV  value, ms for which the tombstone is to last, the stand-in or '', the most ms that it is to last or 0,
+--       the channel of those who watch the lock, the message for them
 local common = require('common')
 local hold = require('hold')
 local line = require('line')
@@ -37,4 +38,5 @@ redis.call('ZREMRANGEBYSCORE', tombstones, 0, common.int(common.now_ms()))
 redis.call('ZADD', tombstones, 'GT', common.int(common.now_ms() + life), value)
 redis.call('PEXPIRE', tombstones, common.int(math.max(life, redis.call('PTTL', tombstones))))
 redis.call('SET', KEYS[5], 1, 'PX', common.int(math.max(life, redis.call('PTTL', KEYS[5]))))
+redis.pcall('PUBLISH', ARGV[5], ARGV[6]) -- allowed to fail: an ACL may deny channels, and watchers also poll
 return 1

@@ -1,8 +1,8 @@
-// Package scripts holds what a node is asked to do: one Lua file for each thing,
-// with a typed call and a typed reply. Names and values reach Lua only as
-// arguments. Every call can be repeated without harm.
+// Package scripts is the Lua that a lock runs on a node: one file for each thing, with a typed
+// call and a typed reply. Names and values reach Lua only as arguments. Every call can be
+// repeated without harm.
 //
-// A call touches one node. It is package redlock that makes a lock of them.
+// It serves package redlock and its recipes, and may change in any release.
 package scripts
 
 import (
@@ -70,6 +70,23 @@ func (s *Script) Start(source bool, keys, args int) []any {
 		return append(command, "eval", s.source, keys)
 	}
 	return append(command, "evalsha", s.hash, keys)
+}
+
+// With returns a call of the script.
+func (s *Script) With(keys []string, args ...any) Call { return bound{s, keys, args} }
+
+type bound struct {
+	script *Script
+	keys   []string
+	args   []any
+}
+
+func (b bound) Command(source bool) []any {
+	command := b.script.Start(source, len(b.keys), len(b.args))
+	for _, key := range b.keys {
+		command = append(command, key)
+	}
+	return append(command, b.args...)
 }
 
 // holdKeys returns the kinds of side key that a hold of any kind needs, and then any others.

@@ -81,7 +81,7 @@ func TestEachScriptAllowsForTheClockThatAGroupCameFrom(t *testing.T) {
 
 			run(t, to, c.call)
 
-			members := run(t, to, scripts.Inspect{Key: "doc"}).Holders
+			members := scripts.ReadInspect(run(t, to, scripts.Inspect{Key: "doc"})).Holders
 			require.Len(t, members, len(c.want))
 			for i, want := range c.want {
 				assert.Equal(t, want.Value, members[i].Value)

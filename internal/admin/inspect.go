@@ -12,23 +12,22 @@ import (
 
 // View is what one node has of a lock.
 type View struct {
-	Node    string
-	Err     error
-	Holders []scripts.Holder
-	Waiting int
+	Node string
+	Err  error
+	scripts.InspectReply
 }
 
 // Inspect asks every node about a name. It returns their views even with an error.
 func (c Client) Inspect(ctx context.Context, name string) ([]View, error) {
 	key := c.Prefix + name
-	answers, err := c.query(ctx, key, scripts.Inspect{Key: key}, round.Rules{Judge: everyone{}})
+	answers, err := round.Ask(ctx, c.Nodes, key, scripts.Inspect{Key: key}, round.Everyone{})
 	views := make([]View, len(answers.Ballots))
 	for i, ballot := range answers.Ballots {
 		reply, err := answers.Reply(i)
 		if ballot.Vote == quorum.Pending {
 			err = ctx.Err()
 		}
-		views[i] = View{Node: c.Nodes.Nodes[i].Name(), Err: err, Holders: reply.Holders, Waiting: int(reply.Ahead)}
+		views[i] = View{Node: c.Nodes.Nodes[i].Name(), Err: err, InspectReply: scripts.ReadInspect(reply)}
 	}
 	return views, err
 }
@@ -45,8 +44,6 @@ func (c Client) Revoke(ctx context.Context, name, value string, left time.Durati
 			call.Longest = holder.Horizon + time.Millisecond // the holder has allowed for drift
 		}
 	}
-	r := c.start(ctx, key, call, round.Rules{Judge: everyone{}})
-	c.tell(scripts.Proclaim{Claim: call.Claim}) // the hold may be a leader's
-	_, err := c.await(ctx, r)
+	_, err := round.Ask(ctx, c.Nodes, key, call, round.Everyone{})
 	return err
 }

@@ -17,13 +17,15 @@ var (
 	ErrTooManyWaiters = errors.New("too many waiters")
 	ErrClosed         = errors.New("client closed")
 	ErrInvalid        = errors.New("invalid argument")
-	ErrLimited        = errors.New("over the rate limit")
 	ErrLost           = errors.New("redlock: lock lost")
 	ErrMaxHold        = errors.New("maximum hold reached")
 	ErrForced         = errors.New("released by force")
 	ErrDetached       = errors.New("redlock: lock handed over")
 	ErrUnconfirmed    = errors.New("redlock: release unconfirmed")
 )
+
+// ErrStrayBrace is the reason when a Cluster refuses a name's keys for being in several slots.
+var ErrStrayBrace = fmt.Errorf("%w: on a Cluster, a name or key prefix may have a brace only if it has a hash tag such as {a}", ErrInvalid)
 
 // About returns an error that matches both kind and reason, and names the lock.
 func About(kind error, names []string, reason error) error {

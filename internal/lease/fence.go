@@ -44,7 +44,7 @@ func (l *Lease) Fence(ctx context.Context) (int64, error) {
 
 		var wanted int64
 		for reply := range last.Replies(quorum.No) {
-			wanted = max(wanted, reply.Number)
+			wanted = max(wanted, scripts.ReadFence(reply))
 		}
 		if wanted != 0 { // the nodes' clocks will have moved on by about another round
 			floor = wanted + l.now().Sub(last.Sent).Microseconds()

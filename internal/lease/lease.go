@@ -86,6 +86,9 @@ type part struct {
 // Client returns the client that made the lease.
 func (l *Lease) Client() *Client { return l.client }
 
+// Value returns what the nodes store for the hold.
+func (l *Lease) Value() string { return l.value }
+
 // Terms returns the lease's terms. The caller must not change the names.
 func (l *Lease) Terms() *Terms { return &l.terms }
 

@@ -110,8 +110,8 @@ func (l *Lease) reclaimSoon() {
 // noteRemnant reports whether a reclaim was refused for a remnant, which the next one is to replace.
 // While we rely on a node and are valid, no other value there can be a holder's.
 func (l *Lease) noteRemnant(p *part, from int, answer *node.Answer) bool {
-	now, to := l.now(), answer.Process
-	if answer.Reply.Text == "" || l.check(now) != nil || !l.mayHaveForgotten(&p.voters[from], to, now) || to.Clock == 0 {
+	now, to, text := l.now(), answer.Process, scripts.ReadReclaim(answer.Reply).Remnant
+	if text == "" || l.check(now) != nil || !l.mayHaveForgotten(&p.voters[from], to, now) || to.Clock == 0 {
 		return false
 	}
 	// After a restart it is more likely a holder that keeps no grace, such as one of an older version.
@@ -124,7 +124,7 @@ func (l *Lease) noteRemnant(p *part, from int, answer *node.Answer) bool {
 	if i := l.findRemnant(p.key, from); i >= 0 {
 		*l.remnants = slices.Delete(*l.remnants, i, i+1)
 	}
-	*l.remnants = append(*l.remnants, remnant{p.key, from, answer.Reply.Text})
+	*l.remnants = append(*l.remnants, remnant{p.key, from, text})
 	return true
 }
 

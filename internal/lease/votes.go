@@ -32,7 +32,7 @@ func (l *Lease) newVotes(sent time.Time, life time.Duration, renewal bool) *vote
 // Screen implements [round.Screener].
 func (v *votes) Screen(part, from int, answer *node.Answer) error {
 	l := v.lease
-	if v.renewal && answer.Vote == quorum.Yes && answer.Reply.Number == 1 {
+	if v.renewal && answer.Vote == quorum.Yes && scripts.ReadReclaim(answer.Reply).Restored {
 		defer l.afterReclaim(from)
 	}
 	l.mu.Lock()

@@ -278,7 +278,7 @@ type call struct {
 func newCall(kind Kind, key, label string) *call {
 	c := &call{answered: make(chan struct{})}
 	c.Kind, c.Key, c.Listener, c.Trail = kind, key, c, new(Trail)
-	c.Call, c.Args, c.Deadline = scripts.Tick{Key: key}, []any{"evalsha", label}, time.Now().Add(time.Minute)
+	c.Call, c.Args, c.Deadline = scripts.Sight{Key: key}, []any{"evalsha", label}, time.Now().Add(time.Minute)
 	return c
 }
 

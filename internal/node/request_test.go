@@ -39,7 +39,7 @@ func TestOnlyAGrantIsAYes(t *testing.T) {
 		for status, vote := range map[scripts.Status]quorum.Vote{
 			scripts.Granted: quorum.Yes, scripts.Refused: quorum.No, scripts.Full: quorum.No, scripts.Revoked: quorum.No,
 		} {
-			reply := scripts.Reply{Status: status, Text: "rival"}
+			reply := scripts.Reply{Status: status, Fields: scripts.Fields{"rival"}}
 			f.replyWith(transport.Result{Reply: reply})
 			answer := f.ask(newCall(Acquire, "k", "acquire"))
 			assert.Equal(t, Answer{Vote: vote, Reply: reply, Process: f.node.Shard(0).Process()}, answer)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/goredlock/go-redlock/internal/node"
 	"github.com/goredlock/go-redlock/internal/reign"
+	"github.com/goredlock/go-redlock/internal/transport"
 	"github.com/goredlock/go-redlock/quorum"
 	"github.com/goredlock/go-redlock/scripts"
 )
@@ -44,6 +45,11 @@ func (p *Part) Undated() bool {
 	return !quorum.Enough(others, len(p.Ballots))
 }
 
+// CrossSlot reports whether a Cluster refused the round's keys, which it will always do.
+func (r *Round) CrossSlot() bool {
+	return slices.ContainsFunc(slices.Collect(r.Errors), transport.IsCrossSlot)
+}
+
 // FoundGrace returns when to try again after a round that failed for a grace which the client
 // found on connecting. It is zero unless the round did.
 func (r *Round) FoundGrace() (end time.Time) {
@@ -58,15 +64,26 @@ func (r *Round) FoundGrace() (end time.Time) {
 	return end
 }
 
-// Replies yields the replies that came with the given vote, in all parts.
+// Replies yields the replies that came with the given vote.
+func (p *Part) Replies(vote quorum.Vote) iter.Seq[scripts.Reply] {
+	return func(yield func(scripts.Reply) bool) {
+		for node, ballot := range p.Ballots {
+			if ballot.Vote != vote {
+				continue
+			}
+			if reply, err := p.Reply(node); err == nil && !yield(reply) {
+				return
+			}
+		}
+	}
+}
+
+// Replies yields those of all parts.
 func (r *Round) Replies(vote quorum.Vote) iter.Seq[scripts.Reply] {
 	return func(yield func(scripts.Reply) bool) {
 		for i := range r.Parts {
-			for node, ballot := range r.Parts[i].Ballots {
-				if ballot.Vote != vote {
-					continue
-				}
-				if reply, err := r.Parts[i].Reply(node); err == nil && !yield(reply) {
+			for reply := range r.Parts[i].Replies(vote) {
+				if !yield(reply) {
 					return
 				}
 			}

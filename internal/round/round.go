@@ -154,8 +154,7 @@ func (p *Part) record(i int, answer *node.Answer) {
 	b.Vote = answer.Vote
 	p.describe(i, answer.Process)
 	p.heard++
-	bare := reply.Status <= scripts.Granted && reply.Text == "" && reply.Number|reply.Ahead == 0 && reply.Holders == nil
-	if answer.Err != nil || !bare {
+	if answer.Err != nil || reply.Status > scripts.Granted || len(reply.Fields) > 0 {
 		p.note(i, detail{*reply, answer.Err})
 	}
 }

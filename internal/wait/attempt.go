@@ -2,20 +2,16 @@ package wait
 
 import (
 	"context"
-	"fmt"
 	"math/rand/v2"
 
 	"github.com/goredlock/go-redlock/internal/errs"
 	"github.com/goredlock/go-redlock/internal/lease"
 	"github.com/goredlock/go-redlock/internal/round"
-	"github.com/goredlock/go-redlock/internal/transport"
 	"github.com/goredlock/go-redlock/quorum"
 )
 
 // maxClashes bounds the attempts that one try spends on finding a permit's slot.
 const maxClashes = 32
-
-var errStrayBrace = fmt.Errorf("%w: on a Cluster, a name or key prefix may have a brace only if it has a hash tag such as {a}", errs.ErrInvalid)
 
 // command is how an exclusive lock is asked for. The other kinds always take the script.
 type command bool
@@ -86,10 +82,8 @@ func (w *waiter) checkHopeless(failed *round.Round) {
 	if worst.Undated() {
 		w.invalid = worst.Explain(errs.ErrNoQuorum)
 	}
-	for err := range failed.Errors {
-		if transport.IsCrossSlot(err) {
-			w.invalid = errStrayBrace
-		}
+	if failed.CrossSlot() {
+		w.invalid = errs.ErrStrayBrace
 	}
 }
 

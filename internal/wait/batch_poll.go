@@ -69,10 +69,11 @@ func (b *batchPoll) Hear(_ int, answer *node.Answer) {
 	}
 	// The node has just shown that it is sharded. The waiters will come back on pages of one slot each.
 	regroup := transport.IsCrossSlot(answer.Err)
+	changes := answer.Reply.Fields.Text(0)
 	for index, i := range b.idlers {
 		var news byte // none from a node that failed
-		if index < len(answer.Reply.Text) {
-			news = answer.Reply.Text[index]
+		if index < len(changes) {
+			news = changes[index]
 		}
 		if news == unchanged {
 			continue

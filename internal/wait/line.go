@@ -149,8 +149,9 @@ func seenIn(r *round.Round) (s lastSeen) {
 		s.announced = !s.slotMayBeFree
 	}
 	for reply := range r.Replies(quorum.No) {
-		s.ahead, s.expiry = max(s.ahead, reply.Ahead), max(s.expiry, reply.Wait)
-		s.announced = s.announced && strings.HasPrefix(reply.Text, format.Prefix)
+		said := scripts.ReadAcquire(reply)
+		s.ahead, s.expiry = max(s.ahead, said.Ahead), max(s.expiry, said.Wait)
+		s.announced = s.announced && strings.HasPrefix(said.Obstacle, format.Prefix)
 	}
 	return s
 }

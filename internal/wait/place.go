@@ -41,9 +41,9 @@ func (w *waiter) settleTicket(r *round.Round) {
 	}
 	for reply := range r.Replies(quorum.No) {
 		w.full = w.full || reply.Status == scripts.Full
-		if reply.Number != 0 {
-			p.disputed = p.disputed || (p.ticket != 0 && p.ticket != reply.Number)
-			p.ticket = max(p.ticket, reply.Number)
+		if issued := scripts.ReadAcquire(reply).Ticket; issued != 0 {
+			p.disputed = p.disputed || (p.ticket != 0 && p.ticket != issued)
+			p.ticket = max(p.ticket, issued)
 		}
 	}
 	if w.full && p.ticket != 0 { // some node had room

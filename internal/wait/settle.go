@@ -10,6 +10,7 @@ import (
 	"github.com/goredlock/go-redlock/internal/reign"
 	"github.com/goredlock/go-redlock/internal/round"
 	"github.com/goredlock/go-redlock/quorum"
+	"github.com/goredlock/go-redlock/scripts"
 )
 
 const (
@@ -66,13 +67,11 @@ func (w *waiter) settle(ctx context.Context) bool {
 // majority named the same one, which is then no mere rival.
 func obstaclesOf(refused *round.Part) (obstacles []string, isHolder bool) {
 	counts := make(map[string]int, len(refused.Ballots))
-	for node, ballot := range refused.Ballots {
-		if reply, err := refused.Reply(node); err == nil && ballot.Vote == quorum.No {
-			holders, free := cutFreeSlots(reply.Text)
-			counts[holders]++
-			obstacles = append(obstacles, holders)
-			isHolder = isHolder || (free == "" && quorum.Enough(counts[holders], len(refused.Ballots)))
-		}
+	for reply := range refused.Replies(quorum.No) {
+		said := scripts.ReadAcquire(reply)
+		counts[said.Obstacle]++
+		obstacles = append(obstacles, said.Obstacle)
+		isHolder = isHolder || (said.FreeSlots == "" && quorum.Enough(counts[said.Obstacle], len(refused.Ballots)))
 	}
 	slices.Sort(obstacles)
 	return slices.Compact(obstacles), isHolder

@@ -12,11 +12,12 @@ import (
 
 	"github.com/goredlock/go-redlock/internal/node"
 	"github.com/goredlock/go-redlock/quorum"
+	"github.com/goredlock/go-redlock/scripts"
 )
 
-// offering adds free slots to an answer, spelled as turn.lua does.
+// offering adds free slots to an answer, spelled as permit.lua does.
 func offering(answer node.Answer, slots ...int) node.Answer {
-	answer.Reply.Text = "rl1-slots:7/" + strings.Trim(fmt.Sprint(slots), "[]")
+	answer.Reply.Fields = scripts.Fields{"rl1-slots:7/" + strings.Trim(fmt.Sprint(slots), "[]")}
 	return answer
 }
 

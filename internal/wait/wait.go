@@ -42,7 +42,6 @@ type Client struct {
 	contended contended
 	hub       *pubsub.Hub
 	poller    poller
-	feeds     feeds
 
 	mu      sync.Mutex
 	drained bool
@@ -55,7 +54,6 @@ func NewClient(leases *lease.Client, hub *pubsub.Hub) *Client {
 		leases: leases, id: rand.Text()[:16], asking: semaphore.NewWeighted(maxAsking),
 		queues: queues{byKey: make(map[queueKey]*queue)}, hub: hub,
 		poller: poller{nodes: leases.Nodes, pages: make(map[pageKind][]*page)},
-		feeds:  feeds{byName: make(map[string]*feed)},
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/goredlock/go-redlock/internal/core"
 	"github.com/goredlock/go-redlock/redlock"
 )
 
@@ -56,15 +57,14 @@ func serve(ctx context.Context, c *redlock.Client, name string, lead func(contex
 	var lock *redlock.Lock
 	err = c.Do(ctx, name, func(ctx context.Context) error {
 		lock, _ = redlock.FromContext(ctx, name)
-		elected := false
-		err := lock.Lead(ctx, func(term int64) error {
-			elected = true
-			return lead(ctx, term)
-		})
-		if !elected {
+		term, err := lock.Fence(ctx)
+		if err != nil {
 			return fmt.Errorf("%w: %q: %w", redlock.ErrNotAcquired, name, err)
 		}
-		return err
+		engine := (*core.Client)(c)
+		resign := proclaim(lock.Context(), engine, engine.Key(name), core.HoldOf(ctx).Value(), term)
+		defer resign()
+		return lead(ctx, term)
 	}, opts...)
 	// The lock is asked, as an ErrLost in err may be about another that lead took.
 	return lock != nil && errors.Is(context.Cause(lock.Context()), redlock.ErrLost), err

@@ -2,9 +2,10 @@ package election
 
 import (
 	"context"
-	"errors"
+	"fmt"
 	"iter"
 
+	"github.com/goredlock/go-redlock/internal/core"
 	"github.com/goredlock/go-redlock/redlock"
 )
 
@@ -12,9 +13,8 @@ import (
 type State struct {
 	// Label is the leader's: see [redlock.WithLabel].
 	Label string
-	// Term is the one that [Run] gave the leader. It is zero if the nodes do not have it: for
-	// a holder that has no fencing token, or for a leader of this library's first version
-	// that was elected over a minute before the watch saw it.
+	// Term is the one that [Run] gave the leader. It is zero for a holder that took the
+	// lock in another way, and so has proclaimed none.
 	Term int64
 }
 
@@ -23,7 +23,7 @@ type State struct {
 //
 // An election or a resignation shows after one message and one round. A leader that has
 // died is reported until its TTL runs out. Where no message comes, Watch finds the change by
-// looking once a second. It skips a state that is over before it has looked, or before the
+// asking once a second. It skips a state that is over before it has asked, or before the
 // loop's body has returned. A state can be out of date, so it gives no right to act as leader.
 //
 // Watch goes on through an outage. It yields nothing until a majority of the nodes has
@@ -31,12 +31,36 @@ type State struct {
 // leader has lasted, it comes back with the same term.
 //
 // The sequence ends with ctx, or when the client is closed. For a name that is not valid it
-// is empty, and the reason is logged. [redlock.Client.Follow] returns the reason as an error.
+// is empty, and the reason is logged.
 func Watch(ctx context.Context, c *redlock.Client, name string) iter.Seq[State] {
 	return func(yield func(State) bool) {
-		err := c.Follow(ctx, name, func(label string, term int64) bool { return yield(State{Label: label, Term: term}) })
-		if errors.Is(err, redlock.ErrInvalid) {
-			c.Logger().ErrorContext(ctx, "redlock: cannot watch the election", "name", name, "error", err)
+		engine := (*core.Client)(c)
+		if err := engine.CheckName(name); err != nil {
+			logInvalid(engine, name, fmt.Errorf("%w: %w", redlock.ErrInvalid, err))
+			return
+		}
+		feeds := core.State[feeds](engine)
+		f := feeds.join(engine, name)
+		defer feeds.leave(f, name)
+		var told *State
+		for ctx.Err() == nil && engine.Context().Err() == nil {
+			latest := f.latest.Load()
+			if latest.leader != nil && (told == nil || *told != *latest.leader) {
+				told = latest.leader
+				if !yield(*told) {
+					return
+				}
+			}
+			select {
+			case <-latest.outdated:
+			case <-ctx.Done():
+			case <-f.stopped:
+				return
+			}
 		}
 	}
+}
+
+func logInvalid(engine *core.Client, name string, err error) {
+	engine.Log().Error("redlock: cannot watch the election", "name", name, "error", err)
 }

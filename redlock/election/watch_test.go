@@ -189,11 +189,10 @@ func TestAHolderThatProclaimsNothingIsFoundByThePoll(t *testing.T) {
 		f := follow(t.Context(), nodes.Client(t))
 		require.Equal(t, election.State{Label: "plain"}, f.next(t, byPoll), "a's term is not its term")
 
-		term, err := lock.Fence(t.Context())
+		_, err = lock.Fence(t.Context())
 		require.NoError(t, err)
-		require.Equal(t, election.State{Label: "plain", Term: term}, f.next(t, byPoll))
-		time.Sleep(70 * time.Second)
-		require.Empty(t, f, "the term is remembered when the mark has expired")
+		time.Sleep(3 * byPoll)
+		require.Empty(t, f, "a token is no term")
 		require.NoError(t, lock.Unlock(t.Context()))
 		assert.Equal(t, nobody, f.next(t, byPoll))
 	})
@@ -287,5 +286,14 @@ func TestAWatchOfABadNameEndsAndLogsWhy(t *testing.T) {
 		assert.Empty(t, slices.Collect(election.Watch(t.Context(), c, "")))
 		require.NoError(t, c.Close())
 		assert.Contains(t, log.String(), "name is empty")
+	})
+}
+
+func TestAWatchEndsWithItsClient(t *testing.T) {
+	bubble(t, func(t *testing.T, nodes *redlocktest.Nodes) {
+		c := nodes.Client(t)
+		time.AfterFunc(time.Second, func() { assert.NoError(t, c.Close()) })
+		assert.Equal(t, []election.State{nobody}, slices.Collect(election.Watch(t.Context(), c, name)))
+		assert.Empty(t, slices.Collect(election.Watch(t.Context(), c, name)))
 	})
 }

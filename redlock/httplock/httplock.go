@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/goredlock/go-redlock/internal/core"
 	"github.com/goredlock/go-redlock/redlock"
 )
 
@@ -101,7 +102,7 @@ func (m *middleware) refuse(w http.ResponseWriter, r *http.Request, err error) {
 	status, retryAfter := http.StatusServiceUnavailable, time.Second
 	switch {
 	case errors.Is(err, redlock.ErrDeadlock):
-		m.client.Logger().ErrorContext(r.Context(), "redlock: request is under this lock already", "error", err)
+		(*core.Client)(m.client).Log().ErrorContext(r.Context(), "redlock: request is under this lock already", "error", err)
 		status, retryAfter = http.StatusInternalServerError, 0
 	case errors.Is(err, redlock.ErrInvalid): // New has checked all but the name
 		status, retryAfter = http.StatusBadRequest, 0

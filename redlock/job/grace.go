@@ -5,6 +5,8 @@ import (
 	"errors"
 	"time"
 
+	"github.com/goredlock/go-redlock/internal/pause"
+	"github.com/goredlock/go-redlock/internal/reign"
 	"github.com/goredlock/go-redlock/redlock"
 )
 
@@ -15,12 +17,6 @@ const (
 	maxGraces = 2
 )
 
-// grace is a node's reason for granting nothing yet.
-type grace interface {
-	error
-	End() time.Time
-}
-
 // afterGrace repeats an attempt for as long as it fails for a grace. Every instance is refused
 // then, so to give up would skip the tick.
 func (c *call) afterGrace(ctx context.Context, opts []redlock.LockOption, err error) (outcome Outcome, _ error) {
@@ -29,9 +25,8 @@ func (c *call) afterGrace(ctx context.Context, opts []redlock.LockOption, err er
 	}
 	limit := time.Now().Add(maxGraces * (time.Until(graceEnd(err)) + time.Second))
 	for outcome == "" && !graceEnd(err).IsZero() && time.Now().Before(limit) {
-		select {
-		case <-time.After(askEvery):
-		case <-ctx.Done():
+		pause.For(ctx, nil, askEvery)
+		if ctx.Err() != nil {
 			return "", errors.Join(err, ctx.Err())
 		}
 		outcome, err = c.attempt(ctx, opts, func() Outcome { return "" })
@@ -46,8 +41,8 @@ func graceEnd(err error) (end time.Time) {
 		return end
 	}
 	for _, n := range answers.Nodes {
-		if g, ok := errors.AsType[grace](n.Err); ok && g.End().After(end) {
-			end = g.End()
+		if g, ok := errors.AsType[*reign.Grace](n.Err); ok && g.Until.After(end) {
+			end = g.Until
 		}
 	}
 	return end

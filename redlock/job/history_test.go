@@ -116,24 +116,10 @@ func TestHistoryIsBoundedAndKeepsTheLastSuccess(t *testing.T) {
 	})
 }
 
-func TestATickWithoutItsRunIsShownAfterItsFailures(t *testing.T) {
+func TestHistoryNeedsAMajorityAndAName(t *testing.T) {
 	bubble(t, func(t *testing.T, nodes *redlocktest.Nodes) {
 		c := nodes.Client(t)
-		require.NoError(t, c.RecordTick(t.Context(), name, tick(0)))
-		failWith(t, c, tick(1), errWork)
-		failWith(t, c, tick(1), errWork)
-		require.NoError(t, c.RecordTick(t.Context(), name, tick(1)))
-		fire(t, c, job.Ran, tick(2))
-		assert.Equal(t, []string{"2 succeeded", "1 succeeded", "1 failed", "1 failed", "0 succeeded"}, states(t, c))
-	})
-}
-
-func TestHistoryNeedsAMajorityAndARunNeedsItsLock(t *testing.T) {
-	bubble(t, func(t *testing.T, nodes *redlocktest.Nodes) {
-		c := nodes.Client(t)
-		_, err := c.BeginRun(t.Context(), name, tick(1))
-		assert.ErrorIs(t, err, redlock.ErrInvalid)
-		_, err = job.History(t.Context(), c, "")
+		_, err := job.History(t.Context(), c, "")
 		assert.ErrorIs(t, err, redlock.ErrInvalid)
 
 		fire(t, c, job.Ran, tick(1))

@@ -9,13 +9,9 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/goredlock/go-redlock/internal/core"
 	"github.com/goredlock/go-redlock/redlock"
 )
-
-// recordAgainAfter is the pause between tries at recording a tick.
-const recordAgainAfter = 100 * time.Millisecond
-
-var errPanic = errors.New("the function panicked, or ended its goroutine")
 
 // Outcome says what [Once] did. It is empty when an error kept it from deciding.
 type Outcome string
@@ -64,9 +60,10 @@ func Once(ctx context.Context, c *redlock.Client, name string, tick time.Time,
 	case settings.Kind != redlock.KindExclusive:
 		return "", refuse(errors.New("a job cannot be shared or have permits, as its runs would overlap"))
 	}
-	outcome, err := (&call{o, c, settings, name, tick, fn}).do(ctx, lockOpts)
+	engine := (*core.Client)(c)
+	outcome, err := (&call{o, c, engine, settings, name, engine.Key(name), tick, fn}).do(ctx, lockOpts)
 	if outcome != Ran && outcome != "" {
-		c.Logger().Info("redlock: tick skipped", "job", name, "tick", tick, "outcome", string(outcome))
+		engine.Log().Info("redlock: tick skipped", "job", name, "tick", tick, "outcome", string(outcome))
 		return outcome, nil
 	}
 	return outcome, err
@@ -92,11 +89,12 @@ func refuse(problem error) error {
 // call is one call of Once.
 type call struct {
 	options
-	client   *redlock.Client
-	settings redlock.Settings
-	name     string
-	tick     time.Time
-	fn       func(context.Context) error
+	client    *redlock.Client
+	engine    *core.Client
+	settings  redlock.Settings
+	name, key string
+	tick      time.Time
+	fn        func(context.Context) error
 }
 
 func (c *call) do(ctx context.Context, opts []redlock.LockOption) (Outcome, error) {
@@ -124,7 +122,7 @@ func (c *call) do(ctx context.Context, opts []redlock.LockOption) (Outcome, erro
 
 // settled returns why no instance is to run the tick any more, or nothing.
 func (c *call) settled(ctx context.Context) (Outcome, error) {
-	switch done, err := c.client.TickDone(ctx, c.name, c.tick); {
+	switch done, err := c.tickDone(ctx); {
 	case err != nil:
 		return "", err
 	case done:
@@ -160,42 +158,4 @@ func (c *call) attempt(ctx context.Context, opts []redlock.LockOption, held func
 		outcome = Busy
 	}
 	return outcome, err
-}
-
-// run calls the function under the lock, and records how that went.
-func (c *call) run(ctx context.Context) error {
-	end, err := c.client.BeginRun(ctx, c.name, c.tick)
-	if err != nil {
-		return err
-	}
-	result := errPanic // unless the function returns
-	defer func() { end(result) }()
-	lock, _ := redlock.FromContext(ctx, c.name)
-	lock.StartWork() // or the look-up would come off a minimum hold
-	if result = c.fn(ctx); result == nil {
-		result = c.record(ctx)
-	}
-	return result
-}
-
-// record is called under the lock, so that the next holder finds the tick. It tries
-// at least once, as the work is done whatever has become of ctx, and for a TTL at
-// most, as nodes that are out of memory refuse it and still renew the lock.
-func (c *call) record(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, c.settings.TTL)
-	defer cancel()
-	for {
-		err := c.client.RecordTick(context.WithoutCancel(ctx), c.name, c.tick)
-		if err == nil {
-			return nil
-		}
-		if !errors.Is(err, redlock.ErrClosed) {
-			select {
-			case <-time.After(recordAgainAfter):
-				continue
-			case <-ctx.Done():
-			}
-		}
-		return fmt.Errorf("job: %q succeeded, but its tick was not recorded and may run again: %w", c.name, err)
-	}
 }

@@ -8,16 +8,13 @@ import (
 	"sync"
 	"time"
 
+	"github.com/goredlock/go-redlock/internal/pause"
 	"github.com/goredlock/go-redlock/redlock"
 )
 
-const (
-	// lookEvery is how often a stand-by asks whether it is still needed. A take-over
-	// does not wait for that: the lock wakes its waiters.
-	lookEvery = time.Second
-	// mostAttempts is the length of the history in which attempts are counted.
-	mostAttempts = 100
-)
+// pollEvery is how often a stand-by asks whether it is still needed. A take-over
+// does not wait for that: the lock wakes its waiters.
+const pollEvery = time.Second
 
 // WithStandBy makes [Once] stay for up to limit when the job is running, or the nodes
 // are out of reach. If the run fails, one stand-by takes over at once, and if its
@@ -51,8 +48,8 @@ func (o options) check() error {
 	switch {
 	case o.standBy < 0:
 		return fmt.Errorf("the limit on standing by is negative: %v", o.standBy)
-	case o.maxAttempts < 0 || o.maxAttempts > mostAttempts:
-		return fmt.Errorf("the limit on attempts must be from 1 to %d, or 0 for none", mostAttempts)
+	case o.maxAttempts < 0 || o.maxAttempts > keptRuns:
+		return fmt.Errorf("the limit on attempts must be from 1 to %d, or 0 for none", keptRuns)
 	}
 	return nil
 }
@@ -63,7 +60,7 @@ func (c *call) outOfAttempts(ctx context.Context) bool {
 	}
 	runs, err := History(ctx, c.client, c.name)
 	if err != nil && ctx.Err() == nil {
-		c.client.Logger().Warn("redlock: attempts not counted", "job", c.name, "tick", c.tick, "error", err)
+		c.engine.Log().Warn("redlock: attempts not counted", "job", c.name, "tick", c.tick, "error", err)
 	}
 	// While we have the lock no other run is under way, whatever a node that lags still shows.
 	_, held := redlock.FromContext(ctx, c.name)
@@ -84,13 +81,12 @@ func (c *call) standByFor(ctx context.Context, opts []redlock.LockOption) (Outco
 		// The lock waits through an outage, but the look-up under it does not.
 		outage := outcome == "" && !errors.Is(err, redlock.ErrClosed) &&
 			(errors.Is(err, redlock.ErrNoQuorum) || errors.Is(err, redlock.ErrLost))
-		left := time.Until(deadline) - lookEvery
+		left := time.Until(deadline) - pollEvery
 		if !outage || (limited && left <= 0) {
 			return outcome, err
 		}
-		select {
-		case <-time.After(lookEvery):
-		case <-ctx.Done():
+		pause.For(ctx, nil, pollEvery)
+		if ctx.Err() != nil {
 			return "", errors.Join(err, ctx.Err())
 		}
 		if limited {
@@ -127,12 +123,7 @@ func (c *call) attemptWhileNeeded(ctx context.Context, opts []redlock.LockOption
 
 // watch returns why a stand-by is no longer needed, or nothing when ctx ends.
 func (c *call) watch(ctx context.Context) Outcome {
-	for {
-		select {
-		case <-time.After(lookEvery):
-		case <-ctx.Done():
-			return ""
-		}
+	for pause.For(ctx, nil, pollEvery) {
 		if !c.policy.Enabled.On() {
 			return SwitchedOff
 		}
@@ -140,4 +131,5 @@ func (c *call) watch(ctx context.Context) Outcome {
 			return settled
 		}
 	}
+	return ""
 }

@@ -1,7 +1,6 @@
 package pace
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"net/http"
@@ -21,10 +20,7 @@ func Middleware(c *redlock.Client, key func(*http.Request) string, limit Limit) 
 	if key == nil {
 		return nil, fmt.Errorf("pace: %w: the key function is nil", redlock.ErrInvalid)
 	}
-	// Arguments are checked first, and a context that has ended then keeps the call from asking.
-	ended, end := context.WithCancel(context.Background())
-	end()
-	if _, err := Try(ended, c, "any key", limit); errors.Is(err, redlock.ErrInvalid) {
+	if _, err := check(c, "any key", limit); err != nil {
 		return nil, err
 	}
 	return func(next http.Handler) http.Handler {

@@ -15,11 +15,12 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/goredlock/go-redlock/internal/core"
 	"github.com/goredlock/go-redlock/redlock"
 )
 
 // ErrLimited matches the error of a call for which the limit had no room.
-var ErrLimited = redlock.ErrLimited
+var ErrLimited = errors.New("over the rate limit")
 
 // Limit is a rate of Events in each Per. Every caller of a name should pass the same one.
 type Limit struct {
@@ -48,27 +49,27 @@ func Try(ctx context.Context, c *redlock.Client, name string, limit Limit) (retr
 	return admit(ctx, c, name, limit, false)
 }
 
-func admit(ctx context.Context, c *redlock.Client, name string, limit Limit, wait bool) (time.Duration, error) {
-	interval, err := limit.interval()
-	if c == nil {
-		err = errors.New("the client is nil")
-	}
+func admit(ctx context.Context, c *redlock.Client, name string, limit Limit, waits bool) (retryAfter time.Duration, _ error) {
+	rate, err := check(c, name, limit)
 	if err != nil {
-		return 0, fmt.Errorf("pace: %w: %w", redlock.ErrInvalid, err)
+		return 0, err
 	}
-	return c.Admit(ctx, name, interval, limit.Burst, wait)
+	v := await(ctx, (*core.Client)(c), queueID{name, rate}, waits)
+	if v.err != nil {
+		return v.retryAfter, fmt.Errorf("redlock: %q not admitted: %w", name, v.err)
+	}
+	return 0, nil
 }
 
-// interval rounds up, so that the rate is never above the limit's.
-func (l Limit) interval() (time.Duration, error) {
-	switch {
-	case l.Events < 1:
-		return 0, fmt.Errorf("the limit has %d events, and must have at least 1", l.Events)
-	case l.Per > 0 && l.Per < time.Microsecond:
-		return 0, fmt.Errorf("the limit is per %v: is a unit such as time.Second missing?", l.Per)
-	case l.Per <= 0:
-		return 0, fmt.Errorf("the limit is per %v, and must be per a time such as time.Second", l.Per)
-	default:
-		return (l.Per-1)/time.Duration(l.Events) + 1, nil
+func check(c *redlock.Client, name string, limit Limit) (rate, error) {
+	rate, err := limit.rate()
+	if c == nil {
+		err = errors.New("the client is nil")
+	} else if err == nil {
+		err = (*core.Client)(c).CheckName(name)
 	}
+	if err != nil {
+		return rate, fmt.Errorf("pace: %w: %w", redlock.ErrInvalid, err)
+	}
+	return rate, nil
 }

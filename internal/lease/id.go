@@ -1,4 +1,0 @@
-package lease
-
-// ID returns the value that the nodes store for this hold.
-func (l *Lease) ID() string { return l.value }

@@ -1,0 +1,131 @@
+package pace
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/goredlock/go-redlock/internal/core"
+	"github.com/goredlock/go-redlock/internal/errs"
+	"github.com/goredlock/go-redlock/internal/pause"
+	"github.com/goredlock/go-redlock/scripts"
+)
+
+// The nodes' time is cut into slots, an interval apart, and each admission uses one. The
+// limit holds for three reasons:
+//
+//  1. A client uses only a stretch of slots that a majority granted (claim.go). A node
+//     grants none that begins before the end of its last (stretch.lua). Any two majorities
+//     share a node, so no slot is given twice, whichever nodes each client can reach.
+//  2. A node that may have forgotten a stretch does not count until every slot of that
+//     stretch has lapsed. A grace sees to that or, for a limit that remembers for longer
+//     than the horizon, the older nodes do (judge.go).
+//  3. A slot is used between its own time and the burst's span later, or never
+//     (granted.go). Its time is read from a node's reply, so it can be late by a round trip.
+//
+// So a window has only slots from a time that is longer by the span, a round trip and the
+// spread of the nodes' clocks. The other files decide when to ask, and for how many slots.
+// They can waste a slot, but cannot make one.
+
+// pacer is what a client keeps for its limits: a queue for each that is in use.
+type pacer struct {
+	claimNanos atomic.Int64 // see claimTime
+
+	mu     sync.Mutex
+	queues map[queueID]*queue // nil while there are none, as a map never shrinks
+}
+
+type queueID struct {
+	name  string
+	limit rate
+}
+
+// await returns once the caller may go ahead, or is refused.
+func await(ctx context.Context, engine *core.Client, id queueID, waits bool) verdict {
+	if err := interruption(ctx, engine, nil); err != nil {
+		return verdict{err: err}
+	}
+	q, stopping := core.State[pacer](engine).lockQueue(engine, id), engine.Leases().Stopping()
+	caller, v := q.arriveAndUnlock(ctx, waits)
+	if caller != nil {
+		v = q.awaitVerdict(ctx, caller)
+	}
+	if early := time.Until(v.due); v.err == nil && early > 0 {
+		slept := pause.For(ctx, stopping, early)
+		if !slept {
+			v.err = interruption(ctx, engine, ErrLimited)
+		}
+	}
+	return v
+}
+
+func (q *queue) awaitVerdict(ctx context.Context, c *caller) verdict {
+	select {
+	case v := <-c.verdict:
+		return v
+	case <-ctx.Done():
+	case <-q.engine.Leases().Stopping():
+	}
+	if reason := q.leave(c); reason != nil {
+		return verdict{err: interruption(ctx, q.engine, reason)}
+	}
+	return <-c.verdict
+}
+
+// interruption returns why a call may not go on, or nil. reason is why it has no slot yet, if any.
+func interruption(ctx context.Context, engine *core.Client, reason error) error {
+	select {
+	case <-engine.Leases().Stopping():
+		return errs.ErrClosed
+	default:
+	}
+	if ctx.Err() == nil || reason == nil {
+		return ctx.Err()
+	}
+	return errs.WithContext(ctx, reason)
+}
+
+// lockQueue returns a limit's queue with its mutex held.
+func (p *pacer) lockQueue(engine *core.Client, id queueID) *queue {
+	for {
+		p.mu.Lock()
+		q := p.queues[id]
+		if q == nil {
+			q = &queue{
+				engine: engine, pacer: p, id: id, key: engine.Key(id.name) + ".pace" + scripts.ReservedSuffix,
+				need: engine.Need(id.limit.memory()), oneNode: len(engine.Nodes().Nodes) == 1, granted: grantedSlots{limit: id.limit},
+			}
+			if p.queues == nil {
+				p.queues = make(map[queueID]*queue)
+			}
+			p.queues[id] = q
+		}
+		p.mu.Unlock()
+		q.mu.Lock()
+		if !q.dropped {
+			return q
+		}
+		q.mu.Unlock()
+	}
+}
+
+// drop needs q.mu.
+func (p *pacer) drop(q *queue) {
+	q.dropped = true
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	delete(p.queues, q.id)
+	if len(p.queues) == 0 {
+		p.queues = nil
+	}
+}
+
+// claimTime is how long a claim is expected to take.
+func (p *pacer) claimTime() time.Duration { return time.Duration(p.claimNanos.Load()) }
+
+// observe follows the length of rounds: down at once, and up by steps, as one slow round says
+// little of the next.
+func (p *pacer) observe(took time.Duration) {
+	p.claimNanos.Store(int64(min(took, 2*p.claimTime()+time.Millisecond)))
+}
