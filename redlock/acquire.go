@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/goredlock/go-redlock/internal/errs"
 	"github.com/goredlock/go-redlock/internal/lease"
 )
 
@@ -57,7 +58,7 @@ func distinct(names []string) []string { return slices.Compact(slices.Sorted(sli
 // comes back wrapped, with the same text.
 func (c *Client) Do(ctx context.Context, name string, fn func(context.Context) error, opts ...LockOption) (err error) {
 	if fn == nil {
-		return unstartedError{refuse(errors.New("the function is nil"))}
+		return unstartedError{errs.Refuse(errors.New("the function is nil"))}
 	}
 	lock, err := c.Lock(ctx, name, opts...)
 	if err != nil {
@@ -78,12 +79,12 @@ func (c *Client) Do(ctx context.Context, name string, fn func(context.Context) e
 func (c *Client) acquire(ctx context.Context, names []string, o lockOptions) (*Lock, error) {
 	request, err := c.request(names, o)
 	if err != nil {
-		return nil, refuse(err)
+		return nil, errs.Refuse(err)
 	}
 	outer, err := c.enclosing(ctx, request, o.reentry)
 	switch {
 	case err != nil:
-		return nil, notAcquired(names, err)
+		return nil, errs.About(ErrNotAcquired, names, err)
 	case outer != nil:
 		return outer.reenter(ctx, request)
 	default:

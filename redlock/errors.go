@@ -51,12 +51,3 @@ type QuorumError = quorum.Error
 type NodeOutcome = quorum.Outcome
 
 func usageError(problem error) error { return fmt.Errorf("redlock: %w: %w", ErrInvalid, problem) }
-
-// refuse wraps what is wrong with the arguments of a call for a lock.
-func refuse(problem error) error {
-	return fmt.Errorf("%w: %w: %w", ErrNotAcquired, ErrInvalid, problem)
-}
-
-func notAcquired(names []string, reason error) error {
-	return errs.About(ErrNotAcquired, names, reason)
-}

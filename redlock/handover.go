@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/goredlock/go-redlock/internal/errs"
 	"github.com/goredlock/go-redlock/internal/format"
 	"github.com/goredlock/go-redlock/internal/lease"
 )
@@ -31,19 +32,19 @@ func (l *Lock) Detach() (string, error) {
 func (c *Client) Resume(ctx context.Context, handle string, opts ...LockOption) (*Lock, error) {
 	old, err := format.ParseHandle(handle)
 	if err != nil {
-		return nil, refuse(err)
+		return nil, errs.Refuse(err)
 	}
 	o := c.options().defaults
 	o.ttl, o.minHold = old.TTL, 0
 	o.shared, o.permits, o.permitted = old.Kind == format.Shared, int(old.Kind), old.Kind > 0
 	o = o.with(opts)
-	o.minHold = max(o.minHold, old.Rest)
+	o.minHold = max(o.minHold, old.MinHoldLeft)
 	request, err := c.request(distinct(old.Names), o)
 	if err == nil && request.Kind != old.Kind {
 		err = errors.New("a resumed lock cannot change its kind")
 	}
 	if err != nil {
-		return nil, refuse(err)
+		return nil, errs.Refuse(err)
 	}
 	return c.hold(ctx, request.Names, func() (*lease.Lease, error) { return c.engine().Waiters().Resume(ctx, request, old.Value) })
 }

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/goredlock/go-redlock/internal/errs"
 	"github.com/goredlock/go-redlock/internal/format"
 	"github.com/goredlock/go-redlock/internal/wait"
 )
@@ -52,13 +53,13 @@ func (c *Client) enclosing(ctx context.Context, request wait.Request, reentry bo
 // without turns the siblings under one hold would not exclude each other.
 func (l *Lock) reenter(ctx context.Context, request wait.Request) (*Lock, error) {
 	if err := l.takeTurn(ctx, request.MaxWait); err != nil {
-		return nil, notAcquired(request.Names, err)
+		return nil, errs.About(ErrNotAcquired, request.Names, err)
 	}
 	ends, cancel := context.WithCancelCause(l.ends())
 	inner := &Lock{lease: l.lease, values: ctx, nested: &nesting{outer: l, ends: ends, cancel: cancel}}
 	if inner.Context().Err() != nil { // l ended while the turn came
 		inner.nested.end()
-		return nil, notAcquired(request.Names, l.notHeld())
+		return nil, errs.About(ErrNotAcquired, request.Names, l.notHeld())
 	}
 	return inner, nil
 }

@@ -15,6 +15,7 @@ import (
 
 var (
 	recipeWord = regexp.MustCompile(`(?i)^(ticks?|jobs?|leaders?|elections?|pacer?|burst|limited)$`)
+	fixtures   = map[string]bool{"memnode": true, "redisproc": true, "testbed": true}
 	wordOfName = regexp.MustCompile(`[A-Z]?[a-z]+|[A-Z]+`)
 )
 
@@ -28,7 +29,7 @@ func TestTheEngineKnowsNoRecipe(t *testing.T) {
 		files = append(files, found...)
 	}
 	for _, file := range files {
-		if strings.HasSuffix(file, "_test.go") {
+		if strings.HasSuffix(file, "_test.go") || fixtures[filepath.Base(filepath.Dir(file))] {
 			continue
 		}
 		for _, name := range append(namesIn(t, file), filepath.ToSlash(file)) {

@@ -32,6 +32,11 @@ func About(kind error, names []string, reason error) error {
 	return fmt.Errorf("%w: %s: %w", kind, Quote(names), reason)
 }
 
+// Refuse returns the error of a call for a lock whose arguments have a problem.
+func Refuse(problem error) error {
+	return fmt.Errorf("%w: %w: %w", ErrNotAcquired, ErrInvalid, problem)
+}
+
 // Quote returns a lock's names as they appear in errors.
 func Quote(names []string) string {
 	if len(names) == 1 {

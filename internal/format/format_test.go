@@ -52,7 +52,7 @@ func TestFormat1Handle(t *testing.T) {
 	const object = `{"names":["YQ=="],"value":"cmwxOjI6aWQ6bWU=","kind":3,"ttl":10000000000,"rest":1500000}`
 	handle, err := ParseHandle("rl1." + base64.RawURLEncoding.EncodeToString([]byte(object)))
 	require.NoError(t, err)
-	assert.Equal(t, Handle{Names: []string{"a"}, Value: "rl1:2:id:me", Kind: 3, TTL: 10 * time.Second, Rest: 2 * time.Millisecond}, handle)
-	handle.Rest = 1500 * time.Microsecond
+	assert.Equal(t, Handle{Names: []string{"a"}, Value: "rl1:2:id:me", Kind: 3, TTL: 10 * time.Second, MinHoldLeft: 2 * time.Millisecond}, handle)
+	handle.MinHoldLeft = 1500 * time.Microsecond
 	assert.Equal(t, "rl1."+base64.RawURLEncoding.EncodeToString([]byte(object)), handle.String())
 }

@@ -12,11 +12,11 @@ const handlePrefix = Prefix + "."
 
 // Handle is a hold that was detached.
 type Handle struct {
-	Names []string
-	Value string
-	Kind  Kind
-	TTL   time.Duration
-	Rest  time.Duration // what was left of the minimum hold
+	Names       []string
+	Value       string
+	Kind        Kind
+	TTL         time.Duration
+	MinHoldLeft time.Duration
 }
 
 // handleJSON has its text as bytes, as JSON would mangle a string that is not UTF-8.
@@ -30,7 +30,7 @@ type handleJSON struct {
 
 // String returns the text for [ParseHandle].
 func (h Handle) String() string {
-	object := handleJSON{Value: []byte(h.Value), Kind: h.Kind, TTL: h.TTL, Rest: h.Rest}
+	object := handleJSON{Value: []byte(h.Value), Kind: h.Kind, TTL: h.TTL, Rest: h.MinHoldLeft}
 	for _, name := range h.Names {
 		object.Names = append(object.Names, []byte(name))
 	}
@@ -38,7 +38,7 @@ func (h Handle) String() string {
 	return handlePrefix + base64.RawURLEncoding.EncodeToString(text)
 }
 
-// ParseHandle reads a handle, and rounds its Rest up to whole milliseconds. It does not
+// ParseHandle reads a handle, and rounds its MinHoldLeft up to whole milliseconds. It does not
 // check the names or the times against the limits.
 func ParseHandle(text string) (Handle, error) {
 	errBad := errors.New("the handle is not one that Detach returned, or is cut short")
@@ -54,7 +54,7 @@ func ParseHandle(text string) (Handle, error) {
 		return Handle{}, errBad
 	}
 	if object.Rest > 0 {
-		h.Rest = object.Rest.Truncate(time.Millisecond) + time.Millisecond
+		h.MinHoldLeft = object.Rest.Truncate(time.Millisecond) + time.Millisecond
 	}
 	for _, name := range object.Names {
 		h.Names = append(h.Names, string(name))

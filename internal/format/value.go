@@ -18,7 +18,7 @@ const (
 	Prefix = "rl1"
 	// NoHold is a value that no hold has, for a release that is only to leave the line.
 	NoHold = valuePrefix
-	// Reserved is what Inspect shows for a key that rests or awaits the first in line.
+	// Reserved is what Inspect shows for a key that is under a minimum hold or awaits the first in line.
 	Reserved = Prefix + "-turn:"
 	// OtherType is what Inspect shows for a key that is not a string.
 	OtherType = "?"

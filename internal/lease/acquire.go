@@ -78,14 +78,17 @@ func (a Attempt) start(impatient bool) Attempt {
 // else makes a holder.
 func (a Attempt) Wait(ctx context.Context) *Lease {
 	l, c := a.lease, a.lease.client
-	if a.Round.Wait(ctx, c.stopping) != quorum.Yes {
+	if a.Round.Wait(ctx, c.Stopping()) != quorum.Yes {
 		return nil
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	now := l.now()
-	inTime := clock.Left(now, a.votes.until) > 0
-	if !inTime || !c.register(l, now) {
+	if clock.Left(now, a.votes.until) <= 0 {
+		return nil
+	}
+	added := c.held.Add(l, now)
+	if !added {
 		return nil
 	}
 	l.confirm(a.votes)

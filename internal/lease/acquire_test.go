@@ -79,7 +79,7 @@ func TestEachAttemptHasANewValue(t *testing.T) {
 		l := f.holdOn(c, waiting(-1))
 		released := <-seen
 		require.NotEmpty(f, released)
-		assert.NotEqual(f, released, l.ID())
+		assert.NotEqual(f, released, l.Value())
 	})
 }
 

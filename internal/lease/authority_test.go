@@ -136,7 +136,7 @@ func TestAHolderThatMovesKeepsItsKeyOnTheOldPrimary(t *testing.T) {
 		f.requireOneHolder(l, lagging.client, time.Minute)
 		require.NoError(f, l.Err())
 		value, _ := promoted.Miniredis().Get("a")
-		assert.Equal(f, l.ID(), value)
+		assert.Equal(f, l.Value(), value)
 	})
 }
 

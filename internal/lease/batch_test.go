@@ -40,7 +40,7 @@ func TestRenewalsInOneBatchEachGetTheirOwnAnswerAndTTL(t *testing.T) {
 		short, long := f.holdNamed(c, "short", format.Exclusive, ttl), f.holdNamed(c, "long", format.Exclusive, 2*ttl)
 		reader := f.holdNamed(c, "read", format.Shared, 3*ttl)
 		f.plant("taken", "rival", 0)
-		require.NoError(f, c.admin.Revoke(f.Context(), "forced", forced.ID(), ttl))
+		require.NoError(f, c.admin.Revoke(f.Context(), "forced", forced.Value(), ttl))
 		time.Sleep(ttl / 4)
 
 		results := f.inOneBatch(c, (*lease.Lease).Extend, short, taken, reader, forced, long)
@@ -64,7 +64,7 @@ func TestReleasesInOneBatchFreeOnlyTheirOwnValues(t *testing.T) {
 		results := f.inOneBatch(c, (*lease.Lease).Release, ours, taken)
 		assert.NoError(f, results[0])
 		assert.ErrorIs(f, results[1], errs.ErrLost)
-		assert.Zero(f, f.copies("ours", ours.ID()))
+		assert.Zero(f, f.copies("ours", ours.Value()))
 		assert.Equal(f, 1, f.copies("taken", "rival"))
 	})
 }

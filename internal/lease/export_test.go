@@ -1,8 +1,12 @@
 package lease
 
+import (
+	"github.com/goredlock/go-redlock/internal/watchdog"
+)
+
 const (
 	HealAfter    = healAfter
-	SuspendCheck = suspendCheck
+	SuspendCheck = watchdog.SuspendCheck
 )
 
 var ErrGone = errGone

@@ -15,6 +15,8 @@ import (
 
 	"github.com/goredlock/go-redlock/clock"
 	"github.com/goredlock/go-redlock/internal/admin"
+	"github.com/goredlock/go-redlock/internal/backlog"
+	"github.com/goredlock/go-redlock/internal/core"
 	"github.com/goredlock/go-redlock/internal/format"
 	"github.com/goredlock/go-redlock/internal/lease"
 	"github.com/goredlock/go-redlock/internal/memnode"
@@ -97,12 +99,9 @@ func (f *fixture) clientOn(links ...redis.UniversalClient) client {
 		Nodes: set, Rules: rules, Log: config.Log,
 		Renewed: func([]string, error) { f.renewals.Add(1) },
 	})
-	c := client{wait.NewClient(leases), leases, admin.Client{Nodes: set}}
-	f.Cleanup(func() {
-		leases.Close()
-		c.Drain()
-		set.Close(time.Second)
-	})
+	engine := core.New(leases, new(backlog.Queue))
+	c := client{engine.Waiters(), leases, admin.Client{Nodes: set}}
+	f.Cleanup(engine.Close)
 	synctest.Wait()
 	return c
 }

@@ -230,7 +230,7 @@ func TestAHolderReclaimsAKeyThatWasEvicted(t *testing.T) {
 			cache.evicted.Add(1)
 			require.NoError(f, l.Extend(f.Context()))
 		}
-		assert.Equal(f, 1, f.copies("a", l.ID()))
+		assert.Equal(f, 1, f.copies("a", l.Value()))
 	})
 }
 
@@ -285,7 +285,7 @@ func TestABarredServerIsNotEvenAsked(t *testing.T) {
 		c := f.client()
 		f.nodes[0].Restart()
 		l := f.holdOn(c, request())
-		assert.Equal(f, 4, f.copies("a", l.ID()))
+		assert.Equal(f, 4, f.copies("a", l.Value()))
 		assert.Empty(f, f.nodes[0].Miniredis().Keys(), "a key there could be in the way of a reclaim")
 	})
 }
@@ -320,7 +320,7 @@ func TestAForcedReleaseKeepsTheNameClosed(t *testing.T) {
 				c, r := f.client(), lengthy()
 				r.Kind = kind
 				l := f.holdOn(c, r)
-				require.NoError(f, c.admin.Revoke(f.Context(), "a", l.ID(), r.TTL))
+				require.NoError(f, c.admin.Revoke(f.Context(), "a", l.Value(), r.TTL))
 				start := time.Now()
 				if letsGo {
 					time.AfterFunc(time.Second, func() { assert.ErrorIs(f, l.Release(f.Context()), errs.ErrLost) })

@@ -17,8 +17,8 @@ func (l *Lease) Detach() (string, error) {
 		return "", l.NotHeld(cause)
 	}
 	l.become(detached, errs.ErrDetached)
-	l.client.unregister(l)
-	return format.Handle{Names: l.terms.Names, Value: l.value, Kind: l.terms.Kind, TTL: l.terms.TTL, Rest: l.restLeft(now)}.String(), nil
+	l.client.held.Remove(l)
+	return format.Handle{Names: l.terms.Names, Value: l.value, Kind: l.terms.Kind, TTL: l.terms.TTL, MinHoldLeft: l.minHoldLeft(now)}.String(), nil
 }
 
 // Resume starts an attempt like any other, except that a node says yes only in exchange

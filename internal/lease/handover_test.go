@@ -21,7 +21,7 @@ func TestAResumeThatFailsKeepsTheMinimumHold(t *testing.T) {
 		f.each((*memnode.Node).Freeze, 0, 1, 2)
 		ctx, cancel := context.WithTimeout(f.Context(), time.Millisecond)
 		defer cancel()
-		_, err = c.Resume(ctx, paced(time.Minute), first.ID())
+		_, err = c.Resume(ctx, paced(time.Minute), first.Value())
 		require.ErrorIs(f, err, context.DeadlineExceeded)
 		f.each((*memnode.Node).Thaw, 0, 1, 2)
 
@@ -35,12 +35,12 @@ func TestAHoldThatWasReleasedByForceIsNotResumedEvenIfItsValueIsBack(t *testing.
 		first, c := f.hold(request()), f.client()
 		_, err := first.Detach()
 		require.NoError(f, err)
-		require.NoError(f, c.admin.Revoke(f.Context(), "a", first.ID(), ttl))
-		require.Zero(f, f.copies("a", first.ID()))
+		require.NoError(f, c.admin.Revoke(f.Context(), "a", first.Value(), ttl))
+		require.Zero(f, f.copies("a", first.Value()))
 
-		f.plant("a", first.ID(), 0, 1, 2, 3, 4) // as a late acquire would
-		_, err = c.Resume(f.Context(), request(), first.ID())
+		f.plant("a", first.Value(), 0, 1, 2, 3, 4) // as a late acquire would
+		_, err = c.Resume(f.Context(), request(), first.Value())
 		assert.ErrorIs(f, err, errs.ErrLost)
-		assert.Equal(f, 5, f.copies("a", first.ID()), "no node made the exchange")
+		assert.Equal(f, 5, f.copies("a", first.Value()), "no node made the exchange")
 	})
 }

@@ -18,7 +18,7 @@ func TestAPartlyRefusedWinIsHealedSoon(t *testing.T) {
 		l := f.hold(request())
 		f.nodes[0].Miniredis().Del("a")
 		time.Sleep(2 * lease.HealAfter)
-		assert.Equal(f, 4, f.copies("a", l.ID()))
+		assert.Equal(f, 4, f.copies("a", l.Value()))
 		assert.Equal(f, 1, f.copies("a", "rival"))
 
 		time.Sleep(ttl)

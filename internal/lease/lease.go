@@ -157,7 +157,7 @@ func (l *Lease) become(next state, cause error) {
 func (l *Lease) lose(reason error) {
 	if l.state.isHeld() {
 		l.become(lost, errs.About(errs.ErrLost, l.terms.Names, reason))
-		l.client.unregister(l)
+		l.client.held.Remove(l)
 		l.client.Log.Warn("redlock: lock lost", "names", l.terms.Names, "reason", reason)
 	}
 }
@@ -183,9 +183,9 @@ func (l *Lease) validLeft(now time.Time) time.Duration {
 	return clock.Left(now, l.until) - min(l.terms.TTL/50, 20*time.Millisecond)
 }
 
-// arm sets the time of the lease's next tick: for a renewal, and for the loss at the latest.
+// arm sets when the lease is next attended to: for a renewal, and for the loss at the latest.
 func (l *Lease) arm(now time.Time) {
 	if l.state.isHeld() {
-		l.client.tickAfter(l, min(l.validLeft(now), l.holdLeft(now), l.renewalIn(now)))
+		l.client.held.Set(l, min(l.validLeft(now), l.holdLeft(now), l.renewalIn(now)))
 	}
 }

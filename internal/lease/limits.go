@@ -1,16 +1,16 @@
 package lease
 
 import (
-	"math"
 	"time"
 
 	"github.com/goredlock/go-redlock/clock"
+	"github.com/goredlock/go-redlock/internal/watchdog"
 )
 
-// The minimum and the maximum hold. The nodes keep the minimum: a release leaves the key
-// to rest for what remains of it.
+// The minimum and the maximum hold. The nodes keep the minimum: a release keeps the name
+// closed for what remains of it.
 
-const never = time.Duration(math.MaxInt64 / 2)
+const never = watchdog.Never
 
 // keyLife is the expiry that an acquire asks for. The hold starts within a TTL, so the key
 // outlasts the minimum hold even if the holder dies.
@@ -40,8 +40,8 @@ func (l *Lease) begin(now time.Time) {
 	}
 }
 
-// restLeft is what remains of the minimum hold, as a node is to count it. It needs l.mu.
-func (l *Lease) restLeft(now time.Time) time.Duration {
+// minHoldLeft is what remains of the minimum hold, as a node is to count it. It needs l.mu.
+func (l *Lease) minHoldLeft(now time.Time) time.Duration {
 	if l.terms.MinHold == 0 {
 		return 0
 	}

@@ -39,7 +39,7 @@ func (v *votes) Reclaim(key string, from int, to *node.Process) scripts.Call {
 	if !l.state.isHeld() || !l.mayHaveForgotten(voter, to, now) {
 		return nil
 	}
-	call := scripts.Reclaim{Hold: l.hold(key, v.life+l.restLeft(now))}
+	call := scripts.Reclaim{Hold: l.hold(key, v.life+l.minHoldLeft(now))}
 	if l.terms.Kind == format.Exclusive { // in a group, the others' tokens rise past ours
 		call.Token = l.token.Load()
 	}
@@ -54,10 +54,10 @@ func (v *votes) Reclaim(key string, from int, to *node.Process) scripts.Call {
 func (l *Lease) afterReclaim(from int) {
 	c := l.client
 	l.mu.Lock()
-	state, rest := l.state, l.restLeft(l.now())
+	state, minHoldLeft := l.state, l.minHoldLeft(l.now())
 	l.mu.Unlock()
 	if state == released { // renewals keep no order, so the release may have been there first
-		l.free(node.Release, l.value, rest, nil)
+		l.free(node.Release, l.value, minHoldLeft, nil)
 	} else if state.isHeld() {
 		name := c.Nodes.Nodes[from].Name()
 		c.Log.Warn("redlock: lock reclaimed", "names", l.terms.Names, "node", name)
@@ -74,7 +74,7 @@ func (c *Client) watchServers(ctx context.Context) {
 		select {
 		case <-c.Nodes.News():
 			c.forEachLease((*Lease).reclaimSoon)
-		case <-c.polls:
+		case <-c.held.Polls:
 			c.Nodes.Poll()
 		case <-ctx.Done():
 			return
@@ -107,9 +107,9 @@ func (l *Lease) reclaimSoon() {
 	}
 }
 
-// noteRemnant reports whether a reclaim was refused for a remnant, which the next one is to replace.
+// rememberRemnant reports whether a reclaim was refused for a remnant, which the next one is to replace.
 // While we rely on a node and are valid, no other value there can be a holder's.
-func (l *Lease) noteRemnant(p *part, from int, answer *node.Answer) bool {
+func (l *Lease) rememberRemnant(p *part, from int, answer *node.Answer) bool {
 	now, to, text := l.now(), answer.Process, scripts.ReadReclaim(answer.Reply).Remnant
 	if text == "" || l.check(now) != nil || !l.mayHaveForgotten(&p.voters[from], to, now) || to.Clock == 0 {
 		return false

@@ -38,7 +38,7 @@ func TestAHolderReclaimsOnItsBackers(t *testing.T) {
 			f.each(forget, 0, 1, 2, 3, 4)
 			awaitPoll()
 
-			require.Equal(f, 5, f.copies("a", l.ID()), name)
+			require.Equal(f, 5, f.copies("a", l.Value()), name)
 			assert.Equal(f, until, l.Until(), "%s: the TTL does not start again", name)
 			assert.NoError(f, l.Extend(f.Context()), name)
 		})
@@ -50,7 +50,7 @@ func TestARenewalThatFindsARestartReclaimsAtOnce(t *testing.T) {
 		l := f.holdOn(f.clientOfOne(), unwatched())
 		f.nodes[0].Restart()
 		require.NoError(f, l.Extend(f.Context()))
-		assert.Equal(f, 1, f.copies("a", l.ID()))
+		assert.Equal(f, 1, f.copies("a", l.Value()))
 	})
 }
 
@@ -76,7 +76,7 @@ func TestOnlyABackersYesCountsInAGrace(t *testing.T) {
 		l := f.holdOn(f.clientOn(f.links()[:3]...), r)
 		f.nodes[0].Restart()
 		time.Sleep(horizon / 2)
-		require.Equal(f, 3, f.copies("a", l.ID()), "it has been healed")
+		require.Equal(f, 3, f.copies("a", l.Value()), "it has been healed")
 
 		until := l.Until()
 		f.nodes[1].Freeze() // so that it is the last to answer
@@ -118,7 +118,7 @@ func TestAReclaimReplacesWhatAPromotedServerKeptOfAnEarlierHolder(t *testing.T) 
 				r.Kind = kind
 				l := f.holdOn(f.clientOfOne(), r)
 				f.nodes[0].Failover()
-				held, _ := format.ParseValue(l.ID())
+				held, _ := format.ParseValue(l.Value())
 				remnant := scripts.Hold{Claim: scripts.Claim{Key: "a", Value: format.NewValue(earlier, held.Slot, "", 0)}, Group: earlier.Group(), TTL: time.Hour}
 				require.NoError(f, f.nodes[0].Client().Do(f.Context(), scripts.Acquire{Hold: remnant}.Command(true)...).Err())
 
@@ -153,7 +153,7 @@ func TestAReclaimYieldsToWhatShowsAnotherHolder(t *testing.T) {
 	}{
 		"another value": {func(f *fixture, _ *lease.Lease, _ int64) { f.plant("a", "rl1:x:rival:", 0) }, errs.ErrLost},
 		"a tombstone": {func(f *fixture, l *lease.Lease, _ int64) {
-			require.NoError(f, f.clientOfOne().admin.Revoke(f.Context(), "a", l.ID(), ttl))
+			require.NoError(f, f.clientOfOne().admin.Revoke(f.Context(), "a", l.Value(), ttl))
 		}, errs.ErrForced},
 		"a higher mark": {func(f *fixture, _ *lease.Lease, token int64) {
 			f.plant(fenceKey, strconv.FormatInt(token+1, 10), 0)
@@ -171,7 +171,7 @@ func TestAReclaimYieldsToWhatShowsAnotherHolder(t *testing.T) {
 			awaitPoll()
 
 			assert.ErrorIs(f, l.Err(), c.want, name)
-			assert.Equal(f, c.want == nil, f.copies("a", l.ID()) == 1, name)
+			assert.Equal(f, c.want == nil, f.copies("a", l.Value()) == 1, name)
 		})
 	}
 }
@@ -182,7 +182,7 @@ func TestAReclaimStoresAFullTTL(t *testing.T) {
 			l, server := f.holdOn(f.clientOfOne(), unwatched()), f.nodes[0].Client()
 			f.nodes[0].Failover()
 			if replicated {
-				require.NoError(f, server.Set(f.Context(), "a", l.ID(), ttl/2).Err())
+				require.NoError(f, server.Set(f.Context(), "a", l.Value(), ttl/2).Err())
 			}
 			require.NoError(f, l.Extend(f.Context()))
 			assert.Equal(f, ttl, server.PTTL(f.Context(), "a").Val(), name)

@@ -35,7 +35,7 @@ func (l *Lease) Release(ctx context.Context) error {
 	if l.releases < severalReleases {
 		l.releases++
 	}
-	nothingToFree, rest := l.releases == freed || l.state == detached, l.restLeft(now)
+	nothingToFree, minHoldLeft := l.releases == freed || l.state == detached, l.minHoldLeft(now)
 	l.mu.Unlock()
 	if nothingToFree {
 		return loss
@@ -45,8 +45,8 @@ func (l *Lease) Release(ctx context.Context) error {
 	if l.place != "" {
 		kind = node.Leave
 	}
-	r := l.free(kind, l.value, rest, nil)
-	l.client.unregister(l) // only now, so that Shutdown flushes the release
+	r := l.free(kind, l.value, minHoldLeft, nil)
+	l.client.held.Remove(l) // only now, so that Shutdown flushes the release
 	// ctx may be the lock's own, or that of work which was cancelled. Neither is a wish not to wait.
 	if ctx.Err() != nil {
 		ctx = context.Background()
@@ -102,8 +102,9 @@ func (a Attempt) Undo(tickets []int64) *round.Round {
 	return a.lease.free(node.Undo, a.lease.value, 0, tickets)
 }
 
-// free starts the round that removes the lease's value or its stand-in, and leaves each key to rest.
-func (l *Lease) free(kind node.Kind, value string, rest time.Duration, tickets []int64) *round.Round {
+// free starts the round that removes the lease's value or its stand-in, and
+// keeps each name closed for what is left of the minimum hold.
+func (l *Lease) free(kind node.Kind, value string, minHoldLeft time.Duration, tickets []int64) *round.Round {
 	r := l.newRound(kind)
 	for i := range r.Parts {
 		p := &r.Parts[i]
@@ -112,10 +113,10 @@ func (l *Lease) free(kind node.Kind, value string, rest time.Duration, tickets [
 		if tickets != nil {
 			place.Ticket = tickets[i]
 		}
-		if l.place == "" && rest == 0 && l.terms.Kind == format.Exclusive {
+		if l.place == "" && minHoldLeft == 0 && l.terms.Kind == format.Exclusive {
 			p.Call = scripts.Release{claim} // the cheaper script
 		} else {
-			p.Call = scripts.Yield{Claim: claim, Place: place, Rest: rest}
+			p.Call = scripts.Yield{Claim: claim, Place: place, Rest: minHoldLeft}
 		}
 	}
 	return r.Start(round.Rules{Judge: round.Held{}})

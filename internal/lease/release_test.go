@@ -24,6 +24,6 @@ func TestContextsEndBeforeTheReleaseIsSent(t *testing.T) {
 
 		require.NoError(f, l.Release(f.Context()))
 		assert.Positive(f, requests.Load())
-		assert.Zero(f, f.copies("a", l.ID()))
+		assert.Zero(f, f.copies("a", l.Value()))
 	})
 }

@@ -24,9 +24,12 @@ const (
 
 var errGone = errors.New("a majority no longer has it")
 
-// tick runs on the timer that all leases share, so it waits for nothing. A lease that is busy
+// Index implements [watchdog.Timed].
+func (l *Lease) Index() *int32 { return &l.index }
+
+// Attend implements [watchdog.Timed], and so waits for nothing. A lease that is busy
 // gets a goroutine of its own. So does one that is to end, as that runs its contexts' code.
-func (l *Lease) tick() {
+func (l *Lease) Attend() {
 	if l.mu.TryLock() {
 		defer l.mu.Unlock()
 		if now := l.now(); min(l.validLeft(now), l.holdLeft(now)) > 0 {

@@ -35,7 +35,7 @@ func TestLossIsSignalledAtOnceWhenAMajorityLacksTheKey(t *testing.T) {
 		f.each(func(n *memnode.Node) { n.Miniredis().Del("a") }, 0, 1, 2)
 		<-ctx.Done()
 		assert.Equal(f, ttl/3, time.Since(start))
-		assert.Equal(f, 2, f.copies("a", l.ID()), "a lost lock is not healed")
+		assert.Equal(f, 2, f.copies("a", l.Value()), "a lost lock is not healed")
 	})
 }
 

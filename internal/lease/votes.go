@@ -42,7 +42,7 @@ func (v *votes) Screen(part, from int, answer *node.Answer) error {
 	}
 	p := &l.parts[part]
 	if answer.Vote != quorum.Yes {
-		return v.noteRefusal(p, from, answer)
+		return v.takeRefusal(p, from, answer)
 	}
 	if v.renewal {
 		if err := v.mayCount(p, from, answer.Process); err != nil {
@@ -76,23 +76,23 @@ func (v *votes) mayCount(p *part, from int, process *node.Process) error {
 	}
 }
 
-// noteRefusal returns an error for a no that is not to count as one.
-func (v *votes) noteRefusal(p *part, from int, answer *node.Answer) error {
+// takeRefusal returns an error for a no that is not to count as one.
+func (v *votes) takeRefusal(p *part, from int, answer *node.Answer) error {
 	l := v.lease
 	_, barred := errors.AsType[*reign.Grace](answer.Err)
 	switch {
 	case answer.Vote != quorum.No && !barred:
-	case v.renewal && l.noteRemnant(p, from, answer):
+	case v.renewal && l.rememberRemnant(p, from, answer):
 		return errRemnant
 	default:
-		l.noteLack(p, from, answer)
+		l.healOrEnd(p, from, answer)
 	}
 	return nil
 }
 
-// noteLack brings the next renewal forward for a node that lacks the value. One node's word of
+// healOrEnd brings the next renewal forward, to heal a node that lacks the value. One node's word of
 // a forced release is enough to end the lease.
-func (l *Lease) noteLack(p *part, from int, answer *node.Answer) {
+func (l *Lease) healOrEnd(p *part, from int, answer *node.Answer) {
 	p.voters[from].see(refused)
 	if answer.Reply.Status == scripts.Revoked {
 		l.lose(errs.ErrForced)

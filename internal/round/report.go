@@ -23,7 +23,7 @@ func (p *Part) Reply(node int) (scripts.Reply, error) {
 		others := slices.Clone(p.Ballots)
 		others[node].Server = ""
 		twin := slices.IndexFunc(others, func(b quorum.Ballot) bool { return b.Server == p.Ballots[node].Server })
-		return scripts.Reply{}, errors.New("is the same server as " + p.round.set.Nodes[twin].Name() + ", and has no second vote")
+		return scripts.Reply{}, errors.New("is the same server as " + p.round.set.Name(twin) + ", and has no second vote")
 	case p.details == nil:
 		return scripts.Reply{}, nil
 	default:
@@ -107,7 +107,7 @@ func (p *Part) Explain(reason error) error {
 	outcomes := make([]quorum.Outcome, len(p.Ballots))
 	for i, b := range p.Ballots {
 		o := &outcomes[i]
-		o.Node, o.Vote = p.round.set.Nodes[i].Name(), b.Vote
+		o.Node, o.Vote = p.round.set.Name(i), b.Vote
 		_, o.Err = p.Reply(i)
 		if o.Err != nil {
 			o.Vote = quorum.Unknown

@@ -16,6 +16,16 @@ import (
 	"github.com/goredlock/go-redlock/scripts"
 )
 
+// Voters is what a round needs of a [node.Set].
+type Voters interface {
+	Len() int
+	Time() time.Time
+	Name(node int) string
+	Process(node int, key string) *node.Process
+	Send(*node.Request)
+	Patience() time.Duration
+}
+
 // Judge gives the verdict on the ballots so far, or Pending.
 type Judge interface {
 	Verdict([]quorum.Ballot) quorum.Vote
@@ -56,7 +66,7 @@ type Round struct {
 	Sent  time.Time
 	Parts []Part
 
-	set   *node.Set
+	set   Voters
 	rules Rules
 	done  chan struct{}
 	ended atomic.Bool // done is closed, or about to be
@@ -91,9 +101,9 @@ type detail struct {
 }
 
 // New returns a round whose requests the caller is to fill in, before it calls Start.
-func New(set *node.Set, parts int) *Round {
-	r := &Round{Sent: set.Now(), set: set, open: parts, done: make(chan struct{})}
-	nodes := len(set.Nodes)
+func New(set Voters, parts int) *Round {
+	r := &Round{Sent: set.Time(), set: set, open: parts, done: make(chan struct{})}
+	nodes := set.Len()
 	ballots, processes := r.fiveBallots[:], r.fiveProcesses[:]
 	r.Parts = r.onePart[:]
 	if parts > 1 || nodes > len(ballots) {
@@ -114,12 +124,10 @@ func (r *Round) Start(rules Rules) *Round {
 		p := &r.Parts[i]
 		p.Sent = &r.Sent
 		p.Encode()
-		for j, n := range r.set.Nodes {
-			p.describe(j, n.For(p.Key).Process())
+		for j := range p.Ballots {
+			p.describe(j, r.set.Process(j, p.Key))
 		}
-		for _, n := range r.set.Nodes {
-			n.Send(&p.Request)
-		}
+		r.set.Send(&p.Request)
 	}
 	return r
 }
@@ -155,15 +163,11 @@ func (p *Part) record(i int, answer *node.Answer) {
 	p.describe(i, answer.Process)
 	p.heard++
 	if answer.Err != nil || reply.Status > scripts.Granted || len(reply.Fields) > 0 {
-		p.note(i, detail{*reply, answer.Err})
+		if p.details == nil {
+			p.details = make([]detail, len(p.Ballots))
+		}
+		p.details[i] = detail{*reply, answer.Err}
 	}
-}
-
-func (p *Part) note(node int, d detail) {
-	if p.details == nil {
-		p.details = make([]detail, len(p.Ballots))
-	}
-	p.details[node] = d
 }
 
 func (p *Part) judge() {

@@ -37,9 +37,7 @@ func (b *batchPoll) send(nodes *node.Set) {
 		Kind: node.Query, Key: b.idlers[0].key, Call: b, Listener: b, Deadline: nodes.Now().Add(placeLife),
 	}
 	request.Encode()
-	for _, n := range nodes.Nodes {
-		n.Send(request)
-	}
+	nodes.Send(request)
 }
 
 // Command implements [scripts.Call]. It passes pointers, as each string would cost an allocation.

@@ -9,7 +9,6 @@ import (
 
 	"github.com/goredlock/go-redlock/internal/node"
 	"github.com/goredlock/go-redlock/internal/round"
-	"github.com/goredlock/go-redlock/internal/transport"
 	"github.com/goredlock/go-redlock/quorum"
 	"github.com/goredlock/go-redlock/scripts"
 )
@@ -22,10 +21,15 @@ var (
 	unknown = node.Answer{Vote: quorum.Unknown, Err: errors.New("silent")}
 )
 
-// unreachable is an endpoint that has only a name.
-type unreachable struct{ transport.Endpoint }
+// voters is so many nodes, to which nothing is sent. The test gives their answers.
+type voters int
 
-func (unreachable) Name() string { return "node" }
+func (v voters) Len() int                        { return int(v) }
+func (voters) Time() time.Time                   { return time.Now() }
+func (voters) Name(int) string                   { return "node" }
+func (voters) Process(int, string) *node.Process { return nil }
+func (voters) Send(*node.Request)                {}
+func (voters) Patience() time.Duration           { return time.Hour }
 
 // hearsAll is a judge that lets every node answer first.
 type hearsAll struct{}
@@ -39,18 +43,11 @@ func (hearsAll) Verdict(ballots []quorum.Ballot) quorum.Vote {
 
 // answered returns a round that has ended. It has a part for each list of the nodes' answers.
 func answered(parts ...[]node.Answer) *round.Round {
-	nodes := make([]*node.Node, len(parts[0]))
-	for i := range nodes {
-		nodes[i] = &node.Node{Endpoint: unreachable{}}
-	}
-	set := &node.Set{Config: node.Config{Now: time.Now}, Nodes: nodes}
-	r := round.New(set, len(parts))
+	r := round.New(voters(len(parts[0])), len(parts))
 	for i := range parts {
 		r.Parts[i].Call = scripts.Acquire{}
 	}
-	set.Nodes = nil // so that Start sends nothing
 	r.Start(round.Rules{Judge: hearsAll{}})
-	set.Nodes = nodes
 	for i, answers := range parts {
 		for j := range answers {
 			r.Parts[i].Hear(j, &answers[j])

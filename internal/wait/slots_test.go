@@ -27,8 +27,8 @@ func TestOnlyAnOfferIsCutAtItsSlash(t *testing.T) {
 		"rl1-slots:7/":    {"rl1-slots:7", ""},
 		"foreign/3 4":     {"foreign/3 4", ""},
 	} {
-		holders, free := cutFreeSlots(text)
-		assert.Equal(t, want, [2]string{holders, free})
+		said := scripts.ReadAcquire(heldBy(text).Reply)
+		assert.Equal(t, want, [2]string{said.Obstacle, said.FreeSlots})
 	}
 }
 

@@ -1,7 +1,8 @@
-// Package watchdog sends the renewals that are due, and holds retries back during an outage.
+// Package watchdog keeps the time for a client's leases: when to renew, to poll and to time out.
+// Whether a renewal counts, and whether a lock is lost, is decided by package lease.
 //
-// It only decides when a renewal leaves. Whether that renewal counts, and when a lock is
-// lost, is decided by package lease, on a timer that does not wait for this package.
+// The [Timetable] does no I/O, so a renewal that hangs cannot delay the signal of a loss. The
+// [Watchdog] sends the renewals that are due, and holds retries back during an outage.
 package watchdog
 
 import (
@@ -30,25 +31,26 @@ type Lease interface {
 
 // Watchdog serves all the locks of one client, on the goroutine that calls Run.
 type Watchdog struct {
-	wake chan struct{}
+	wake  chan struct{}
+	start time.Time
 
 	mu       sync.Mutex
 	due      []Lease
-	retries  retries
+	retries  byDue[Lease] // by the end of validity
 	retrying int
 	// outage is set while the latest renewal that ended had no majority's answer.
 	outage bool
 }
 
 // New returns a watchdog that does nothing until Run is called.
-func New() *Watchdog { return &Watchdog{wake: make(chan struct{}, 1)} }
+func New() *Watchdog { return &Watchdog{wake: make(chan struct{}, 1), start: time.Now()} }
 
 // Due has a lock renewed at once.
 func (w *Watchdog) Due(l Lease) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.due = append(w.due, l)
-	w.nudge()
+	nudge(w.wake)
 }
 
 // Retry has a lock renewed as soon as that is likely to work, because its last renewal failed
@@ -56,13 +58,13 @@ func (w *Watchdog) Due(l Lease) {
 func (w *Watchdog) Retry(l Lease, until time.Time) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	heap.Push(&w.retries, retry{l, until})
-	w.nudge()
+	heap.Push(&w.retries, entry[Lease]{l, until.Sub(w.start)})
+	nudge(w.wake)
 }
 
-func (w *Watchdog) nudge() {
+func nudge(c chan<- struct{}) {
 	select {
-	case w.wake <- struct{}{}:
+	case c <- struct{}{}:
 	default:
 	}
 }
@@ -80,7 +82,7 @@ func (w *Watchdog) Run(ctx context.Context) {
 			if !r.lease.Renew(retryEnded) {
 				w.cancelRetry()
 			} else if probes {
-				pause = time.After(min(max(time.Until(r.until)/8, shortestPause), longestPause))
+				pause = time.After(min(max((r.due-time.Since(w.start))/8, shortestPause), longestPause))
 			}
 			continue
 		}
@@ -103,14 +105,16 @@ func (w *Watchdog) takeDue() []Lease {
 }
 
 // takeRetry returns the most pressing retry, if one may leave, and whether it probes an outage.
-func (w *Watchdog) takeRetry(mayProbe bool) (_ retry, probes bool) {
+func (w *Watchdog) takeRetry(mayProbe bool) (top entry[Lease], probes bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if len(w.retries) == 0 || w.retrying == maxRetrying || (w.outage && !mayProbe) {
-		return retry{}, false
+	if w.retries.Len() == 0 || w.retrying == maxRetrying || (w.outage && !mayProbe) {
+		return top, false
 	}
 	w.retrying++
-	return heap.Pop(&w.retries).(retry), w.outage
+	top = w.retries.entries[0]
+	heap.Pop(&w.retries)
+	return top, w.outage
 }
 
 func (w *Watchdog) cancelRetry() {
@@ -124,27 +128,7 @@ func (w *Watchdog) ended(answered bool, retries int) {
 	defer w.mu.Unlock()
 	w.outage = !answered
 	w.retrying -= retries
-	if len(w.retries) > 0 {
-		w.nudge()
+	if w.retries.Len() > 0 {
+		nudge(w.wake)
 	}
-}
-
-type retry struct {
-	lease Lease
-	until time.Time
-}
-
-// retries is a [heap.Interface] that has the earliest end of validity on top.
-type retries []retry
-
-func (r retries) Len() int           { return len(r) }
-func (r retries) Less(i, j int) bool { return r[i].until.Before(r[j].until) }
-func (r retries) Swap(i, j int)      { r[i], r[j] = r[j], r[i] }
-func (r *retries) Push(x any)        { *r = append(*r, x.(retry)) }
-
-func (r *retries) Pop() any {
-	last := len(*r) - 1
-	top := (*r)[last]
-	(*r)[last], *r = retry{}, (*r)[:last]
-	return top
 }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 
 	"github.com/goredlock/go-redlock/internal/core"
+	"github.com/goredlock/go-redlock/internal/errs"
 	"github.com/goredlock/go-redlock/redlock"
 )
 
@@ -36,20 +37,15 @@ func Run(ctx context.Context, c *redlock.Client, name string, lead func(ctx cont
 	case err != nil:
 		return fmt.Errorf("%w: %w", redlock.ErrNotAcquired, err)
 	case settings.Kind != redlock.KindExclusive:
-		return refuse("a leader's lock cannot be shared or have permits")
+		return errs.Refuse(errors.New("a leader's lock cannot be shared or have permits"))
 	case lead == nil:
-		return refuse("the function is nil")
+		return errs.Refuse(errors.New("the function is nil"))
 	}
 	for {
 		if lost, err := serve(ctx, c, name, lead, opts); !lost {
 			return err
 		}
 	}
-}
-
-// refuse reports a bad argument as [redlock.Client.Do] would.
-func refuse(problem string) error {
-	return fmt.Errorf("%w: %w: %s", redlock.ErrNotAcquired, redlock.ErrInvalid, problem)
 }
 
 // serve wins and serves one term.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/goredlock/go-redlock/internal/errs"
 	"github.com/goredlock/go-redlock/redlock"
 )
 
@@ -20,7 +21,7 @@ func Guard[Req, Res any, Name ~string](c *redlock.Client, name func(Req) Name,
 	lockOpts := o.lockOptions()
 	return func(ctx context.Context, req Req) (res Res, err error) {
 		if name == nil || fn == nil {
-			return res, refuse(errors.New("the function or its naming rule is nil"))
+			return res, errs.Refuse(errors.New("the function or its naming rule is nil"))
 		}
 		err = c.Do(ctx, string(name(req)), func(ctx context.Context) (err error) {
 			if !o.policy.Enabled.On() {

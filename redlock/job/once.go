@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/goredlock/go-redlock/internal/core"
+	"github.com/goredlock/go-redlock/internal/errs"
 	"github.com/goredlock/go-redlock/redlock"
 )
 
@@ -51,14 +52,14 @@ func Once(ctx context.Context, c *redlock.Client, name string, tick time.Time,
 	// Unless it stands by, one attempt is enough: whoever has the lock is running the job.
 	lockOpts := append([]redlock.LockOption{redlock.WithExclusive(), redlock.WithMaxWait(o.standBy)}, o.lockOptions()...)
 	if err := cmp.Or(checkTick(tick, fn), o.check()); err != nil {
-		return "", refuse(err)
+		return "", errs.Refuse(err)
 	}
 	settings, err := c.Settings(name, lockOpts...)
 	switch {
 	case err != nil:
 		return "", fmt.Errorf("%w: %w", redlock.ErrNotAcquired, err)
 	case settings.Kind != redlock.KindExclusive:
-		return "", refuse(errors.New("a job cannot be shared or have permits, as its runs would overlap"))
+		return "", errs.Refuse(errors.New("a job cannot be shared or have permits, as its runs would overlap"))
 	}
 	engine := (*core.Client)(c)
 	outcome, err := (&call{o, c, engine, settings, name, engine.Key(name), tick, fn}).do(ctx, lockOpts)
@@ -79,11 +80,6 @@ func checkTick(tick time.Time, fn func(context.Context) error) error {
 		return errors.New("the tick looks like time.Now(), which no two instances share: pass the scheduled time, or use job.Tick")
 	}
 	return nil
-}
-
-// refuse reports a bad argument as [redlock.Client.Do] would.
-func refuse(problem error) error {
-	return fmt.Errorf("%w: %w: %w", redlock.ErrNotAcquired, redlock.ErrInvalid, problem)
 }
 
 // call is one call of Once.

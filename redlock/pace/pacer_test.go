@@ -21,12 +21,14 @@ func TestAnIdleLimitLeavesNothingInTheClient(t *testing.T) {
 				require.NoError(t, Wait(t.Context(), c, strconv.Itoa(name), Limit{Events: 1000, Per: time.Second, Burst: 20}))
 			}
 		}
-		time.Sleep(3 * keepIdle)
-
 		p := core.State[pacer]((*core.Client)(c))
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		assert.Positive(t, p.claimTime(), "it is the state that the calls used")
-		assert.Empty(t, p.queues)
+		queues := func() int {
+			p.mu.Lock()
+			defer p.mu.Unlock()
+			return len(p.queues)
+		}
+		require.Positive(t, queues())
+		time.Sleep(3 * keepIdle)
+		assert.Zero(t, queues())
 	})
 }
