@@ -37,7 +37,7 @@ func (l *lane) settleSlot(e entry, now time.Time) {
 	switch since, settled := n.slotSince(e.Key); {
 	case now.Sub(since) >= e.Need.Grace:
 	case !settled:
-		l.Excuse(func() {
+		l.Untimed(func() {
 			n.counting.Lock()
 			defer n.counting.Unlock()
 			if _, settled := n.slotSince(e.Key); !settled {

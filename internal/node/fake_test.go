@@ -122,9 +122,9 @@ func (f *fakeServer) Close() error {
 	return nil
 }
 
-func (*fakeServer) Route(string) int { return 0 }
-func (*fakeServer) Shards() []int    { return []int{0} }
-func (*fakeServer) Doubt(int)        {}
+func (*fakeServer) Route(string) int  { return 0 }
+func (*fakeServer) Shards() []int     { return []int{0} }
+func (*fakeServer) ReportFailure(int) {}
 
 func (f *fakeServer) Connect(int, transport.Gate) transport.Conn {
 	f.with(func() { f.conns++ })

@@ -16,7 +16,7 @@ var errMultiPrimary = errors.New("it is an active replica, whose peers grant the
 func (l *lane) Screen(to *transport.Info) {
 	if l.process != to { // it has just answered, so its time starts again
 		l.left = time.Now()
-		l.Excuse(func() {})
+		l.Untimed(func() {})
 	}
 	l.processOf(to)
 	n := l.server.node
@@ -45,8 +45,8 @@ func (l *lane) Screen(to *transport.Info) {
 	}
 }
 
-// Excuse implements [transport.Gate]. The server has its whole time again afterwards.
-func (l *lane) Excuse(wait func()) {
+// Untimed implements [transport.Gate]. The server has its whole time again afterwards.
+func (l *lane) Untimed(wait func()) {
 	s, start := l.server, time.Now()
 	s.mu.Lock()
 	l.deadline = newDeadline(time.Hour)

@@ -64,7 +64,7 @@ func (s *Server) become(next health, err error) {
 			s.node.set.Log.Warn("redlock: node is down", "node", s.node.Name(), "error", err)
 		}
 		s.refusal, s.pollDue = unknown(err), false
-		s.node.Doubt(s.shard)
+		s.node.ReportFailure(s.shard)
 		s.retryLater()
 	case closed:
 		s.refusal, s.owed, s.pollDue = unknown(err), nil, false

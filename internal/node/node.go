@@ -38,7 +38,6 @@ type Node struct {
 
 	census   atomic.Pointer[census]
 	counting sync.Mutex // held while one is taken
-	recalls  recalls
 }
 
 // Send queues a request. It never blocks, and may answer before it returns.

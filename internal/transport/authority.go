@@ -8,8 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/redis/go-redis/v9"
-
+	"github.com/goredlock/go-redlock/internal/cluster"
 	"github.com/goredlock/go-redlock/internal/reign"
 	"github.com/goredlock/go-redlock/quorum"
 )
@@ -27,9 +26,9 @@ var errNotPrimary = errors.New("the Cluster's primaries do not name it as one of
 // inquiry is one question to the authority. The fields after done may be read once that is closed.
 type inquiry struct {
 	asked time.Time
-	// founding is set if the answer is to date a new primary's reign.
-	founding bool
-	done     chan struct{}
+	// datesReign is set if the answer is to date a new primary's reign.
+	datesReign bool
+	done       chan struct{}
 
 	answered time.Time
 	named    string // the process
@@ -48,22 +47,25 @@ func (q *inquiry) vouch(process string) reign.Vouch {
 func (q *inquiry) denies(process string) bool { return q != nil && q.err == nil && q.named != process }
 
 // inquire returns an inquiry that is under way and began no earlier than notBefore, or starts one.
-func (e *endpoint) inquire(h *history, about *Info, notBefore time.Time, founding bool) *inquiry {
+func (e *endpoint) inquire(h *history, about *Info, notBefore time.Time, datesReign bool) *inquiry {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if q := h.inquiry; q != nil && !isClosed(q.done) && !q.asked.Before(notBefore) && (q.founding || !founding) {
+	if q := h.inquiry; q != nil && !q.asked.Before(notBefore) && (q.datesReign || !datesReign) {
 		return q
 	}
-	q := &inquiry{asked: time.Now(), founding: founding, done: make(chan struct{})}
+	q := &inquiry{asked: time.Now(), datesReign: datesReign, done: make(chan struct{})}
 	h.inquiry = q
 	go func() {
 		defer close(q.done)
-		ctx, cancel := context.WithTimeout(e.shards.ctx, e.IOTimeout)
+		ctx, cancel := context.WithTimeout(e.ctx, e.IOTimeout)
 		defer cancel()
-		q.named, q.err = e.askAuthority(ctx, about, founding)
+		q.named, q.err = e.askAuthority(ctx, about, datesReign)
 		q.answered = time.Now()
 		h.mu.Lock()
 		defer h.mu.Unlock()
+		if h.inquiry == q {
+			h.inquiry = nil
+		}
 		if last := h.answer.Load(); last == nil || !last.asked.After(q.asked) {
 			h.answer.Store(q)
 			h.version.Add(1)
@@ -73,42 +75,37 @@ func (e *endpoint) inquire(h *history, about *Info, notBefore time.Time, foundin
 }
 
 // askAuthority returns the process that is the primary of a server's shard.
-func (e *endpoint) askAuthority(ctx context.Context, about *Info, founding bool) (process string, err error) {
-	s := e.shards.look(about.shard)
+func (e *endpoint) askAuthority(ctx context.Context, about *Info, datesReign bool) (process string, err error) {
 	switch {
-	case s.empty: // it is importing its first slot, and that slot's owner has sent us here
+	case e.Snapshot(about.shard).Empty: // it is importing its first slot, and that slot's owner has sent us here
 		return about.Process, nil
-	case e.shards.group != nil:
-		primary, err := e.shards.askGroup(ctx)
+	case e.group != nil:
+		primary, err := e.askGroup(ctx)
 		if err == nil && primary != about.Member {
 			err = errReplaced
 		}
 		return about.Process, err
-	case about.Cluster && !about.Replicated && about.Uptime > isolatedWithin && !e.shards.hasMap():
+	case about.Cluster && !about.Replicated && about.Uptime > isolatedWithin && !e.Installed():
 		return about.Process, nil
 	case about.Member == "" && e.isOneAddress(about):
-		return e.dialAfresh(ctx, e.shards.given)
+		return e.dialAfresh(ctx)
 	default:
-		return about.Process, e.shards.confirm(ctx, about.shard, about.Member, founding && about.Promotion != "")
+		return about.Process, e.confirm(ctx, about.shard, about.Member, datesReign && about.Promotion != "")
 	}
 }
 
 // isOneAddress reports whether nothing but the user's address says who a server's successor is.
 // Some proxies call themselves a Cluster and show no slots. No real member hides its promotion.
 func (e *endpoint) isOneAddress(about *Info) bool {
-	if e.shards.hasMap() {
+	if e.Installed() {
 		return len(e.Shards()) == 1
 	}
 	return !about.Cluster || about.HidesPromotion
 }
 
-// dialAfresh returns the process to which a new connection leads. A client's own pool cannot be
-// made to dial, so this makes another client like it.
-func (e *endpoint) dialAfresh(ctx context.Context, like singleServer) (process string, err error) {
-	options := like.WithTimeout(e.IOTimeout).Options()
-	own := memberOptions(options.Addr, options)
-	own.Network, own.PoolSize, own.PipelinePoolSize = options.Network, 1, -1
-	switch info, err := e.readAfresh(ctx, redis.NewClient(own), 1); {
+// dialAfresh returns the process to which a new connection to the user's address leads.
+func (e *endpoint) dialAfresh(ctx context.Context) (process string, err error) {
+	switch info, err := e.readAfresh(ctx, e.addrOf(cluster.Shard{ViaGiven: true}), 1); {
 	case err != nil:
 		return "", fmt.Errorf("a new connection failed: %w", err)
 	case info.Replica:
@@ -118,11 +115,10 @@ func (e *endpoint) dialAfresh(ctx context.Context, like singleServer) (process s
 	}
 }
 
-// readAfresh asks who is behind a new client, and closes it. The time of a first reading includes the dial.
-func (e *endpoint) readAfresh(ctx context.Context, client *redis.Client, readings int) (*Info, error) {
-	defer context.AfterFunc(ctx, func() { _ = client.Close() })() // which ends a read
-	defer func() { _ = client.Close() }()
-	l, err := borrow(ctx, discreet{client}, e.IOTimeout, "")
+// readAfresh asks who is at an address, through a client that lasts until ctx ends: a pool that has
+// connections cannot be made to dial. The time of a first reading includes the dial.
+func (e *endpoint) readAfresh(ctx context.Context, addr string, readings int) (*Info, error) {
+	l, err := borrow(ctx, e.clientUntil(ctx, addr), e.IOTimeout, "")
 	if err != nil {
 		return nil, err
 	}
@@ -139,15 +135,20 @@ func (e *endpoint) readAfresh(ctx context.Context, client *redis.Client, reading
 // member. They do if the successor's first majority is of the others alone.
 func (s *surveyor) confirm(ctx context.Context, number int, addr string, withoutItself bool) error {
 	if s.source != nil {
-		ranges, err := s.source(ctx)
-		return cmp.Or(s.accept(ranges, hidePassword(err)), namesPrimary(ranges, addr))
+		ranges, err := s.askSource(ctx)
+		return cmp.Or(err, namesPrimary(ranges, addr))
 	}
-	if !s.hasMap() {
+	if !s.Installed() {
 		return errors.New("it does not show its Cluster's slots: allow +cluster|slots")
 	}
-	primaries := s.owning()
+	primaries := s.Shards()
+	// One shard has nobody to outvote an old primary. Its authority is a new connection to the
+	// first of the user's addresses that answers.
 	if len(primaries) == 1 && len(s.seeds) > 0 {
-		return s.confirmBySeeds(ctx, addr)
+		ranges, err := s.installFirst(ctx, len(s.seeds), 0, func(i int) ([]cluster.Range, error) {
+			return askRanges(ctx, s.clientUntil(ctx, s.seeds[i]), s.ioTimeout)
+		})
+		return cmp.Or(err, namesPrimary(ranges, addr))
 	}
 	needed := quorum.Majority(len(primaries))
 	if withoutItself && len(primaries) > 1 {
@@ -157,7 +158,7 @@ func (s *surveyor) confirm(ctx context.Context, number int, addr string, without
 	answers := make(chan error, len(primaries))
 	for _, n := range primaries {
 		go func() {
-			ranges, err := s.ask(ctx, s.look(n))
+			ranges, err := s.ask(ctx, s.Snapshot(n))
 			answers <- cmp.Or(err, namesPrimary(ranges, addr))
 		}()
 	}
@@ -165,12 +166,12 @@ func (s *surveyor) confirm(ctx context.Context, number int, addr string, without
 	for open := len(primaries); needed > 0; open-- {
 		if open < needed {
 			if errors.Is(failure, errNotPrimary) {
-				s.setTroubled(number, true) // so that the survey asks the others first
-				s.updateSoon()
+				s.ReportFailure(number) // so that the survey asks the others first
 			}
 			return fmt.Errorf("too few of the Cluster's primaries agree: %w", failure)
 		}
-		if err := <-answers; err == nil {
+		err := <-answers
+		if err == nil {
 			needed--
 		} else if !errors.Is(failure, errNotPrimary) {
 			failure = err
@@ -179,33 +180,8 @@ func (s *surveyor) confirm(ctx context.Context, number int, addr string, without
 	return nil
 }
 
-// confirmBySeeds is for a Cluster of one shard, which has nobody to outvote an old primary. Its
-// authority is a new connection to the first of the user's addresses that answers.
-func (s *surveyor) confirmBySeeds(ctx context.Context, addr string) (err error) {
-	type answer struct {
-		ranges []redis.ClusterSlot
-		err    error
-	}
-	answers := make(chan answer, len(s.seeds))
-	for _, seed := range s.seeds {
-		client := s.newClient(seed)
-		defer func() { _ = client.Close() }() // which ends the other reads
-		go func() {
-			ranges, err := askRanges(ctx, discreet{client}.WithTimeout(s.ioTimeout))
-			answers <- answer{ranges, err}
-		}()
-	}
-	for range s.seeds {
-		a := <-answers
-		if err = s.accept(a.ranges, a.err); err == nil {
-			return namesPrimary(a.ranges, addr)
-		}
-	}
-	return err
-}
-
-func namesPrimary(ranges []redis.ClusterSlot, addr string) error {
-	if slices.ContainsFunc(ranges, func(r redis.ClusterSlot) bool { return len(r.Nodes) > 0 && r.Nodes[0].Addr == addr }) {
+func namesPrimary(ranges []cluster.Range, addr string) error {
+	if slices.ContainsFunc(ranges, func(r cluster.Range) bool { return r.Members[0] == addr }) {
 		return nil
 	}
 	return errNotPrimary

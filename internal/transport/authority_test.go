@@ -11,6 +11,7 @@ import (
 	"github.com/redis/go-redis/v9"
 	"github.com/stretchr/testify/assert"
 
+	"github.com/goredlock/go-redlock/internal/cluster"
 	"github.com/goredlock/go-redlock/internal/memnode"
 )
 
@@ -23,7 +24,7 @@ func naming(t *testing.T, host string) *memnode.Node {
 			peer.WriteLen(1)
 			peer.WriteLen(3)
 			peer.WriteInt(0)
-			peer.WriteInt(slots - 1)
+			peer.WriteInt(cluster.Slots - 1)
 			peer.WriteLen(2)
 			peer.WriteBulk(host)
 			peer.WriteInt(1)
@@ -36,8 +37,8 @@ func naming(t *testing.T, host string) *memnode.Node {
 func TestAMajorityOfAClustersPrimariesMustNameAServer(t *testing.T) {
 	hosts := []string{"a", "b", "c"}
 	for name, c := range map[string]struct {
-		named            string // by each of the hosts
-		founding, agreed bool
+		named              string // by each of the hosts
+		datesReign, agreed bool
 	}{
 		"itself and one other":                    {"a a x", false, true},
 		"only itself":                             {"a x x", false, false},
@@ -47,19 +48,20 @@ func TestAMajorityOfAClustersPrimariesMustNameAServer(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			var (
 				members []*memnode.Node
-				ranges  []redis.ClusterSlot
+				ranges  []cluster.Range
 			)
 			for i, named := range strings.Fields(c.named) {
 				members = append(members, naming(t, named))
-				ranges = append(ranges, redis.ClusterSlot{Start: i, End: i, Nodes: []redis.ClusterNode{{Addr: hosts[i] + ":1"}}})
+				ranges = append(ranges, cluster.Range{First: i, Last: i, Members: []string{hosts[i] + ":1"}})
 			}
-			s := &surveyor{ctx: t.Context(), ioTimeout: time.Second, shardMap: newShardMap(new(shard), func(addr string) *redis.Client {
+			s := newEndpoint("cluster", members[0].Client(), Config{IOTimeout: time.Second})
+			defer func() { assert.NoError(t, s.Close()) }()
+			s.newClient = func(addr string) *redis.Client {
 				return members[slices.Index(hosts, strings.TrimSuffix(addr, ":1"))].Client()
-			})}
-			defer s.close()
-			s.install(ranges)
+			}
+			s.Install(ranges, time.Now())
 
-			err := s.confirm(t.Context(), int(s.owners.Load()[0].Load()), "a:1", c.founding)
+			err := s.confirm(t.Context(), s.Shards()[0], "a:1", c.datesReign)
 			synctest.Wait()
 			if c.agreed {
 				assert.NoError(t, err, name)

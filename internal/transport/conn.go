@@ -6,6 +6,7 @@ import (
 	"net"
 	"os"
 	"slices"
+	"time"
 
 	"github.com/redis/go-redis/v9"
 
@@ -17,29 +18,43 @@ var (
 	errNoSlotsLeft = errors.New("it owns no slot")
 )
 
-// conn implements Conn. If the connection breaks, a script is missing or a merged
-// call fails, it sends the whole batch again, in order and twice at most.
+// conn implements Conn for one shard's primary. If the connection breaks, a script is missing or
+// a merged call fails, it sends the whole batch again, in order and twice at most.
 type conn struct {
 	*endpoint
 	shard   int
-	wire    direct
-	encoder encoder
+	history *history
+	gate    Gate
 	gated   *Info    // the server as the last batch found it, before it was sent
 	met     []string // the IDs of the processes that have answered
+
+	link     *link // nil while none is borrowed
+	moves    int   // the shard's, when link was borrowed
+	tight    bool  // link is to be given back after one exchange, as others are short of one
+	batches  int   // since the last failure
+	answered time.Time
+
+	// Buffers for one batch.
+	encoder encoder
+	cmds    []redis.Cmder
 }
 
-func (c *conn) Close() { c.wire.hangUp() }
+func (c *conn) Close() { c.returnConn() }
 
 func (c *conn) Exchange(ctx context.Context, batch []Command, results []Result) (*Info, error) {
-	s := c.shards.look(c.shard)
+	s := c.Snapshot(c.shard)
 	if c.passesOn(batch) {
-		c.wire.hangUp()
+		c.returnConn()
 		return nil, c.passOn(ctx, batch, results)
 	}
 	if len(batch) == 0 {
-		c.wire.hangUp() // borrowing again brings a new INFO
+		c.returnConn() // borrowing again brings a new INFO
 	}
-	defer c.wire.rest()
+	defer func() {
+		if c.tight {
+			c.returnConn()
+		}
+	}()
 	info, err := c.sendUntilDone(ctx, batch, results)
 	if errors.Is(err, errNoSlotsLeft) {
 		return c.Exchange(ctx, batch, results)
@@ -50,17 +65,16 @@ func (c *conn) Exchange(ctx context.Context, batch []Command, results []Result) 
 	if err != nil {
 		return info, err
 	}
-	if s.troubled {
-		c.shards.setTroubled(c.shard, false)
+	if s.Failing {
+		c.SetFailing(c.shard, false)
 	}
-	c.noticeCluster(ctx, results)
-	c.redirect(batch, results)
+	c.redirect(ctx, batch, results)
 	return info, nil
 }
 
 // passesOn reports whether the shard owns no slot, and is not importing one of the batch's either.
 func (c *conn) passesOn(batch []Command) bool {
-	return c.shards.look(c.shard).empty && !slices.ContainsFunc(batch, func(c Command) bool { return c.Asking })
+	return c.Snapshot(c.shard).Empty && !slices.ContainsFunc(batch, func(c Command) bool { return c.Asking })
 }
 
 func (c *conn) sendUntilDone(ctx context.Context, batch []Command, results []Result) (*Info, error) {
@@ -95,9 +109,9 @@ func (c *conn) checkRefusals(ctx context.Context, from *Info, batch []Command, r
 			continue
 		}
 		if primary == nil {
-			c.wire.hangUp()
+			c.returnConn()
 			var err error
-			if primary, err = c.wire.identify(ctx, false); err != nil {
+			if primary, err = c.identify(ctx, false); err != nil {
 				return primary, err
 			}
 		}
@@ -112,7 +126,7 @@ func (r *Result) succeeded() bool { return r.Err == nil && r.Reply.Status == scr
 
 // send sends a batch once, and reports whether sending it again could do better.
 func (c *conn) send(ctx context.Context, batch []Command, results []Result, form form) (info *Info, again bool, err error) {
-	if info, err = c.wire.identify(ctx, len(batch) == 0); err != nil {
+	if info, err = c.identify(ctx, len(batch) == 0); err != nil {
 		return info, isBrokenConnection(err), err
 	}
 	// The user's address led to a Cluster, whose shards have numbers of their own from now on.
@@ -120,7 +134,7 @@ func (c *conn) send(ctx context.Context, batch []Command, results []Result, form
 		return nil, false, errNoSlotsLeft
 	}
 	c.gated = info
-	c.wire.gate.Screen(info)
+	c.gate.Screen(info)
 	counted := false
 	for i := range batch {
 		if barred := batch[i].Barred; barred != nil {
@@ -132,28 +146,36 @@ func (c *conn) send(ctx context.Context, batch []Command, results []Result, form
 	messages := c.encoder.encode(ctx, batch, results, form, c.MixesKeys(info))
 	defer clear(messages)
 	defer c.encoder.cmds.reset()
+	var unacked error
 	if len(messages) > 0 {
-		if info, err = c.wire.send(ctx, messages, counted); err != nil {
+		info, unacked, err = c.run(ctx, messages, counted)
+		if err != nil {
 			return nil, isBrokenConnection(err), err
 		}
 	}
-	c.meet(info)
-	for i := range messages {
-		m := &messages[i]
+	if !slices.Contains(c.met, info.Process) {
+		c.met = append(c.met, info.Process)
+	}
+	for _, m := range messages {
 		// One denied key fails all that was merged with it.
 		if err := m.cmd.Err(); err != nil && (len(m.serves) > 1 || isNoScript(err)) {
 			again = true
 		}
-		c.noteRefusal(m.cmd.Err())
-		m.decode(batch, results)
+		if IsCrossSlot(m.cmd.Err()) {
+			c.refusedSlots.Store(true)
+		}
+		for n, i := range m.serves {
+			r := &results[i]
+			*r = m.result(n)
+			if info.Replica {
+				*r = Result{Err: ErrReplica}
+			} else if batch[i].Counted && r.succeeded() {
+				r.Err = unacked
+			}
+			r.From = info
+		}
 	}
 	return info, again, nil
-}
-
-func (c *conn) meet(info *Info) {
-	if info != nil && !slices.Contains(c.met, info.Process) {
-		c.met = append(c.met, info.Process)
-	}
 }
 
 func isNoScript(err error) bool { return redis.HasErrorPrefix(err, "NOSCRIPT") }

@@ -8,6 +8,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/goredlock/go-redlock/clock"
+	"github.com/goredlock/go-redlock/internal/cluster"
 	"github.com/goredlock/go-redlock/internal/reign"
 	"github.com/goredlock/go-redlock/scripts"
 )
@@ -29,7 +30,7 @@ func (e *endpoint) rules(of *Info) reign.Rules {
 	rules := e.Rules
 	rules.Lag, rules.Managed = reign.MajorityLag(rules.Horizon), true
 	// One shard is no majority to outvote its old primary, and a user's function is as good as an address.
-	if e.shards.group == nil && (!of.Cluster || e.shards.source != nil || len(e.Shards()) == 1) {
+	if e.group == nil && (!of.Cluster || e.source != nil || len(e.Shards()) == 1) {
 		rules.Lag, rules.Managed = reign.AddressLag(rules.Horizon), false
 	}
 	return rules
@@ -42,45 +43,44 @@ func (e *endpoint) sightingKey(shard int) string {
 	if e.Acks > 0 {
 		suffix = ".reign-acks" + scripts.ReservedSuffix
 	}
-	if s := e.shards.look(shard); s.empty || s.unlisted {
+	if s := e.Snapshot(shard); s.Empty || s.Unlisted {
 		return ""
 	}
 	// A prefix with a hash tag of its own leads to one shard only, so on the others it goes second.
-	if Slot(e.Prefix+"{0}") == Slot(e.Prefix+"{1}") && e.Route(e.Prefix+"{0}") != shard {
-		return e.keyOn(shard, "", e.Prefix+suffix)
+	if cluster.Slot(e.Prefix+"{0}") == cluster.Slot(e.Prefix+"{1}") && e.Route(e.Prefix+"{0}") != shard {
+		return e.TaggedKey(shard, "", e.Prefix+suffix)
 	}
 	return e.KeyOn(shard, suffix)
 }
 
-// fillIn adds what a link's new reading lacks: where it is from, and the sighting.
-func (d *direct) fillIn(ctx context.Context, l *link, s shard) error {
+// completeInfo adds what a link's new reading lacks: where it is from, and the sighting.
+func (c *conn) completeInfo(ctx context.Context, l *link, s cluster.Shard) error {
 	info := l.info
-	info.shard = d.shard
-	if s.given == nil {
-		info.Member = s.primary
+	info.shard = c.shard
+	if !s.ViaGiven {
+		info.Member = s.Primary
 	}
-	info.Replicated = info.Replicated || d.shards.group != nil
-	if d.Acks == 0 {
+	info.Replicated = info.Replicated || c.group != nil
+	if c.Acks == 0 {
 		info.Epoch = ""
 	}
-	if info.Cluster && !d.shards.isCluster() {
-		_ = d.shards.update(ctx) // where that is denied, redirections fill in the map
+	if info.Cluster {
+		c.startSurveying(ctx)
 	}
-	d.history.meet(true)
-	info.BehindAddress = !d.rules(info).Managed
-	if key := d.sightingKey(d.shard); key != l.sightingKey && info.Process != "" && !info.Sentinel && !info.Replica {
+	c.history.answered.Store(true)
+	info.BehindAddress = !c.rules(info).Managed
+	if key := c.sightingKey(c.shard); key != l.sightingKey && info.Process != "" && !info.Sentinel && !info.Replica {
 		if err := l.readSighting(ctx, key); err != nil {
 			return err
 		}
 	}
 	// To go by our own sight meanwhile would move the date forward for every client.
-	if s := d.shards.look(d.shard); info.Promotion != "" && l.sightingKey == "" && (s.empty || s.unlisted) {
+	if s := c.Snapshot(c.shard); info.Promotion != "" && l.sightingKey == "" && (s.Empty || s.Unlisted) {
 		info.Unread = errUnlisted
-		d.shards.updateSoon()
+		c.refreshSoon()
 	}
 	if addr, moved := redis.IsMovedError(info.Unread); moved && !info.Replica {
-		d.shards.follow(l.sightingKey, reachable(addr, l.lender.Options().Addr), true)
-		d.shards.updateSoon()
+		c.follow(ctx, l.sightingKey, addr, true)
 		return errSightingMoved
 	}
 	return nil
@@ -88,33 +88,33 @@ func (d *direct) fillIn(ctx context.Context, l *link, s shard) error {
 
 // date works out the reign of the link's server. It waits for the authority only if that has to
 // answer before a yes can count, or if patient is set.
-func (d *direct) date(ctx context.Context, l *link, patient bool) error {
+func (c *conn) date(ctx context.Context, l *link, patient bool) error {
 	var (
 		info   *Info
 		answer *inquiry
 		isNew  bool
 	)
 	update := func() {
-		l.version, answer = d.history.version.Load(), d.history.answer.Load()
-		next, began := d.dated(l, answer)
+		l.version, answer = c.history.version.Load(), c.history.answer.Load()
+		next, began := c.dated(l, answer)
 		info, isNew = next, isNew || began
 	}
 	update()
-	if q, waits := d.inquireIfDue(info, answer, patient); waits {
-		d.await(ctx, q.done, q.asked.Add(2*d.Timeout)) // the time of two exchanges, as it may have to dial
+	if q, waits := c.inquireIfDue(info, answer, patient); waits {
+		c.await(ctx, q.done, q.asked.Add(2*c.Timeout)) // the time of two exchanges, as it may have to dial
 		update()
 	}
 	if answer.denies(info.Process) && !answer.asked.Before(info.Asked) {
 		return errOutdated
 	}
 	if info.Reign.MayInherit(&info.Report) {
-		if done := d.seekOldPrimary(d.history, info, l.lender.Options().Addr); done != nil && isNew {
-			d.await(ctx, done, time.Now().Add(d.Timeout/4))
+		if done := c.seekOldPrimary(c.history, info, l.lender.Options().Addr); done != nil && isNew {
+			c.await(ctx, done, time.Now().Add(c.Timeout/4))
 			update()
 		}
 	}
 	l.info = info
-	l.vouchDue, l.vouchOverdue = d.rules(info).VouchDue(&info.Reign)
+	l.vouchDue, l.vouchOverdue = c.rules(info).VouchDue(&info.Reign)
 
 	// A new client stores it even if it is no news, which keeps it from expiring.
 	sighting, news := info.Reign.ToStore(&info.Report)
@@ -122,14 +122,14 @@ func (d *direct) date(ctx context.Context, l *link, patient bool) error {
 		return nil
 	}
 	call := scripts.Sight{Key: l.sightingKey, Sighting: sighting.String(), Life: sightingLife}
-	_, err := l.run(ctx, newScriptCmd(ctx, call, true)) // if the server refuses it, others only wait longer
+	_, err := l.run(ctx, newScriptCmd(ctx, call.Command(true))) // if the server refuses it, others only wait longer
 	return err
 }
 
 // inquireIfDue has the authority asked, unless its last answer will do.
-func (d *direct) inquireIfDue(info *Info, last *inquiry, patient bool) (_ *inquiry, waits bool) {
+func (c *conn) inquireIfDue(info *Info, last *inquiry, patient bool) (_ *inquiry, waits bool) {
 	now, failed := time.Now(), last != nil && last.err != nil
-	due, overdue := d.rules(info).VouchDue(&info.Reign)
+	due, overdue := c.rules(info).VouchDue(&info.Reign)
 	switch {
 	case info.Process == "" || (info.Reign.Pending && info.Unread != nil):
 		return nil, false
@@ -137,34 +137,34 @@ func (d *direct) inquireIfDue(info *Info, last *inquiry, patient bool) (_ *inqui
 		if last != nil && !last.asked.Before(info.Asked) {
 			return nil, false
 		}
-		return d.inquire(d.history, info, info.Asked, true), true
-	case !isPast(due, now), failed && now.Sub(last.answered) < d.askAgainAfter():
+		return c.inquire(c.history, info, info.Asked, true), true
+	case !isPast(due, now), failed && now.Sub(last.answered) < c.askAgainAfter():
 		return nil, false
 	default:
-		silent := failed && last.answered.Sub(last.asked) > d.Timeout // to wait for it again would hold up releases too
-		return d.inquire(d.history, info, time.Time{}, false), !silent && (patient || isPast(overdue, now))
+		silent := failed && last.answered.Sub(last.asked) > c.Timeout // to wait for it again would hold up releases too
+		return c.inquire(c.history, info, time.Time{}, false), !silent && (patient || isPast(overdue, now))
 	}
 }
 
 func (e *endpoint) askAgainAfter() time.Duration { return reign.Fresh(e.Rules.Horizon) / 8 }
 
 // dated returns a copy of the link's reading, with its reign.
-func (d *direct) dated(l *link, answer *inquiry) (_ *Info, isNew bool) {
+func (c *conn) dated(l *link, answer *inquiry) (_ *Info, isNew bool) {
 	info := *l.info
 	vouch := answer.vouch(info.Process)
 	// A connection that has just been dialled is the address's own answer.
-	if l.dialled && info.Member == "" && d.isOneAddress(&info) && l.borrowed.After(vouch.Asked) {
+	if l.dialled && info.Member == "" && c.isOneAddress(&info) && l.borrowed.After(vouch.Asked) {
 		vouch = reign.Vouch{Asked: l.borrowed, Answered: info.Seen}
 	}
-	info.Reign, isNew = d.history.next(d.rules(&info), &info.Report, vouch, d.shards.look(d.shard).troubled)
+	info.Reign, isNew = c.history.next(c.rules(&info), &info.Report, vouch, c.Snapshot(c.shard).Failing)
 	if answer != nil && info.Unread == nil {
 		info.Reign.Doubt = answer.err
 	}
 	return &info, isNew
 }
 
-func (d *direct) await(ctx context.Context, done <-chan struct{}, until time.Time) {
-	d.gate.Excuse(func() {
+func (c *conn) await(ctx context.Context, done <-chan struct{}, until time.Time) {
+	c.gate.Untimed(func() {
 		select {
 		case <-done:
 		case <-ctx.Done():

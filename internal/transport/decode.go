@@ -10,45 +10,24 @@ import (
 	"github.com/goredlock/go-redlock/scripts"
 )
 
-// decode fills in the results of the commands that a message served.
-func (m *message) decode(batch []Command, results []Result) {
-	if m.from != nil && m.from.Replica {
-		m.giveAll(results, Result{Err: ErrReplica})
-	} else if set, plain := m.cmd.(setOnce); plain {
-		m.giveAll(results, resultOfSet(set.Result()))
-	} else {
-		m.decodeScript(batch, results)
+// result returns what came of the nth of the commands that a message served.
+func (m *message) result(n int) Result {
+	if set, plain := m.cmd.(setOnce); plain {
+		return resultOfSet(set.Result())
 	}
-	for _, i := range m.serves {
-		results[i].From = m.from
-		if m.unacked != nil && batch[i].Counted && results[i].succeeded() {
-			results[i].Err = m.unacked
-		}
-	}
-}
-
-func (m *message) decodeScript(batch []Command, results []Result) {
 	raw, err := m.cmd.(once).Result()
+	if err != nil {
+		return Result{Err: err, Unapplied: stopsBeforeAWrite(err)}
+	}
 	// A call that takes a list answers with one status for all, or with one for each.
-	each, isList := raw.([]any)
-	switch {
-	case err != nil:
-		m.giveAll(results, Result{Err: err, Unapplied: stopsBeforeAWrite(err)})
-	case !isList || !mergeable(batch[m.serves[0]].Call):
-		m.giveAll(results, resultOfScript(raw))
-	case len(each) != len(m.serves):
-		m.giveAll(results, Result{Err: fmt.Errorf("unexpected reply %v", raw)})
-	default:
-		for n, i := range m.serves {
-			results[i] = resultOfScript(each[n])
+	if each, isList := raw.([]any); isList && m.takesList {
+		if len(each) != len(m.serves) {
+			return Result{Err: fmt.Errorf("unexpected reply %v", raw)}
 		}
+		raw = each[n]
 	}
-}
-
-func (m *message) giveAll(results []Result, result Result) {
-	for _, i := range m.serves {
-		results[i] = result
-	}
+	reply, err := scripts.Parse(raw)
+	return Result{Reply: reply, Err: err}
 }
 
 func resultOfSet(status string, err error) Result {
@@ -62,11 +41,6 @@ func resultOfSet(status string, err error) Result {
 	default:
 		return Result{Err: err, Unapplied: true}
 	}
-}
-
-func resultOfScript(raw any) Result {
-	reply, err := scripts.Parse(raw)
-	return Result{Reply: reply, Err: err}
 }
 
 // stopsBeforeAWrite reports whether err keeps a script from starting, or from its first write.

@@ -3,11 +3,12 @@ package transport
 import (
 	"context"
 	"fmt"
-	"net"
 	"strings"
+	"time"
 
 	"github.com/redis/go-redis/v9"
 
+	"github.com/goredlock/go-redlock/internal/cluster"
 	"github.com/goredlock/go-redlock/scripts"
 )
 
@@ -22,7 +23,7 @@ type Detour struct {
 }
 
 // redirect says where to send the commands that the shard turned away.
-func (c *conn) redirect(batch []Command, results []Result) {
+func (c *conn) redirect(ctx context.Context, batch []Command, results []Result) {
 	for i := range results {
 		r, command := &results[i], &batch[i]
 		if r.Err == nil && command.Frees && command.begun { // it found nothing left
@@ -34,16 +35,16 @@ func (c *conn) redirect(batch []Command, results []Result) {
 		r.Unapplied = r.Unapplied && !command.begun
 		detour := Detour{Narrow: command.Narrow, begun: !r.Unapplied}
 		if addr, moved := redis.IsMovedError(r.Err); moved {
-			r.Shard = c.shards.follow(command.Key, c.complete(addr), true)
-			c.shards.updateSoon()
+			r.Shard = c.follow(ctx, command.Key, addr, true)
 		} else if addr, ask := redis.IsAskError(r.Err); ask {
-			r.Shard, detour.Asking = c.shards.follow(command.Key, c.complete(addr), false), true
+			r.Shard, detour.Asking = c.follow(ctx, command.Key, addr, false), true
 		} else if _, narrows := scripts.Narrow(command.Call); narrows && !command.Narrow && (stoppedByMove(r.Err) || redis.IsTryAgainError(r.Err)) {
 			// From the owner again, as only it can say that the key has left.
 			r.Shard, detour.Narrow = c.Route(command.Key), true
 		} else {
 			if redis.IsClusterDownError(r.Err) {
-				c.shards.updateSoon()
+				c.startSurveying(ctx)
+				c.refreshSoon()
 			}
 			continue
 		}
@@ -57,33 +58,31 @@ func stoppedByMove(err error) bool {
 	return isReply(err) && (strings.Contains(err.Error(), "non local key") || strings.Contains(err.Error(), "during rehashing of the slot"))
 }
 
-// complete returns a form that can be dialled of an address in this shard's MOVED or ASK.
-func (c *conn) complete(addr string) string {
-	// Redis writes an IPv6 host there without its brackets.
-	if colon := strings.LastIndexByte(addr, ':'); colon >= 0 && addr[0] != '[' {
-		addr = net.JoinHostPort(addr[:colon], addr[colon+1:])
+// follow returns the shard to which this one has redirected a key, with MOVED if it is for good.
+func (c *conn) follow(ctx context.Context, key, addr string, forGood bool) int {
+	c.startSurveying(ctx)
+	shard, retired := c.Follow(key, cluster.Reachable(addr, c.addrOf(c.Snapshot(c.shard))), forGood, time.Now())
+	c.retire(retired)
+	if forGood {
+		c.refreshSoon()
 	}
-	s := c.shards.look(c.shard)
-	if s.given != nil {
-		return reachable(addr, s.given.WithTimeout(c.IOTimeout).Options().Addr)
-	}
-	return reachable(addr, s.primary)
+	return shard
 }
 
 // passOn redirects a batch for a shard that owns no slot, without asking it: it may be gone.
 func (c *conn) passOn(ctx context.Context, batch []Command, results []Result) error {
-	if c.shards.owners.Load() == nil {
-		if err := c.shards.update(ctx); err != nil {
+	if !c.HasOwners() {
+		if err := c.refresh(ctx); err != nil {
 			return err
 		}
 	}
 	for i := range batch {
 		results[i] = Result{
-			Err:   fmt.Errorf("no shard serves slot %d", Slot(batch[i].Key)),
+			Err:   fmt.Errorf("no shard serves slot %d", cluster.Slot(batch[i].Key)),
 			Shard: c.Route(batch[i].Key), Detour: &Detour{Narrow: batch[i].Narrow},
 		}
 		if results[i].Shard == c.shard {
-			c.shards.updateSoon()
+			c.refreshSoon()
 		}
 	}
 	return nil

@@ -3,11 +3,12 @@ package transport
 import (
 	"errors"
 	"testing"
+	"time"
 
-	"github.com/redis/go-redis/v9"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/goredlock/go-redlock/internal/cluster"
 	"github.com/goredlock/go-redlock/scripts"
 )
 
@@ -20,11 +21,12 @@ func (serverError) RedisError()     {}
 // firstOfTwoShards is a connection to shard 0, which owns the key "k". It never dials.
 func firstOfTwoShards() *conn {
 	e := new(endpoint)
-	e.shards.shardMap = newShardMap(&shard{primary: "host:1", members: []string{"host:1"}}, nil)
-	e.shards.install([]redis.ClusterSlot{
-		{Start: 0, End: Slot("k"), Nodes: []redis.ClusterNode{{Addr: "host:1"}}},
-		{Start: Slot("k") + 1, End: slots - 1, Nodes: []redis.ClusterNode{{Addr: "host:2"}}},
-	})
+	e.surveying.Store(true)
+	e.Map = cluster.NewMap(cluster.Shard{Primary: "host:1", Members: []string{"host:1"}}, time.Now())
+	e.Install([]cluster.Range{
+		{First: 0, Last: cluster.Slot("k"), Members: []string{"host:1"}},
+		{First: cluster.Slot("k") + 1, Last: cluster.Slots - 1, Members: []string{"host:2"}},
+	}, time.Now())
 	return &conn{endpoint: e}
 }
 
@@ -56,26 +58,17 @@ func TestWhereACommandGoesAfterAnError(t *testing.T) {
 		if c.call == nil {
 			command.Call = scripts.Release{{Key: "k"}}
 		}
-		conn.redirect([]Command{command}, results)
+		conn.redirect(t.Context(), []Command{command}, results)
 
 		assert.Equal(t, Result{Err: c.err, Unapplied: stopsBeforeAWrite(c.err), Detour: c.want, Shard: c.shard}, results[0], name)
 		assert.Equal(t, c.owner, conn.Route("k"), name)
 	}
 }
 
-func TestAnAddressInARedirectionCanBeDialled(t *testing.T) {
-	for given, want := range map[string]string{
-		"fd00::2:7000": "[fd00::2]:7000", "[fd00::2]:7000": "[fd00::2]:7000", "::ffff:10.0.0.1:7000": "[::ffff:10.0.0.1]:7000",
-		"10.0.0.1:7000": "10.0.0.1:7000", ":7000": "host:7000", "": "",
-	} {
-		assert.Equal(t, want, firstOfTwoShards().complete(given))
-	}
-}
-
 func TestAReleaseThatWasStoppedPartOfTheWayAndFindsNothingLeftHasSucceeded(t *testing.T) {
 	refused := Result{Reply: scripts.Reply{Status: scripts.Refused}}
 	results := []Result{refused, refused, refused}
-	firstOfTwoShards().redirect([]Command{
+	firstOfTwoShards().redirect(t.Context(), []Command{
 		{Frees: true, Detour: Detour{begun: true}}, {Frees: true}, {Detour: Detour{begun: true}},
 	}, results)
 	assert.Equal(t, []Result{{Reply: scripts.Reply{Status: scripts.Granted}}, refused, refused}, results)
@@ -83,7 +76,7 @@ func TestAReleaseThatWasStoppedPartOfTheWayAndFindsNothingLeftHasSucceeded(t *te
 
 func TestAShardThatOwnsNoSlotPassesItsCommandsOn(t *testing.T) {
 	conn, results := firstOfTwoShards(), make([]Result, 1)
-	conn.shards.install([]redis.ClusterSlot{{Start: 0, End: slots - 1, Nodes: []redis.ClusterNode{{Addr: "host:2"}}}})
+	conn.Install([]cluster.Range{{First: 0, Last: cluster.Slots - 1, Members: []string{"host:2"}}}, time.Now())
 	require.NoError(t, conn.passOn(t.Context(), []Command{{Key: "k", Detour: Detour{Narrow: true}}}, results))
 
 	assert.Equal(t, 1, results[0].Shard)

@@ -2,9 +2,10 @@ package transport
 
 import (
 	"context"
-	"reflect"
 	"slices"
+	"strings"
 
+	"github.com/goredlock/go-redlock/internal/cluster"
 	"github.com/goredlock/go-redlock/scripts"
 )
 
@@ -35,7 +36,7 @@ type encoder struct {
 func (e *encoder) encode(ctx context.Context, batch []Command, results []Result, form form, mixes bool) []message {
 	compacts := form == compact
 	e.single = e.single[:0]
-	merges := compacts && mixes && len(batch) > 1 && slices.ContainsFunc(batch, func(c Command) bool { return mergeable(c.Call) })
+	merges := compacts && mixes && len(batch) > 1 && slices.ContainsFunc(batch, func(c Command) bool { return listOf(c.Call) != noList })
 	if merges {
 		e.merger.seen = keySet{}
 	}
@@ -45,31 +46,40 @@ func (e *encoder) encode(ctx context.Context, batch []Command, results []Result,
 		}
 	}
 	e.messages = e.messages[:0]
-	for args, serves := range e.merger.flush(batch) {
-		e.messages = append(e.messages, message{cmd: e.cmds.command(ctx, args), serves: serves})
+	for list, serves := range e.merger.serves {
+		if len(serves) > 0 {
+			e.messages = append(e.messages, message{cmd: e.cmds.command(ctx, e.merger.join(batch, serves)), serves: serves, takesList: true})
+		}
+		e.merger.serves[list] = serves[:0]
 	}
+	e.merger.args = empty(e.merger.args)
 
-	var loaded []reflect.Type // each type of call has one script
+	var loaded []string // the hashes of the scripts whose source is in the batch
 	for n, i := range e.single {
 		c := &batch[i]
-		m := message{key: c.Key, serves: e.single[n : n+1], asking: c.Asking}
-		switch script := reflect.TypeOf(c.Call); {
+		m := message{serves: e.single[n : n+1], asking: c.Asking, takesList: listOf(c.Call) != noList}
+		switch {
 		case c.Narrow:
 			narrow, _ := scripts.Narrow(c.Call)
-			m.cmd = newScriptCmd(ctx, narrow, form != compact)
+			m.cmd = newScriptCmd(ctx, narrow.Command(!compacts))
 		// The script in place of SET has a Cluster refuse at once what it would refuse later.
 		case compacts && c.Args != nil && (mixes || !splitsSlots(c.Key)):
 			m.cmd = e.cmds.command(ctx, c.Args)
-		case form == compact:
-			m.cmd = newScriptCmd(ctx, c.Call, false)
-		case !mixes: // any call may be the first that its server takes
-			m.cmd = newScriptCmd(ctx, c.Call, true)
-		case (form == withSources || isNoScript(results[i].Err)) && !slices.Contains(loaded, script):
-			m.cmd, loaded = newScriptCmd(ctx, c.Call, true), append(loaded, script)
+		case compacts || !mixes: // on a retry, any call may be the first that its server takes
+			m.cmd = newScriptCmd(ctx, c.Call.Command(!compacts))
 		default:
-			m.cmd = newScriptCmd(ctx, c.Call, false)
+			args := c.Call.Command(false)
+			if hash := args[1].(string); (form == withSources || isNoScript(results[i].Err)) && !slices.Contains(loaded, hash) {
+				args, loaded = c.Call.Command(true), append(loaded, hash)
+			}
+			m.cmd = newScriptCmd(ctx, args)
 		}
 		e.messages = append(e.messages, m)
 	}
 	return e.messages
+}
+
+// splitsSlots reports whether an unmatched brace puts a lock's side keys in another slot.
+func splitsSlots(key string) bool {
+	return strings.ContainsAny(key, "{}") && cluster.Slot(key) != cluster.Slot(scripts.Channel(key, ""))
 }

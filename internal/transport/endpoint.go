@@ -6,13 +6,14 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
-	"strconv"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/redis/go-redis/v9"
 
+	"github.com/goredlock/go-redlock/internal/cluster"
 	"github.com/goredlock/go-redlock/internal/reign"
 )
 
@@ -35,12 +36,16 @@ type Config struct {
 // endpoint is an Endpoint over a go-redis client.
 type endpoint struct {
 	Config
+	surveyor
 	name   string
 	client redis.UniversalClient
-	shards surveyor
 	cancel context.CancelFunc
 	// refusedSlots is set once the node has refused a call for having keys in several slots.
 	refusedSlots atomic.Bool
+
+	mu        sync.Mutex
+	histories map[int]*history    // by shard
+	recalls   map[string][]recall // by process, which has an entry while a goroutine sends them
 }
 
 // singleServer is a client of one server at a time, which can lend a single connection.
@@ -74,80 +79,74 @@ func Wrap(clients []redis.UniversalClient, config Config) ([]Endpoint, error) {
 }
 
 func newEndpoint(name string, client redis.UniversalClient, config Config) *endpoint {
-	e := &endpoint{Config: config, name: name, client: client}
-	e.shards.ioTimeout = config.IOTimeout
-	e.shards.ctx, e.cancel = context.WithCancel(context.Background())
+	e := &endpoint{Config: config, name: name, client: client, histories: make(map[int]*history), recalls: make(map[string][]recall)}
+	e.ioTimeout, e.clients, e.refreshWanted = config.IOTimeout, make(map[string]*redis.Client), make(chan struct{}, 1)
+	e.ctx, e.cancel = context.WithCancel(context.Background())
+	var first cluster.Shard
 	switch c := client.(type) {
 	case sentinelGroup:
-		e.shards.shardMap, e.shards.group = newShardMap(new(shard), membersBehind(c)), c.Primary
+		e.newClient, e.group = membersBehind(c), c.Primary
 	case singleServer:
-		e.shards.shardMap = newShardMap(&shard{given: c}, membersBehind(c))
-	case clusterClient: // shard 0 only passes on what comes before there is a map
-		e.shards.shardMap = newShardMap(&shard{empty: true}, membersOfCluster(c.Options()))
-		e.shards.seeds, e.shards.source = slices.Clone(c.Options().Addrs), c.Options().ClusterSlots
+		e.newClient, e.given, first.ViaGiven = membersBehind(c), c, true
+	case clusterClient:
+		e.newClient, e.seeds, e.source = membersOfCluster(c.Options()), slices.Clone(c.Options().Addrs), c.Options().ClusterSlots
+		first.Empty = true // it only passes on what comes before there is a map
 	}
+	e.Map = cluster.NewMap(first, time.Now())
 	return e
 }
 
 func (e *endpoint) Name() string { return e.name }
 
-func (e *endpoint) Route(key string) int { return e.shards.route(key) }
-
-func (e *endpoint) Shards() []int { return e.shards.owning() }
-
 func (e *endpoint) Primary(shard int) string {
-	if e.shards.group != nil {
+	if e.group != nil {
 		return ""
 	}
-	return e.shards.look(shard).primary
+	return e.Snapshot(shard).Primary
 }
 
-func (e *endpoint) OwnerLearned(key string) time.Time { return e.shards.ownerLearned(key) }
+func (e *endpoint) KeyOn(shard int, suffix string) string {
+	return e.TaggedKey(shard, e.Prefix, suffix)
+}
+
+// MixesKeys takes nothing on trust, as a proxy may send a call to the server of its first key
+// and check no other. The other locks would then seem to be lost. A service that shards behind
+// one address may even call itself standalone, so its refusals count too.
+func (e *endpoint) MixesKeys(to *Info) bool { return to.Standalone && !e.refusedSlots.Load() }
 
 func (e *endpoint) Discover(ctx context.Context) error {
-	if !e.shards.isCluster() {
+	if !e.surveying.Load() {
 		conn := e.Connect(0, nil)
 		defer conn.Close()
 		if _, err := conn.Exchange(ctx, nil, nil); err != nil && !errors.Is(err, ErrReplica) {
 			return err
 		}
 	}
-	if !e.shards.isCluster() {
+	if !e.surveying.Load() {
 		return nil
 	}
-	err := e.shards.update(ctx)
-	if isReply(err) && e.shards.owners.Load() == nil && e.shards.look(0).given != nil {
+	err := e.refresh(ctx)
+	if isReply(err) && !e.HasOwners() && e.Snapshot(0).ViaGiven {
 		return nil // the map is denied, and this server has never sent us to another
 	}
 	return err
-}
-
-func (e *endpoint) KeyOn(shard int, suffix string) string { return e.keyOn(shard, e.Prefix, suffix) }
-
-func (e *endpoint) keyOn(shard int, prefix, suffix string) (key string) {
-	for tag := range 4 * slots {
-		if key = prefix + "{" + strconv.Itoa(tag) + "}" + suffix; e.Route(key) == shard {
-			break
-		}
-	}
-	return key
-}
-
-func (e *endpoint) Doubt(shard int) {
-	e.shards.setTroubled(shard, true)
-	e.shards.updateSoon()
 }
 
 func (e *endpoint) Connect(shard int, gate Gate) Conn {
 	if gate == nil {
 		gate = openGate{}
 	}
-	return &conn{endpoint: e, shard: shard, wire: direct{endpoint: e, shard: shard, history: e.shards.look(shard).history, gate: gate}}
+	return &conn{endpoint: e, shard: shard, history: e.historyOf(shard), gate: gate}
 }
 
 func (e *endpoint) Close() error {
 	e.cancel()
-	e.shards.close()
+	e.mu.Lock()
+	for _, h := range e.histories {
+		h.dropFormer()
+	}
+	e.mu.Unlock()
+	e.retireAll()
 	if e.Owned {
 		return e.client.Close()
 	}

@@ -14,14 +14,24 @@ type history struct {
 	answer atomic.Pointer[inquiry]
 	// version counts what was found out in the background, after which a reading is dated again.
 	version atomic.Uint64
+	// answered is set once a server has, so that we know whether it is a Cluster's.
+	answered atomic.Bool
+	// former is a connection to a primary that the node's address no longer leads to.
+	former atomic.Pointer[link]
 
 	mu      sync.Mutex
 	known   reign.Reign
-	met     bool      // a server has answered, so we know whether it is a Cluster's
-	inquiry *inquiry  // the latest, ended or not
+	inquiry *inquiry  // the latest, if it is under way
 	sought  time.Time // see seekOldPrimary
-	// former is a connection to a primary that the node's address no longer leads to.
-	former *link
+}
+
+func (e *endpoint) historyOf(shard int) *history {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.histories[shard] == nil {
+		e.histories[shard] = new(history)
+	}
+	return e.histories[shard]
 }
 
 // next returns the reign that a reading shows, and keeps it unless it is pending.
@@ -41,47 +51,8 @@ func (h *history) next(rules reign.Rules, said *reign.Report, vouch reign.Vouch,
 func (h *history) inherit(rules reign.Rules, promoted, follower *Info) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if heir, proved := rules.Inherit(h.known, &promoted.Report, &follower.Report); proved && heir.Number == promoted.Reign.Number {
-		h.known = heir
+	if inherited, proved := rules.Inherit(h.known, &promoted.Report, &follower.Report); proved && inherited.Number == promoted.Reign.Number {
+		h.known = inherited
 		h.version.Add(1)
 	}
-}
-
-// meet reports whether a server had answered before.
-func (h *history) meet(answered bool) bool {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	met := h.met
-	h.met = met || answered
-	return met
-}
-
-// keepFormer keeps a connection for Recall, and returns the one that it no longer needs, if any.
-// After a time it calls drop on the one that it has kept.
-func (h *history) keepFormer(l *link, d time.Duration, drop func(*link)) (spare *link) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if h.former != nil && h.former.info.Process == l.info.Process {
-		return l
-	}
-	spare, h.former = h.former, l
-	l.expiry = time.AfterFunc(d, func() {
-		if l := h.takeFormer(l.info.Process); l != nil {
-			drop(l)
-		}
-	})
-	return spare
-}
-
-// takeFormer returns the kept connection if it leads to this process, or to any if that is empty.
-func (h *history) takeFormer(process string) *link {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	l := h.former
-	if l == nil || (process != "" && l.info.Process != process) {
-		return nil
-	}
-	h.former = nil
-	l.expiry.Stop()
-	return l
 }

@@ -3,6 +3,7 @@ package transport
 import (
 	"cmp"
 	"errors"
+	"net"
 	"strconv"
 	"strings"
 	"time"
@@ -124,6 +125,21 @@ func epochOf(replication, stats string) string {
 		return ""
 	}
 	return strings.Join([]string{infoField(replication, "role"), history, full, partial}, ":")
+}
+
+// followersOf returns the addresses of the replicas that INFO lists as online.
+func followersOf(text string, replicas int) (addrs []string) {
+	for i := range replicas {
+		fields := make(map[string]string)
+		for field := range strings.SplitSeq(infoField(text, "slave"+strconv.Itoa(i)), ",") {
+			name, value, _ := strings.Cut(field, "=")
+			fields[name] = value
+		}
+		if fields["state"] == "online" {
+			addrs = append(addrs, net.JoinHostPort(fields["ip"], fields["port"]))
+		}
+	}
+	return addrs
 }
 
 func infoField(text, name string) string {

@@ -36,14 +36,14 @@ func borrow(ctx context.Context, client singleServer, ioTimeout time.Duration, s
 	ctx, cancel := context.WithTimeout(ctx, ioTimeout)
 	defer cancel()
 	// A copy of the client for each link: go-redis races on the options of connections that share one.
-	l, greeting := &link{lender: client.WithTimeout(ioTimeout), borrowed: time.Now()}, new(greeting)
+	login := new(loginHook)
+	l := &link{lender: hooked(client, ioTimeout, login), borrowed: time.Now()}
 	l.dialled = l.lender.PoolStats().TotalConns == 0
-	l.lender.AddHook(greeting)
 	l.conn = l.lender.Conn()
 	l.pipe = l.conn.Pipeline()
 	if err := l.identify(ctx, sightingKey); err != nil {
 		l.giveBack()
-		return nil, cmp.Or(greeting.refusal, err)
+		return nil, cmp.Or(login.refusal, err)
 	}
 	return l, nil
 }

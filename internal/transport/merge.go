@@ -2,7 +2,6 @@ package transport
 
 import (
 	"hash/maphash"
-	"iter"
 
 	"github.com/goredlock/go-redlock/scripts"
 )
@@ -38,9 +37,6 @@ func listOf(call scripts.Call) list {
 	return noList
 }
 
-// mergeable reports whether a call can be sent as one with others of its sort.
-func mergeable(call scripts.Call) bool { return listOf(call) != noList }
-
 // IsCheap reports whether a command costs a server about as little as a SET, once it is merged.
 func IsCheap(call scripts.Call, args []any) bool { return isPlain(args) || listOf(call) <= releases }
 
@@ -64,19 +60,6 @@ func (m *merger) add(i int, c *Command) bool {
 	}
 	m.serves[list] = append(m.serves[list], i)
 	return true
-}
-
-// flush yields each merged call and the commands that it serves, which are good until the next add.
-func (m *merger) flush(batch []Command) iter.Seq2[[]any, []int] {
-	return func(yield func([]any, []int) bool) {
-		for list, serves := range m.serves {
-			m.serves[list] = serves[:0]
-			if len(serves) > 0 && !yield(m.join(batch, serves), serves) {
-				break
-			}
-		}
-		m.args = empty(m.args)
-	}
 }
 
 // join relies on how these scripts take their locks: the first key of each, then the second

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	"github.com/redis/go-redis/v9"
 )
@@ -19,24 +18,16 @@ type receipt struct {
 	wait, replication, stats once
 }
 
-// newReceipt returns nil for a server that needs none.
-func newReceipt(ctx context.Context, to *Info, acks int, limit time.Duration) *receipt {
-	if acks == 0 && !to.countsEvictions {
-		return nil
-	}
-	r := &receipt{acks: acks, stats: once{redis.NewCmd(ctx, "info", "stats")}}
-	if acks > 0 {
-		r.wait = once{redis.NewCmd(ctx, "wait", acks, max(limit.Milliseconds(), 1))} // zero would be for ever
+// askReceipt adds a receipt's commands to the pipeline.
+func (c *conn) askReceipt(ctx context.Context) (r receipt) {
+	if r.acks = c.Acks; r.acks > 0 {
+		r.wait = once{redis.NewCmd(ctx, "wait", r.acks, max((c.Timeout/2).Milliseconds(), 1))} // zero would be for ever
 		r.replication = once{redis.NewCmd(ctx, "info", "replication")}
+		c.cmds = append(c.cmds, r.wait, r.replication)
 	}
+	r.stats = once{redis.NewCmd(ctx, "info", "stats")}
+	c.cmds = append(c.cmds, r.stats)
 	return r
-}
-
-func (r *receipt) commands() []redis.Cmder {
-	if r.acks == 0 {
-		return []redis.Cmder{r.stats}
-	}
-	return []redis.Cmder{r.wait, r.replication, r.stats}
 }
 
 // confirms reports whether the server is as it was before the batch.

@@ -36,28 +36,28 @@ type subscription struct {
 
 func (e *endpoint) Subscribe(ctx context.Context, shard int) Subscription {
 	ctx, cancel := context.WithCancel(ctx)
-	s := e.shards.look(shard)
-	if owning := e.Shards(); s.empty && len(owning) > 0 { // a Cluster passes each message to all members
-		s = e.shards.look(owning[0])
+	s := e.Snapshot(shard)
+	if owning := e.Shards(); s.Empty && len(owning) > 0 { // a Cluster passes each message to all members
+		s = e.Snapshot(owning[0])
 	}
 	client := e.client
-	if s.primary != "" && s.given == nil {
-		if member, err := e.shards.client(s); err == nil {
+	if s.Primary != "" && !s.ViaGiven {
+		if member, err := e.clientOf(s); err == nil {
 			client = member.WithTimeout(e.IOTimeout)
 		}
 	}
 	// A caller's client is used as it is, as it may have hooks.
 	if server, single := client.(singleServer); single && e.Owned {
-		client = newClientUntil(ctx, server.WithTimeout(e.IOTimeout).Options())
+		client = subscriberUntil(ctx, server.WithTimeout(e.IOTimeout).Options())
 	}
 	return subscription{ctx, cancel, client.Subscribe(ctx)}
 }
 
-// newClientUntil returns a client like another, which is closed with all its sockets when ctx ends.
+// subscriberUntil returns a client like another, which is closed with all its sockets when ctx ends.
 // Closing a client is not enough: it leaves a subscription's handshake waiting for a silent server.
-func newClientUntil(ctx context.Context, like *redis.Options) *redis.Client {
+func subscriberUntil(ctx context.Context, like *redis.Options) *redis.Client {
 	options := memberOptions(like.Addr, like)
-	options.Network, options.ReadTimeout, options.PipelinePoolSize = like.Network, like.ReadTimeout, -1
+	options.ReadTimeout = like.ReadTimeout
 	options.Dialer = func(dialing context.Context, network, addr string) (net.Conn, error) {
 		conn, err := like.Dialer(dialing, network, addr)
 		if err == nil {

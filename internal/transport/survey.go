@@ -5,16 +5,19 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"slices"
-	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/redis/go-redis/v9"
+	"golang.org/x/sync/singleflight"
+
+	"github.com/goredlock/go-redlock/internal/cluster"
+	"github.com/goredlock/go-redlock/internal/pause"
 )
 
 const (
-	// surveyEvery is the pause between surveys while a shard is in trouble.
+	// surveyEvery is the least pause between surveys in the background.
 	surveyEvery = 250 * time.Millisecond
 	// askNextAfter is how long one member has to answer before the next is asked too.
 	askNextAfter = 50 * time.Millisecond
@@ -22,127 +25,142 @@ const (
 
 var errNoSlots = errors.New("no slot is assigned")
 
-// surveyor keeps a shardMap up to date, by asking the Cluster's members for their slots.
+// surveyor keeps a node's map up to date. A survey asks a Cluster for its slots, or a group's
+// Sentinels for its primary.
 type surveyor struct {
-	*shardMap
-	ctx       context.Context // ends when the endpoint is closed
-	ioTimeout time.Duration
-	seeds     []string
+	*cluster.Map
+	members
+	seeds []string
 	// source, if set, is the user's own function for the slots, as a Sentinel group's may be.
 	source func(context.Context) ([]redis.ClusterSlot, error)
 	// group, if set, asks a Sentinel group for the primary of the one shard.
 	group func(context.Context) (string, error)
 
-	surveyMu sync.Mutex
-	latest   *survey // nil unless the node is known to be a Cluster
-	wanted   bool    // one more is due after the pause
-	watching bool
+	surveys       singleflight.Group
+	surveying     atomic.Bool // there has been reason for a survey, as there never is on a plain server
+	refreshWanted chan struct{}
 }
 
-// survey is one round of questions. err may be read once done is closed.
-type survey struct {
-	done chan struct{}
-	err  error
-}
-
-// update waits for a survey, which may be one that is under way.
-func (s *surveyor) update(ctx context.Context) error {
-	s.surveyMu.Lock()
-	if s.latest == nil || isClosed(s.latest.done) {
-		started := &survey{done: make(chan struct{})}
-		s.latest = started
-		go func() {
-			defer close(started.done)
-			started.err = s.load()
-		}()
+// refresh waits for a survey, which may be one that is under way.
+func (s *surveyor) refresh(ctx context.Context) error {
+	already := s.surveying.Swap(true)
+	if !already {
+		go s.keepFresh()
 	}
-	current := s.latest
-	s.surveyMu.Unlock()
 	select {
-	case <-current.done:
-		return current.err
+	case result := <-s.surveys.DoChan("", func() (any, error) { return nil, s.survey() }):
+		return result.Err
 	case <-ctx.Done():
 		return ctx.Err()
 	}
 }
 
-// isCluster reports whether there has been reason to ask for slots.
-func (s *surveyor) isCluster() bool {
-	s.surveyMu.Lock()
-	defer s.surveyMu.Unlock()
-	return s.latest != nil
-}
-
-// updateSoon has a Cluster surveyed in the background, and again while any shard is in trouble.
-func (s *surveyor) updateSoon() {
-	s.surveyMu.Lock()
-	defer s.surveyMu.Unlock()
-	s.wanted = s.latest != nil
-	if s.wanted && !s.watching {
-		s.watching = true
-		go s.watch()
+// startSurveying is called on any sign of a Cluster, which INFO does not always show.
+func (s *surveyor) startSurveying(ctx context.Context) {
+	if !s.surveying.Load() {
+		_ = s.refresh(ctx) // where that is denied, redirections fill in the map
 	}
 }
 
-func (s *surveyor) watch() {
-	for s.takeWish() {
-		_ = s.update(s.ctx) // the map stays as it is
+// refreshSoon asks for a survey in the background.
+func (s *surveyor) refreshSoon() {
+	if s.surveying.Load() {
 		select {
-		case <-time.After(surveyEvery):
-		case <-s.ctx.Done():
-			return
+		case s.refreshWanted <- struct{}{}:
+		default:
 		}
 	}
 }
 
-func (s *surveyor) takeWish() bool {
-	s.surveyMu.Lock()
-	defer s.surveyMu.Unlock()
-	troubled := slices.ContainsFunc(s.owning(), func(number int) bool { return s.look(number).troubled })
-	s.watching, s.wanted = s.wanted || troubled, false
-	return s.watching
+// ReportFailure implements [Endpoint].
+func (s *surveyor) ReportFailure(shard int) {
+	s.SetFailing(shard, true)
+	s.refreshSoon()
 }
 
-// load installs the first answer. A member that is frozen costs it only askNextAfter.
-func (s *surveyor) load() error {
+// keepFresh surveys when that is wanted, and again for as long as any shard is failing.
+func (s *surveyor) keepFresh() {
+	for s.ctx.Err() == nil {
+		select {
+		case <-s.refreshWanted:
+			_ = s.refresh(s.ctx) // after a failure the map stays as it is
+		case <-s.ctx.Done():
+		}
+		pause.For(s.ctx, nil, surveyEvery)
+		if slices.ContainsFunc(s.Shards(), func(shard int) bool { return s.Snapshot(shard).Failing }) {
+			s.refreshSoon()
+		}
+	}
+}
+
+func (s *surveyor) survey() (err error) {
 	ctx, cancel := context.WithTimeout(s.ctx, s.ioTimeout)
 	defer cancel()
-	if s.group != nil {
-		_, err := s.askGroup(ctx)
-		return err
+	switch {
+	case s.group != nil:
+		_, err = s.askGroup(ctx)
+	case s.source != nil:
+		_, err = s.askSource(ctx)
+	default:
+		members := s.MembersToAsk(s.seeds)
+		_, err = s.installFirst(ctx, len(members), askNextAfter, func(i int) ([]cluster.Range, error) { return s.ask(ctx, members[i]) })
 	}
-	if s.source != nil {
-		ranges, err := s.source(ctx)
-		return s.accept(ranges, hidePassword(err))
-	}
+	return err
+}
+
+// installFirst asks n members in turn, and installs the first map that it gets. It asks the next
+// when one fails, or after patience, which is all that a frozen member costs.
+func (s *surveyor) installFirst(ctx context.Context, n int, patience time.Duration, ask func(int) ([]cluster.Range, error)) (_ []cluster.Range, err error) {
 	type answer struct {
-		ranges []redis.ClusterSlot
+		ranges []cluster.Range
 		err    error
 	}
-	members := s.informants()
-	answers := make(chan answer, len(members))
-	var err error
-	for asked, open := 0, 0; asked < len(members) || open > 0; {
-		if asked < len(members) {
-			go func(member shard) {
-				ranges, err := s.ask(ctx, member)
+	answers := make(chan answer, n)
+	for asked, failed := 0, 0; failed < n; {
+		var overdue <-chan time.Time
+		if i := asked; i < n {
+			go func() {
+				ranges, err := ask(i)
 				answers <- answer{ranges, err}
-			}(members[asked])
-			asked, open = asked+1, open+1
+			}()
+			asked, overdue = asked+1, time.After(patience)
 		}
 		select {
 		case a := <-answers:
-			failure := s.accept(a.ranges, a.err)
-			if open--; failure == nil {
-				return nil
+			failure := s.install(a.ranges, a.err)
+			if failure == nil {
+				return a.ranges, nil
 			}
-			err = cmp.Or(err, failure)
-		case <-time.After(askNextAfter):
+			failed, err = failed+1, cmp.Or(err, failure)
+		case <-overdue:
 		case <-ctx.Done():
-			return cmp.Or(err, fmt.Errorf("CLUSTER SLOTS: no answer within %v", s.ioTimeout))
+			return nil, cmp.Or(err, fmt.Errorf("CLUSTER SLOTS: no answer within %v", s.ioTimeout))
 		}
 	}
-	return cmp.Or(err, errors.New("the Cluster has no address"))
+	return nil, cmp.Or(err, errors.New("the Cluster has no address"))
+}
+
+func (s *surveyor) install(ranges []cluster.Range, err error) error {
+	if err != nil || len(ranges) == 0 {
+		return fmt.Errorf("CLUSTER SLOTS: %w", cmp.Or(err, errNoSlots))
+	}
+	s.retire(s.Install(ranges, time.Now())...)
+	return nil
+}
+
+func (s *surveyor) ask(ctx context.Context, member cluster.Shard) ([]cluster.Range, error) {
+	client, err := s.clientOf(member)
+	if err != nil {
+		return nil, err
+	}
+	return askRanges(ctx, client, s.ioTimeout)
+}
+
+// askSource installs what the user's function says.
+func (s *surveyor) askSource(ctx context.Context) ([]cluster.Range, error) {
+	slots, err := s.source(ctx)
+	ranges := rangesOfSlots(slots)
+	return ranges, s.install(ranges, hidePassword(err))
 }
 
 // askGroup returns the primary that the Sentinels name, and follows them there.
@@ -151,66 +169,6 @@ func (s *surveyor) askGroup(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("%w: %w", errNoPrimary, err)
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.setPrimary(s.shards[0], primary)
+	s.retire(s.SetPrimary(0, primary))
 	return primary, nil
-}
-
-func (s *surveyor) accept(ranges []redis.ClusterSlot, err error) error {
-	ranges = slices.DeleteFunc(slices.Clone(ranges), func(r redis.ClusterSlot) bool { return len(r.Nodes) == 0 })
-	if err == nil && len(ranges) == 0 {
-		err = errNoSlots
-	}
-	if err != nil {
-		return fmt.Errorf("CLUSTER SLOTS: %w", err)
-	}
-	s.install(ranges)
-	return nil
-}
-
-// informants returns the ways to ask: first the primaries that are in order, and last those
-// that are not, as one that is cut off from the others does not know that it was replaced.
-func (s *surveyor) informants() []shard {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	var sound, others, troubled []shard
-	for _, known := range s.shards {
-		switch {
-		case known.empty && known.given != nil:
-			others = append(others, *known)
-		case known.empty:
-		case known.troubled:
-			troubled = append(troubled, *known)
-		default:
-			sound = append(sound, *known)
-		}
-		for _, addr := range known.members {
-			if addr != known.primary {
-				others = append(others, shard{primary: addr})
-			}
-		}
-	}
-	for _, addr := range s.seeds {
-		others = append(others, shard{primary: addr})
-	}
-	rand.Shuffle(len(sound), func(i, j int) { sound[i], sound[j] = sound[j], sound[i] })
-	return slices.Concat(sound, others, troubled)
-}
-
-func (s *surveyor) ask(ctx context.Context, member shard) ([]redis.ClusterSlot, error) {
-	client, err := s.client(member)
-	if err != nil {
-		return nil, err
-	}
-	return askRanges(ctx, client.WithTimeout(s.ioTimeout))
-}
-
-func isClosed(c <-chan struct{}) bool {
-	select {
-	case <-c:
-		return true
-	default:
-		return false
-	}
 }

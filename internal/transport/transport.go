@@ -36,10 +36,11 @@ type Endpoint interface {
 	// OwnerLearned returns when the client learned which shard owns a key. It is zero unless
 	// the key could have come from another.
 	OwnerLearned(key string) time.Time
-	// Recall renews holds on a primary that has been replaced, and reports for each whether that worked.
-	Recall(ctx context.Context, former *Info, holds []scripts.Hold) (kept []bool)
-	// Doubt has a Cluster look for a shard's new primary, until the shard answers again.
-	Doubt(shard int)
+	// Recall renews a hold on a primary that has been replaced. It does not block, and calls done
+	// within a bounded time.
+	Recall(former *Info, hold scripts.Hold, done func(kept bool))
+	// ReportFailure has a Cluster searched for a shard's new primary, until the shard answers again.
+	ReportFailure(shard int)
 	// Connect does no I/O. The connection is made when it is first used. gate may be nil.
 	Connect(shard int, gate Gate) Conn
 	// Subscribe returns a subscription that has no channels yet.
@@ -54,14 +55,14 @@ type Endpoint interface {
 type Gate interface {
 	// Screen is called when a batch is about to leave for a server, and may change its commands.
 	Screen(to *Info)
-	// Excuse calls wait, which waits for others than the server, and for a bounded time.
-	Excuse(wait func())
+	// Untimed calls wait, whose time does not count against the server. It must be bounded.
+	Untimed(wait func())
 }
 
 type openGate struct{}
 
-func (openGate) Screen(*Info)       {}
-func (openGate) Excuse(wait func()) { wait() }
+func (openGate) Screen(*Info)        {}
+func (openGate) Untimed(wait func()) { wait() }
 
 // Conn carries one batch at a time.
 type Conn interface {
@@ -131,6 +132,11 @@ func Denied(err error) bool { return redis.HasErrorPrefix(err, "NOPERM") }
 // DeniesKey reports whether err says that an ACL allows a command, but not on that key.
 func DeniesKey(err error) bool {
 	return Denied(err) && strings.Contains(err.Error(), "permissions to access")
+}
+
+// IsCrossSlot reports whether a node has refused a call for having keys in several slots.
+func IsCrossSlot(err error) bool {
+	return err != nil && redis.HasErrorPrefix(err, "CROSSSLOT") // which allocates even for nil
 }
 
 // isReply reports whether err is the server's answer, and not the network's.

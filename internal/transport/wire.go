@@ -4,19 +4,15 @@ import (
 	"context"
 
 	"github.com/redis/go-redis/v9"
-
-	"github.com/goredlock/go-redlock/scripts"
 )
 
 // message is one Redis command, and the commands of a batch that it serves.
 type message struct {
 	cmd    redis.Cmder // a once or a setOnce
-	key    string
-	serves []int // indexes in the batch
+	serves []int       // indexes in the batch
 	asking bool
-	from   *Info
-	// unacked is set if too few replicas acknowledged the batch.
-	unacked error
+	// takesList is set for a script that takes any number of locks.
+	takesList bool
 }
 
 // once is a command that go-redis must not send again by itself: after a lost
@@ -32,8 +28,7 @@ type setOnce struct{ *redis.StatusCmd }
 // NoRetry implements [redis.Cmder].
 func (setOnce) NoRetry() bool { return true }
 
-func newScriptCmd(ctx context.Context, call scripts.Call, source bool) once {
-	args := call.Command(source)
+func newScriptCmd(ctx context.Context, args []any) once {
 	cmd := redis.NewCmd(ctx, args...)
 	if len(args) > 3 {
 		cmd.SetFirstKeyPos(3)

@@ -7,9 +7,9 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/goredlock/go-redlock/internal/cluster"
 	"github.com/goredlock/go-redlock/internal/node"
 	"github.com/goredlock/go-redlock/internal/pubsub"
-	"github.com/goredlock/go-redlock/internal/transport"
 )
 
 const (
@@ -67,7 +67,7 @@ func (pr *poller) watch(i *idler, every time.Duration) (stop func()) {
 	kind := pageKind{every: every}
 	for _, n := range pr.nodes.Nodes {
 		if process := n.For(i.key).Process(); process != nil && !n.MixesKeys(process) {
-			kind.slot = transport.Slot(i.key)
+			kind.slot = cluster.Slot(i.key)
 		}
 	}
 	pr.mu.Lock()

@@ -11,7 +11,7 @@ import (
 	"github.com/goredlock/go-redlock/integration/chaos/deploy"
 	"github.com/goredlock/go-redlock/integration/chaos/history"
 	"github.com/goredlock/go-redlock/integration/chaos/workload"
-	"github.com/goredlock/go-redlock/internal/transport"
+	"github.com/goredlock/go-redlock/internal/cluster"
 )
 
 const (
@@ -25,7 +25,7 @@ func slotOf(name string) int {
 	if strings.HasPrefix(name, workload.Pace) {
 		name += ".pace~redlock"
 	}
-	return transport.Slot(name)
+	return cluster.Slot(name)
 }
 
 // namesOn returns the names that a shard serves.

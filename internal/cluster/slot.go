@@ -1,12 +1,9 @@
-package transport
+package cluster
 
-import (
-	"strings"
+import "strings"
 
-	"github.com/goredlock/go-redlock/scripts"
-)
-
-const slots = 16384
+// Slots is the number of slots in a Cluster.
+const Slots = 16384
 
 // Slot returns a key's slot in a Cluster.
 func Slot(key string) int {
@@ -19,7 +16,7 @@ func Slot(key string) int {
 	for i := range len(key) {
 		crc = crc<<8 ^ crcTable[byte(crc>>8)^key[i]]
 	}
-	return int(crc % slots)
+	return int(crc % Slots)
 }
 
 // crcTable is for CRC-16/XMODEM, which the standard library lacks.
@@ -33,8 +30,3 @@ var crcTable = func() (table [256]uint16) {
 	}
 	return table
 }()
-
-// splitsSlots reports whether a stray brace puts a lock's side keys in another slot.
-func splitsSlots(key string) bool {
-	return strings.ContainsAny(key, "{}") && Slot(key) != Slot(scripts.Channel(key, ""))
-}

@@ -1,4 +1,4 @@
-package transport
+package cluster
 
 import (
 	"math/rand/v2"
@@ -7,8 +7,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"github.com/goredlock/go-redlock/scripts"
 )
 
 // slowSlot divides bit by bit, with no table, and knows nothing of hash tags.
@@ -22,7 +20,7 @@ func slowSlot(text string) int {
 			}
 		}
 	}
-	return remainder % slots
+	return remainder % Slots
 }
 
 func TestASlotIsTheKeysChecksum(t *testing.T) {
@@ -49,23 +47,5 @@ func TestOnlyTheFirstHashTagIsHashed(t *testing.T) {
 		"a}b{":    "a}b{",
 	} {
 		assert.Equal(t, slowSlot(hashed), Slot(key), key)
-	}
-}
-
-func TestOnlyAStrayBraceSplitsALocksKeys(t *testing.T) {
-	for key, splits := range map[string]bool{"a": false, "a{b}": false, "a{b}}": false, "a}b": true, "a{b": true, "a{}b": true} {
-		assert.Equal(t, splits, splitsSlots(key), key)
-	}
-}
-
-func TestEveryNameThatSplitsItsKeysIsKnownTo(t *testing.T) {
-	r := rand.New(rand.NewPCG(1, 1))
-	for range 2000 {
-		raw := make([]byte, 1+r.IntN(6))
-		for i := range raw {
-			raw[i] = "ab{}"[r.IntN(4)]
-		}
-		key := string(raw)
-		require.Equal(t, Slot(key) != Slot(scripts.Channel(key, "client")), splitsSlots(key), key)
 	}
 }

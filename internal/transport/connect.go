@@ -1,0 +1,219 @@
+package transport
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/goredlock/go-redlock/internal/cluster"
+)
+
+const (
+	// borrowFor is how long a connection is kept before the pool gets to check, retire or
+	// re-authenticate it. go-redis spends three more system calls on each batch unless the
+	// connection was in the pool within the last 5 s.
+	borrowFor = 4 * time.Second
+	// A new connection goes through the pool after this many batches, for the same reason.
+	newFor = 8
+	// replicatedFor stands in for borrowFor where a server can change its role.
+	replicatedFor = time.Second
+	// quietAfter is the idle time after which the pool's connections may have been dropped.
+	quietAfter = 2 * time.Second
+	// maxSightingMoves bounds the keys that are tried on a shard whose slots the Cluster does not show.
+	maxSightingMoves = 64
+)
+
+// identify returns the process that the next send will reach. With patient, it also waits for
+// an answer of the authority that is not yet pressing.
+func (c *conn) identify(ctx context.Context, patient bool) (*Info, error) {
+	s, now := c.Snapshot(c.shard), time.Now()
+	if c.link != nil && (s.Moves != c.moves || c.isStale(now)) {
+		c.returnConn()
+	}
+	if l := c.link; l != nil {
+		if l.version == c.history.version.Load() && !isPast(l.vouchOverdue, now) {
+			return l.info, nil
+		}
+		err := c.date(ctx, l, patient)
+		if err == nil && c.Snapshot(c.shard).Moves == c.moves {
+			return l.info, nil
+		}
+		c.returnConn()
+		s = c.Snapshot(c.shard)
+	}
+
+	wasIdle := c.batches > 0 && now.Sub(c.answered) > quietAfter
+	if wasIdle || c.source != nil { // the primary may have changed unnoticed
+		c.refreshSoon()
+	}
+	err := c.connect(ctx, s, patient)
+	if err != nil && (wasIdle || errors.Is(err, errNoPrimary)) && (c.surveying.Load() || c.group != nil) {
+		failure := c.awaitSurvey(ctx)
+		if errors.Is(err, errNoPrimary) {
+			err = failure
+		}
+	}
+	if now := c.Snapshot(c.shard); now.Moves != s.Moves && !now.Empty { // the survey or the authority has named another
+		c.returnConn()
+		s, err = now, c.connect(ctx, now, patient)
+	}
+	if err != nil {
+		c.TryOtherWay(c.shard, s)
+		c.fail()
+		return nil, err
+	}
+	info := c.link.info
+	if info.Replica {
+		c.LeaveGiven(c.shard)
+		c.link.discard(ctx)
+		c.link = nil
+		c.fail()
+		return info, ErrReplica
+	}
+	c.batches, c.answered, c.tight = max(c.batches, 1), time.Now(), c.link.poolIsTight()
+	return info, nil
+}
+
+// awaitSurvey waits for one, whose time is not the server's.
+func (c *conn) awaitSurvey(ctx context.Context) (err error) {
+	c.gate.Untimed(func() {
+		ctx, cancel := context.WithTimeout(ctx, 2*c.Timeout)
+		defer cancel()
+		err = c.refresh(ctx)
+		if err != nil && ctx.Err() != nil {
+			err = fmt.Errorf("%w within %v", errNoPrimary, 2*c.Timeout)
+		}
+	})
+	return err
+}
+
+// isStale is true as well when the authority is due, as a new reading may show that another client has asked it.
+func (c *conn) isStale(now time.Time) bool {
+	limit := borrowFor
+	switch {
+	case isPast(c.link.vouchDue, now), c.link.info.Reign.MayInherit(&c.link.info.Report):
+		limit = c.askAgainAfter()
+	case c.link.info.Replicated:
+		limit = replicatedFor
+	}
+	return now.Sub(c.link.borrowed) > limit || now.Sub(c.answered) > quietAfter
+}
+
+// connect borrows a link to the primary, and dates its reign. The pool may still have connections
+// to a server that the address has left, which only a new one would show. Those are passed over.
+func (c *conn) connect(ctx context.Context, s cluster.Shard, patient bool) error {
+	client, err := c.clientOf(s)
+	if err != nil {
+		return err
+	}
+	var outdated string // the process
+	for tries := int(client.WithTimeout(c.IOTimeout).PoolStats().IdleConns) + 1; ; tries-- {
+		l, err := c.borrow(ctx, client)
+		if err != nil {
+			return err
+		}
+		switch err = c.completeInfo(ctx, l, s); {
+		case err != nil:
+		case l.info.Replica:
+			if tries > 0 {
+				err = ErrReplica
+			}
+		case outdated != "" && l.info.Process == outdated:
+			err = errOutdated
+		default:
+			err = c.date(ctx, l, patient)
+		}
+		switch {
+		case err == nil:
+			c.link, c.moves = l, s.Moves
+			return nil
+		case errors.Is(err, errOutdated):
+			outdated = l.info.Process
+			c.keepFormer(c.history, l)
+		default:
+			l.discard(ctx)
+		}
+		if errors.Is(err, errSightingMoved) && tries > -maxSightingMoves {
+			continue
+		}
+		if tries <= 0 || (!errors.Is(err, errOutdated) && !errors.Is(err, ErrReplica)) {
+			return err
+		}
+	}
+}
+
+func (c *conn) borrow(ctx context.Context, client singleServer) (*link, error) {
+	var key string
+	if c.history.answered.Load() {
+		key = c.sightingKey(c.shard)
+	}
+	if c.batches == 0 || time.Since(c.answered) > quietAfter {
+		return borrowLive(ctx, client, c.IOTimeout, c.Timeout/4, key)
+	}
+	return borrow(ctx, client, c.IOTimeout, key)
+}
+
+// run sends messages as one pipeline, and returns the server as it is after them. counted says that
+// a lock may come to rely on their replies, which needs unacked to be nil. After an error, nothing
+// is known of any message.
+func (c *conn) run(ctx context.Context, messages []message, counted bool) (_ *Info, unacked, err error) {
+	defer func() { c.cmds = empty(c.cmds) }()
+	for _, m := range messages {
+		if m.asking {
+			c.cmds = append(c.cmds, once{redis.NewCmd(ctx, "asking")})
+		}
+		c.cmds = append(c.cmds, m.cmd)
+	}
+	var receipt receipt
+	l, needsReceipt := c.link, counted && (c.Acks > 0 || c.link.info.countsEvictions)
+	if needsReceipt {
+		receipt = c.askReceipt(ctx)
+	}
+	reply, err := l.run(ctx, c.cmds...)
+	if err == nil && needsReceipt && !receipt.confirms(l.info) {
+		err = c.reread(ctx)
+	}
+	if err != nil {
+		c.fail()
+		return nil, nil, err
+	}
+	c.batches, c.answered = c.batches+1, time.Now()
+	readOnly := reply != nil && redis.IsReadOnlyError(reply)
+	if readOnly {
+		c.refreshSoon()
+	}
+	// go-redis has given the connection up after these two replies.
+	if readOnly || (reply != nil && redis.HasErrorPrefix(reply, "MOVED")) || c.batches == newFor || l.info.Replica {
+		c.returnConn()
+	}
+	return l.info, receipt.shortfall(), nil
+}
+
+// reread asks the server on the open link who it is by now.
+func (c *conn) reread(ctx context.Context) error {
+	l := c.link
+	l.dialled = false
+	if err := l.identify(ctx, l.sightingKey); err != nil {
+		return err
+	}
+	if err := c.completeInfo(ctx, l, c.Snapshot(c.shard)); err != nil || l.info.Replica {
+		return err
+	}
+	return c.date(ctx, l, false)
+}
+
+func (c *conn) fail() {
+	c.returnConn()
+	c.batches = 0
+}
+
+// returnConn makes the next send start on another connection.
+func (c *conn) returnConn() {
+	if c.link != nil {
+		c.link.giveBack()
+		c.link = nil
+	}
+}
