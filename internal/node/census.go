@@ -38,16 +38,16 @@ func (l *lane) settleSlot(e entry, now time.Time) {
 	case now.Sub(since) >= e.Need.Grace:
 	case !settled:
 		l.Untimed(func() {
-			n.counting.Lock()
-			defer n.counting.Unlock()
+			n.censusMu.Lock()
+			defer n.censusMu.Unlock()
 			if _, settled := n.slotSince(e.Key); !settled {
 				n.takeCensus()
 			}
 		})
 	// A shard that was silent may answer by now, or its failover may have turned out to have lost nothing.
-	case now.Sub(n.census.Load().asked) > censusEvery && n.counting.TryLock():
+	case now.Sub(n.census.Load().asked) > censusEvery && n.censusMu.TryLock():
 		go func() {
-			defer n.counting.Unlock()
+			defer n.censusMu.Unlock()
 			n.takeCensus()
 		}()
 	}
@@ -67,39 +67,32 @@ func (n *Node) forKey(p *Process, e entry) *Process {
 	return &young
 }
 
-// takeCensus needs n.counting. A shard that does not answer may have just begun a reign.
+// takeCensus needs n.censusMu. A shard that does not answer may have just begun a reign.
 func (n *Node) takeCensus() {
-	var (
-		c         = &census{asked: time.Now()}
-		mu        sync.Mutex
-		questions sync.WaitGroup
-	)
-	count := func(p *Process) {
+	c, shards := &census{asked: time.Now()}, n.Shards()
+	processes := make([]*Process, len(shards))
+	var questions sync.WaitGroup
+	for i, shard := range shards {
+		if s := n.Shard(shard); s.Up() {
+			questions.Go(func() { processes[i], _, _ = s.Check(n.set.ctx) }) // nil after an error
+		}
+	}
+	questions.Wait()
+	for i, s := range n.knownServers() { // one that has given away its last slot can no longer be asked
+		if p := s.Process(); !slices.Contains(shards, i) && isDated(p) {
+			processes = append(processes, p)
+		}
+	}
+	for _, p := range processes {
 		since := c.asked
-		if p != nil && !p.Replica && !p.Reign.Pending {
+		if isDated(p) {
 			since = p.Reign.Since()
 		}
-		mu.Lock()
-		defer mu.Unlock()
 		if since.After(c.youngest) {
 			c.youngest = since
 		}
 	}
-	shards := n.Shards()
-	for i, s := range n.made() { // one that has given away its last slot can no longer be asked
-		if p := s.Process(); !slices.Contains(shards, i) && p != nil && !p.Replica && !p.Reign.Pending {
-			count(p)
-		}
-	}
-	for _, shard := range shards {
-		questions.Go(func() {
-			var p *Process
-			if s := n.Shard(shard); s.Up() {
-				p, _, _ = s.Check(n.set.ctx) // nil after an error
-			}
-			count(p)
-		})
-	}
-	questions.Wait()
 	n.census.Store(c)
 }
+
+func isDated(p *Process) bool { return p != nil && !p.Replica && !p.Reign.Pending }

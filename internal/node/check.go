@@ -44,7 +44,7 @@ func (s *Server) Check(ctx context.Context) (*Process, time.Duration, error) {
 			if info == nil {
 				return nil, 0, errNoKeys
 			}
-			s.meet(info)
+			s.setProcess(info)
 			return info, took, nil
 		case <-ctx.Done():
 			return nil, 0, ctx.Err()

@@ -25,10 +25,11 @@ func (l *lane) exchange() {
 	l.left = time.Now()
 	info, err := l.conn.Exchange(n.set.ctx, l.commands, l.results)
 	took := time.Since(l.left)
-	l.processOf(info)
+	l.setProcess(info)
 	closed := n.set.Closed()
 	if err != nil {
-		l.fail(err)
+		l.server.mu.Lock()
+		l.server.failAndUnlock(down, err, l.land())
 	} else {
 		l.deliver(took)
 	}
@@ -43,20 +44,12 @@ func empty[T any](buffer []T) []T {
 	return buffer[:0]
 }
 
-func (l *lane) processOf(info *transport.Info) *Process {
-	if info == nil {
-		return nil
+// setProcess tells the server of each reading once.
+func (l *lane) setProcess(p *Process) {
+	if p != nil && p != l.process {
+		l.process = p
+		l.server.setProcess(p)
 	}
-	if l.process != info {
-		l.process = info
-		l.server.meet(info)
-	}
-	return info
-}
-
-func (l *lane) fail(err error) {
-	l.server.mu.Lock()
-	l.server.failAndUnlock(down, err, l.land())
 }
 
 func (l *lane) deliver(took time.Duration) {
@@ -65,7 +58,7 @@ func (l *lane) deliver(took time.Duration) {
 	batch := l.land()
 	s.become(up, nil)
 	if slices.ContainsFunc(l.results, func(r transport.Result) bool { return !r.Barred }) || len(l.results) == 0 {
-		s.observe(took)
+		s.updateRoundTrip(took)
 	}
 	for i, e := range batch {
 		result := &l.results[i]
@@ -73,7 +66,7 @@ func (l *lane) deliver(took time.Duration) {
 			result.Detour = nil
 		}
 		if result.Detour == nil {
-			s.account(e, result)
+			s.recordResult(e, result)
 		}
 	}
 	s.mu.Unlock()
@@ -85,7 +78,8 @@ func (l *lane) deliver(took time.Duration) {
 			s.node.Shard(result.Shard).send(e)
 			continue
 		}
-		l.answer = answerFor(result, s.node.forKey(l.processOf(result.From), e))
+		l.setProcess(result.From)
+		l.answer = answerFor(result, s.node.forKey(result.From, e))
 		// The server may have evicted a key meanwhile, or the authority's answer may have gone stale.
 		if l.answer.Vote == quorum.Yes && e.asksForNew() {
 			if err := s.node.set.Bar(e.Need, l.answer.Process, *e.Sent, now); err != nil {
@@ -95,18 +89,18 @@ func (l *lane) deliver(took time.Duration) {
 		if e.early && l.answer.Vote == quorum.No && l.answer.Reply.Status == scripts.Refused {
 			l.answer = *tooEarly
 		}
-		s.tell(e, &l.answer)
+		s.notify(e, &l.answer)
 	}
 }
 
-// account keeps an entry's trail and the server's debts up to date. It needs s.mu.
-func (s *Server) account(e entry, result *transport.Result) {
+// recordResult keeps an entry's trail and the releases that are owed up to date. It needs s.mu.
+func (s *Server) recordResult(e entry, result *transport.Result) {
 	e.answeredBy(s.node.index, result)
 	switch {
 	case e.Kind == Leave && transport.Denied(result.Err): // its key is denied, and so was the place
 	case result.Err != nil:
 		s.owe(e)
-	case e.told: // a debt was accepted, so the next need not back off
+	case e.notified: // an owed release was accepted, so the next need not back off
 		s.doublings = 0
 	}
 }

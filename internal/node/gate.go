@@ -18,7 +18,7 @@ func (l *lane) Screen(to *transport.Info) {
 		l.left = time.Now()
 		l.Untimed(func() {})
 	}
-	l.processOf(to)
+	l.setProcess(to)
 	n := l.server.node
 	var now time.Time
 	for i, e := range l.batch {

@@ -8,9 +8,9 @@ import (
 const (
 	// gatherAfter is the least number of answers after which a lane yields.
 	gatherAfter = 3
-	// A yield that takes longer than slowYield is not repeated for shunYieldFor.
+	// A yield that takes longer than slowYield is not repeated for skipYieldFor.
 	slowYield    = 5 * time.Millisecond
-	shunYieldFor = time.Second
+	skipYieldFor = time.Second
 )
 
 // gatherer makes batches larger, which saves system calls on both sides. The callers that a
@@ -20,7 +20,7 @@ type gatherer struct{ lastSlow time.Time }
 // gather does not yield in a process whose processors are busy with other work, as that would
 // hold up renewals.
 func (g *gatherer) gather(answered int) {
-	if answered < gatherAfter || time.Since(g.lastSlow) < shunYieldFor {
+	if answered < gatherAfter || time.Since(g.lastSlow) < skipYieldFor {
 		return
 	}
 	start := time.Now()

@@ -55,7 +55,7 @@ func (s *Server) become(next health, err error) {
 	case up:
 		if was.failing() {
 			s.node.set.Log.Info("redlock: node is up", "node", s.node.Name())
-			s.node.set.announce() // a reclaim that left while it was being probed was refused
+			signal(s.node.set.news) // a reclaim that left while it was being probed was refused
 		}
 		s.refusal, s.doublings = nil, 0
 		s.resendOwed()
@@ -73,12 +73,13 @@ func (s *Server) become(next health, err error) {
 	default:
 	}
 	s.refuses.Store(s.refusal != nil)
+	signal(s.node.set.settled)
 }
 
 // owe keeps an entry that failed for later, if it is a release that has work to do.
 func (s *Server) owe(e entry) {
 	if e.Kind.frees() && s.health != closed && len(s.owed) < maxOwed && e.needless(s.node.index, retrySoon) == nil {
-		s.owed = append(s.owed, entry{Request: e.Request, told: true, number: e.number})
+		s.owed = append(s.owed, entry{Request: e.Request, notified: true, number: e.number})
 		s.retryLater()
 	}
 }
@@ -105,11 +106,11 @@ func (s *Server) retryLater() {
 	s.retry.Reset(pause)
 }
 
-// dropExpiredDebts forgets the releases whose keys have expired by themselves.
-func (s *Server) dropExpiredDebts() {
+// dropExpiredReleases forgets the releases whose keys have expired by themselves.
+func (s *Server) dropExpiredReleases() {
 	now := s.node.set.Now()
-	if now.Sub(s.debtsChecked) >= time.Second { // there can be very many
-		s.debtsChecked = now
+	if now.Sub(s.owedChecked) >= time.Second { // there can be very many
+		s.owedChecked = now
 		s.owed = slices.DeleteFunc(s.owed, func(e entry) bool { return clock.Left(now, e.Deadline) <= 0 })
 	}
 }

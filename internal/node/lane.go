@@ -92,7 +92,7 @@ func (l *lane) run() {
 			return
 		}
 		for _, d := range l.dropped {
-			l.server.tell(d.entry, d.answer)
+			l.server.notify(d.entry, d.answer)
 		}
 		l.dropped = nil
 		if send {
@@ -109,6 +109,7 @@ func (l *lane) takeBatch() (send, alive bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for !s.hasWork() {
+		signal(s.node.set.settled)
 		// A busy start makes a near link look far. The margin keeps lanes from coming and going.
 		spare := len(s.lanes) > 1 && time.Duration(s.roundTrip.Load()) < nearLink/2
 		if s.health == closed || spare {
@@ -117,12 +118,13 @@ func (l *lane) takeBatch() (send, alive bool) {
 		}
 		s.idle.Wait()
 	}
-	if s.pollDue {
-		s.pollDue = false
-	} else if l.fill(); len(l.batch) == 0 && !s.probeIsDue() {
+	if !s.pollDue {
+		l.fill()
+	}
+	if len(l.batch) == 0 && !s.pollDue && !s.probeIsDue() {
 		return false, true
 	}
-	l.state = inFlight
+	l.state, s.pollDue = inFlight, false
 	l.startDeadline()
 	s.busy++
 	s.wake()
@@ -196,9 +198,9 @@ func (l *lane) onStall() {
 	}
 }
 
-// observe follows the link's round trip: down at once, and up only slowly, as a slow
+// updateRoundTrip follows the link's round trip: down at once, and up only slowly, as a slow
 // batch is more often a sign of load than of a longer way. It needs s.mu.
-func (s *Server) observe(took time.Duration) {
+func (s *Server) updateRoundTrip(took time.Duration) {
 	if known := time.Duration(s.roundTrip.Load()); known != 0 && took > known {
 		took = known + min(took-known, known)/64
 	}

@@ -37,7 +37,7 @@ type Node struct {
 	closed  bool // guarded by growing
 
 	census   atomic.Pointer[census]
-	counting sync.Mutex // held while one is taken
+	censusMu sync.Mutex // held while one is taken
 }
 
 // Send queues a request. It never blocks, and may answer before it returns.
@@ -53,12 +53,12 @@ func (n *Node) For(key string) *Server { return n.Shard(n.Route(key)) }
 
 // Shard returns the server of one of the endpoint's shards.
 func (n *Node) Shard(shard int) *Server {
-	if servers := n.made(); shard < len(servers) {
+	if servers := n.knownServers(); shard < len(servers) {
 		return servers[shard]
 	}
 	n.growing.Lock()
 	defer n.growing.Unlock()
-	servers := slices.Clip(n.made())
+	servers := slices.Clip(n.knownServers())
 	for len(servers) <= shard {
 		s := newServer(n, len(servers))
 		if n.closed {
@@ -70,8 +70,8 @@ func (n *Node) Shard(shard int) *Server {
 	return servers[shard]
 }
 
-// made returns the servers so far.
-func (n *Node) made() []*Server {
+// knownServers returns those that have been used so far.
+func (n *Node) knownServers() []*Server {
 	if servers := n.servers.Load(); servers != nil {
 		return *servers
 	}
@@ -82,7 +82,7 @@ func (n *Node) close() {
 	n.growing.Lock()
 	n.closed = true
 	n.growing.Unlock()
-	for _, s := range n.made() {
+	for _, s := range n.knownServers() {
 		s.close()
 	}
 }

@@ -9,20 +9,20 @@ import (
 // Process is what is known of the Redis process that answers for a shard. It never changes.
 type Process = transport.Info
 
-// meet records which process answers for the server now.
-func (s *Server) meet(p *Process) {
+// setProcess records which process answers for the server now.
+func (s *Server) setProcess(p *Process) {
 	before := s.process.Swap(p)
 	changed := before == nil || !before.SameReign(p) || before.Reign.Pending != p.Reign.Pending
 	if changed || before.Replica != p.Replica {
-		s.introduce(p, before)
+		s.logProblems(p, before)
 	}
 	if changed && before != nil && !p.Replica {
-		s.node.set.announce()
+		signal(s.node.set.news)
 	}
 }
 
-// introduce logs what is wrong with a reign that is new to us.
-func (s *Server) introduce(p, before *Process) {
+// logProblems logs what is wrong with a reign that is new to us.
+func (s *Server) logProblems(p, before *Process) {
 	n, log, need := s.node, s.node.set.Log, s.node.set.Need
 	now := n.set.Now()
 	switch {
@@ -42,7 +42,7 @@ func (s *Server) introduce(p, before *Process) {
 		log.Warn("redlock: node can evict keys, which pauses new locks; set maxmemory-policy to noeviction", "node", n.Name())
 	}
 	for _, other := range n.set.Nodes {
-		if other != n && p.Process != "" && slices.ContainsFunc(other.made(), func(s *Server) bool {
+		if other != n && p.Process != "" && slices.ContainsFunc(other.knownServers(), func(s *Server) bool {
 			known := s.Process()
 			return known != nil && known.Process == p.Process
 		}) {

@@ -20,8 +20,8 @@ const (
 // entry is a request on its way to one server.
 type entry struct {
 	*Request
-	// told marks a release that was answered Unknown, and is being sent again.
-	told bool
+	// notified marks a release that was answered Unknown, and is being sent again.
+	notified bool
 	// early marks a renewal that left while its own value was yet to be stored.
 	early bool
 	// detours counts how often a Cluster has turned it away, and detour says how to send it now.
@@ -34,7 +34,7 @@ type entry struct {
 }
 
 func (e entry) cost() int {
-	cost := max(scriptCost, len(e.Args)/4) // a waiters' look has a few arguments for each of many locks
+	cost := max(scriptCost, len(e.Args)/4) // a waiters' batched poll has a few arguments for each of many locks
 	if transport.IsCheap(e.Call, e.Args) {
 		cost = 1
 	} else if _, inspects := e.Call.(scripts.Inspect); inspects {

@@ -14,7 +14,7 @@ import (
 type Kind uint8
 
 const (
-	// Query is any request that has no trail to keep to, such as a look or a forced release.
+	// Query is any request that has no trail to keep to, such as a poll or a forced release.
 	Query Kind = iota
 	// Acquire may store a hold.
 	Acquire

@@ -20,21 +20,21 @@ type Server struct {
 	roundTrip atomic.Int64
 	refuses   atomic.Bool // refusal is set, for readers without the mutex
 
-	mu      sync.Mutex
-	queue   queue
-	given   uint64 // requests so far
-	lanes   []*lane
-	busy    int       // lanes that have a batch in flight
-	idle    sync.Cond // the others wait on it
-	health  health
-	refusal *Answer // to every request, unless the server is connecting or up
-	pollDue bool    // an empty batch is to ask who answers
+	mu       sync.Mutex
+	queue    queue
+	received uint64 // requests so far
+	lanes    []*lane
+	busy     int       // lanes that have a batch in flight
+	idle     sync.Cond // the others wait on it
+	health   health
+	refusal  *Answer // to every request, unless the server is connecting or up
+	pollDue  bool    // an empty batch is to ask who answers
 
-	owed         []entry // releases that failed
-	debtsChecked time.Time
-	retry        *time.Timer // calls onRetry
-	retrying     bool        // retry is set
-	doublings    int         // of its pause
+	owed        []entry // releases that failed
+	owedChecked time.Time
+	retry       *time.Timer // calls onRetry
+	retrying    bool        // retry is set
+	doublings   int         // of its pause
 }
 
 func newServer(n *Node, shard int) *Server {
@@ -63,8 +63,8 @@ func (s *Server) poll() {
 
 func (s *Server) send(e entry) {
 	s.mu.Lock()
-	s.given++
-	e.number = s.given
+	s.received++
+	e.number = s.received
 	refusal := s.refusal
 	switch {
 	case refusal != nil:
@@ -77,7 +77,7 @@ func (s *Server) send(e entry) {
 	}
 	s.mu.Unlock()
 	if refusal != nil {
-		s.tell(e, refusal)
+		s.notify(e, refusal)
 	}
 }
 
@@ -87,7 +87,7 @@ func (s *Server) onRetry() {
 	defer s.mu.Unlock()
 	s.retrying = false
 	if s.health.failing() {
-		s.dropExpiredDebts()
+		s.dropExpiredReleases()
 		s.become(probing, nil)
 	} else {
 		s.resendOwed()
@@ -105,13 +105,13 @@ func (s *Server) failAndUnlock(next health, err error, batch []entry) {
 	}
 	s.mu.Unlock()
 	for _, e := range failed {
-		s.tell(e, refusal)
+		s.notify(e, refusal)
 	}
 }
 
-// tell must be called without s.mu.
-func (s *Server) tell(e entry, answer *Answer) {
-	if !e.told {
+// notify gives an entry its answer, unless it has had one. It must be called without s.mu.
+func (s *Server) notify(e entry, answer *Answer) {
+	if !e.notified {
 		e.Listener.Hear(s.node.index, answer)
 	}
 	if e.Kind.stores() {

@@ -43,6 +43,8 @@ type Set struct {
 	cancel  context.CancelFunc
 	running sync.WaitGroup
 	news    chan struct{}
+	// settled has a signal after a lane has run out of work or a server has failed, for Close.
+	settled chan struct{}
 }
 
 // CheckSize returns an error unless a set can have this many nodes.
@@ -59,7 +61,7 @@ func CheckSize(nodes int) error {
 
 // NewSet starts to connect in the background. The number of endpoints must pass CheckSize.
 func NewSet(endpoints []transport.Endpoint, config Config) *Set {
-	s := &Set{Config: config, news: make(chan struct{}, 1)}
+	s := &Set{Config: config, news: make(chan struct{}, 1), settled: make(chan struct{}, 1)}
 	s.ctx, s.cancel = context.WithCancel(context.Background())
 	for i, endpoint := range endpoints {
 		s.Nodes = append(s.Nodes, &Node{Endpoint: endpoint, set: s, index: i})
@@ -85,17 +87,18 @@ func (s *Set) Poll() {
 // News has a signal after a server has begun another reign, or is up again. It is for one reader.
 func (s *Set) News() <-chan struct{} { return s.news }
 
-func (s *Set) announce() {
+// signal leaves a value in a channel that has room for one.
+func signal(c chan<- struct{}) {
 	select {
-	case s.news <- struct{}{}:
+	case c <- struct{}{}:
 	default:
 	}
 }
 
-// Servers yields those of all nodes.
-func (s *Set) Servers(yield func(*Server) bool) {
+// servers yields those of all nodes.
+func (s *Set) servers(yield func(*Server) bool) {
 	for _, n := range s.Nodes {
-		for _, server := range n.made() {
+		for _, server := range n.knownServers() {
 			if !yield(server) {
 				return
 			}
@@ -117,7 +120,7 @@ func (s *Set) MajorityUp(key string) bool {
 // Patience is how long a node that is in order could still take to answer.
 func (s *Set) Patience() time.Duration {
 	var slowest time.Duration
-	for server := range s.Servers {
+	for server := range s.servers {
 		slowest = max(slowest, server.RoundTrip())
 	}
 	return 20*time.Millisecond + 3*slowest
@@ -148,14 +151,10 @@ func (s *Set) Closed() bool { return s.ctx.Err() != nil }
 // we do not own ends within IOTimeout.
 func (s *Set) Close(limit time.Duration) {
 	start := time.Now()
-	for server := range s.Servers {
+	for server := range s.servers {
 		server.onRetry() // a last chance for the releases that are owed
 	}
-	for server := range s.Servers {
-		for !server.flushed() && time.Since(start) < limit*3/4 {
-			time.Sleep(time.Millisecond)
-		}
-	}
+	s.awaitFlush(limit * 3 / 4)
 	for _, n := range s.Nodes {
 		n.close()
 	}
@@ -169,6 +168,20 @@ func (s *Set) Close(limit time.Duration) {
 		}
 		s.running.Wait()
 	})
+}
+
+// awaitFlush returns when no server has anything left to send, or after limit.
+func (s *Set) awaitFlush(limit time.Duration) {
+	timeout := time.After(limit)
+	for server := range s.servers {
+		for !server.flushed() {
+			select {
+			case <-s.settled:
+			case <-timeout:
+				return
+			}
+		}
+	}
 }
 
 // finishWithin starts f, and waits for it no longer than limit.

@@ -126,7 +126,7 @@ type Reign struct {
 	succession  succession
 	replaceable bool // it or the process before it had replicas
 	prior       Prior
-	heir        bool // prior dates it
+	inherited   bool // prior dates it
 }
 
 // Since returns the time from which the grace is counted. It is zero if nothing was ever forgotten.
@@ -223,7 +223,7 @@ func (rules Rules) begin(known *Reign, said *Report, vouch Vouch) Reign {
 		if said.samePrimary(stored.Mark) {
 			r.takeStamp(said) // the lag of an earlier promotion may reach further
 		}
-		r.prior, r.heir = Prior{}, false
+		r.prior, r.inherited = Prior{}, false
 		r.sight(said, said.Seen)
 	}
 	return r

@@ -202,7 +202,7 @@ func TestASightingIsReadAsItWasWritten(t *testing.T) {
 	const text = "a 7 8 p 0 - h b 1 g 6 true"
 	want := reign.Sighting{
 		Mark: reign.Mark{Process: "a", Promotion: "p", Evicted: "0"}, Since: 7, Vouched: 8,
-		History: "h", Prior: reign.Prior{Process: "b", Evicted: "1", History: "g", Since: 6}, Heir: true,
+		History: "h", Prior: reign.Prior{Process: "b", Evicted: "1", History: "g", Since: 6}, Inherited: true,
 	}
 	assert.Equal(t, text, want.String())
 	assert.Equal(t, want, reign.ParseSighting(text+" and a later release's words"))

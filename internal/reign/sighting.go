@@ -36,10 +36,10 @@ type Sighting struct {
 	// Vouched spares other clients the question to the authority.
 	Vouched int64
 
-	// These three serve a failover that loses nothing: see heir.go.
-	History string
-	Prior   Prior
-	Heir    bool
+	// These three serve a failover that loses nothing: see lossless.go.
+	History   string
+	Prior     Prior
+	Inherited bool
 }
 
 const none = "-"
@@ -51,7 +51,7 @@ const sightingForm = "%s %d %d %s %s %s %s %s %s %s %d %t"
 func (s Sighting) String() string {
 	word := func(text string) string { return cmp.Or(text, none) }
 	return fmt.Sprintf(sightingForm, s.Process, s.Since, s.Vouched, word(s.Promotion), word(s.Evicted), word(s.Epoch), word(s.History),
-		word(s.Prior.Process), word(s.Prior.Evicted), word(s.Prior.History), s.Prior.Since, s.Heir)
+		word(s.Prior.Process), word(s.Prior.Evicted), word(s.Prior.History), s.Prior.Since, s.Inherited)
 }
 
 // ParseSighting returns the zero Sighting for text that is not one. It ignores further words.
@@ -60,7 +60,7 @@ func ParseSighting(text string) (s Sighting) {
 		return s
 	}
 	_, err := fmt.Sscanf(text, sightingForm, &s.Process, &s.Since, &s.Vouched, &s.Promotion, &s.Evicted, &s.Epoch, &s.History,
-		&s.Prior.Process, &s.Prior.Evicted, &s.Prior.History, &s.Prior.Since, &s.Heir)
+		&s.Prior.Process, &s.Prior.Evicted, &s.Prior.History, &s.Prior.Since, &s.Inherited)
 	if err != nil {
 		return Sighting{}
 	}
@@ -76,7 +76,7 @@ func (r *Reign) ToStore(said *Report) (_ Sighting, news bool) {
 	if r.Pending || said.Clock == 0 || r.Process == "" || (r.stamp == 0 && !r.Replicated) {
 		return Sighting{}, false
 	}
-	s := Sighting{Mark: said.Mark, Since: r.stamp, History: said.History, Prior: r.prior, Heir: r.heir}
+	s := Sighting{Mark: said.Mark, Since: r.stamp, History: said.History, Prior: r.prior, Inherited: r.inherited}
 	if s.Promotion == "" {
 		s.Promotion = r.Promotion
 	}
@@ -84,7 +84,7 @@ func (r *Reign) ToStore(said *Report) (_ Sighting, news bool) {
 		s.Vouched = said.Clock + r.Vouched.Sub(said.Seen).Microseconds()
 	}
 	stored := said.Sighting
-	return s, !said.hasSighting() || s.Since > stored.Since || s.History != stored.History || s.Heir != stored.Heir ||
+	return s, !said.hasSighting() || s.Since > stored.Since || s.History != stored.History || s.Inherited != stored.Inherited ||
 		s.Vouched > stored.Vouched || stored.Vouched > said.Clock
 }
 
@@ -122,16 +122,16 @@ func (r *Reign) sight(said *Report, at time.Time) {
 func (r *Reign) takeStamp(said *Report) {
 	if since := said.Sighting.Since; since > r.stamp && said.Clock != 0 {
 		r.stamp, r.sighted = since, later(r.sighted, said.local(min(since, said.Clock+longestLag.Microseconds())))
-		r.prior, r.heir = said.Sighting.Prior, false
+		r.prior, r.inherited = said.Sighting.Prior, false
 	}
 }
 
 // adopt takes over what other clients have found out about this reign.
 func (r *Reign) adopt(said *Report) {
 	r.takeStamp(said)
-	if stored := said.Sighting; stored.Heir && !r.heir && stored.Since == r.stamp {
+	if stored := said.Sighting; stored.Inherited && !r.inherited && stored.Since == r.stamp {
 		r.prior = stored.Prior
-		r.becomeHeir(said)
+		r.takePriorDate(said)
 	}
 	if r.cause == "" && r.stamp != 0 {
 		r.cause = Replaced

@@ -3,8 +3,8 @@ package reign
 import "time"
 
 // A failover that lost nothing needs no grace. After one, the old primary follows the new one by a
-// partial resync, which Redis allows only if the new one has all of its writes. The new primary is
-// then the heir of the old reign, and is dated by that.
+// partial resync, which Redis allows only if the new one has all of its writes. The new primary
+// then inherits the date of the old reign.
 
 // Prior is the reign whose sighting a promoted server had been replicating. The zero value is none.
 type Prior struct {
@@ -14,7 +14,7 @@ type Prior struct {
 
 // priorOf returns the reign that a sighting stands for.
 func priorOf(s Sighting) Prior {
-	if s.Heir {
+	if s.Inherited {
 		s.Since = s.Prior.Since
 	}
 	return Prior{Process: s.Process, Evicted: s.Evicted, History: s.History, Since: s.Since}
@@ -23,7 +23,7 @@ func priorOf(s Sighting) Prior {
 // MayInherit reports whether it is worth asking the server's replicas if one is the old primary.
 // With acknowledgements it is not, as that one's attaching begins a reign by itself.
 func (r *Reign) MayInherit(said *Report) bool {
-	return !r.Pending && !r.heir && said.Seen.Before(r.checkAt) && said.Clock != 0 &&
+	return !r.Pending && !r.inherited && said.Seen.Before(r.checkAt) && said.Clock != 0 &&
 		r.prior.History != "" && r.prior.History == said.EarlierHistory && said.Evicted == "0" && said.Epoch == ""
 }
 
@@ -43,12 +43,12 @@ func (rules Rules) Inherit(r Reign, said, follower *Report) (_ Reign, proved boo
 	if !rules.Durable {
 		r.prior.Since = max(r.prior.Since, said.stamp(follower.upBy().Add(rules.Lag)))
 	}
-	r.becomeHeir(said)
+	r.takePriorDate(said)
 	return r, true
 }
 
-func (r *Reign) becomeHeir(said *Report) {
-	r.heir, r.sighted = true, time.Time{}
+func (r *Reign) takePriorDate(said *Report) {
+	r.inherited, r.sighted = true, time.Time{}
 	if r.prior.Since != 0 {
 		r.sighted = said.local(r.prior.Since)
 	}
