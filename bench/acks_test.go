@@ -2,14 +2,13 @@ package bench
 
 import (
 	"context"
-	"net"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/goredlock/go-redlock/bench/internal/delay"
 	"github.com/goredlock/go-redlock/internal/redisproc"
+	"github.com/goredlock/go-redlock/internal/testbed"
 	"github.com/goredlock/go-redlock/redlock"
 )
 
@@ -42,7 +41,7 @@ func measureGroup(b *testing.B, callers int, opts ...redlock.Option) {
 // A group is a primary, the replicas that follow it, and the link that they use.
 type group struct {
 	members servers
-	link    *delay.Proxy
+	link    *testbed.Proxy
 }
 
 // replicated is started by the first benchmark that needs it, and TestMain closes it.
@@ -54,18 +53,15 @@ func sharedGroup(b *testing.B) *group {
 	if replicated != nil {
 		return replicated
 	}
-	members, err := redisproc.StartN(3, "--repl-diskless-sync-delay", "0")
+	members, err := redisproc.StartN(3, testbed.SyncAtOnce...)
 	require.NoError(b, err)
 	replicated = &group{members: members}
-	replicated.link, err = delay.Start(members[0].Addr(), groupRoundTrip)
-	require.NoError(b, err)
-	host, port, err := net.SplitHostPort(replicated.link.Addr())
-	require.NoError(b, err)
-	replicas := dial(replicated.members[1:].addrs())
-	defer hangUp(b, replicas)
-	for _, replica := range replicas {
-		require.NoError(b, replica.Do(b.Context(), "replicaof", host, port).Err())
-	}
+	replicated.link = farLink(b, members[0].Addr(), groupRoundTrip)
+	replicated.members[1:].arrange(b, func(replicas []testbed.Server) {
+		for _, replica := range replicas {
+			require.NoError(b, testbed.Follow(b.Context(), replica, replicated.link.Addr()))
+		}
+	})
 
 	ctx, cancel := context.WithTimeout(b.Context(), time.Minute)
 	defer cancel()

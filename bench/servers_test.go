@@ -11,8 +11,8 @@ import (
 	"github.com/redis/go-redis/v9"
 	"github.com/stretchr/testify/require"
 
-	"github.com/goredlock/go-redlock/bench/internal/delay"
 	"github.com/goredlock/go-redlock/internal/redisproc"
+	"github.com/goredlock/go-redlock/internal/testbed"
 	"github.com/goredlock/go-redlock/redlock"
 )
 
@@ -87,12 +87,31 @@ func (s servers) freeze(tb testing.TB) {
 func (s servers) behind(tb testing.TB, roundTrip time.Duration) []string {
 	addrs := make([]string, len(s))
 	for i, server := range s {
-		proxy, err := delay.Start(server.Addr(), roundTrip)
-		require.NoError(tb, err)
+		proxy := farLink(tb, server.Addr(), roundTrip)
 		tb.Cleanup(proxy.Close)
 		addrs[i] = proxy.Addr()
 	}
 	return addrs
+}
+
+// farLink passes requests on at once, and holds replies back for the whole round trip. A client
+// cannot tell that from half the delay each way, and it takes half the timers.
+func farLink(tb testing.TB, target string, roundTrip time.Duration) *testbed.Proxy {
+	proxy, err := testbed.NewProxy(target, testbed.ProxyOptions{})
+	require.NoError(tb, err)
+	proxy.Set(testbed.Condition{ReplyLatency: roundTrip})
+	return proxy
+}
+
+// arrange calls f with clients of its own, so that none is left to count against a benchmark.
+func (s servers) arrange(tb testing.TB, f func([]testbed.Server)) {
+	members := make([]testbed.Server, len(s))
+	for i, addr := range s.addrs() {
+		admin := redis.NewClient(&redis.Options{Addr: addr})
+		defer func() { require.NoError(tb, admin.Close()) }()
+		members[i] = testbed.NewServer(admin, addr)
+	}
+	f(members)
 }
 
 func (s servers) close() {

@@ -2,21 +2,18 @@ package bench
 
 import (
 	"context"
-	"net"
-	"strings"
 	"testing"
 
 	"github.com/redis/go-redis/v9"
 	"github.com/stretchr/testify/require"
 
 	"github.com/goredlock/go-redlock/internal/redisproc"
+	"github.com/goredlock/go-redlock/internal/testbed"
 	"github.com/goredlock/go-redlock/redlock"
 )
 
 // These benchmarks have one node, which is a Cluster. On a machine with few cores the rate
 // cannot grow with the shards, but the time that the servers spend on a lock shows whether it would.
-
-const slotCount = 16384
 
 func BenchmarkCluster1Shard(b *testing.B) { measureCluster(b, 1) }
 
@@ -61,19 +58,10 @@ func sharedCluster(b *testing.B, shards int) *cluster {
 	for range shards {
 		c.startMember(b)
 	}
-	clients := dial(c.members.addrs())
-	defer hangUp(b, clients)
-	host, port, err := net.SplitHostPort(c.members[0].Addr())
-	require.NoError(b, err)
-	for i, client := range clients {
-		require.NoError(b, client.ClusterAddSlotsRange(b.Context(), i*slotCount/shards, (i+1)*slotCount/shards-1).Err())
-		require.NoError(b, client.Do(b.Context(), "cluster", "meet", host, port, c.busPorts[0].String()).Err())
-	}
-	for _, client := range clients {
-		waitFor(b, "the Cluster to form", func() bool {
-			return strings.Contains(client.ClusterInfo(b.Context()).Val(), "cluster_state:ok")
-		})
-	}
+	c.members.arrange(b, func(members []testbed.Server) {
+		_, err := testbed.FormCluster(b.Context(), members, shards)
+		require.NoError(b, err)
+	})
 	waitFor(b, "the shards to come of age", func() bool { return c.members[:1].ofAge(b) })
 	return c
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/goredlock/go-redlock/integration/chaos/faults"
 	"github.com/goredlock/go-redlock/integration/chaos/workload"
+	"github.com/goredlock/go-redlock/internal/testbed"
 )
 
 // finish stops the work, and records the keys that are left at once and after a TTL.
@@ -16,7 +17,7 @@ func (r *run) finish(ctx context.Context) error {
 	}
 	drain, cancel := context.WithTimeout(ctx, faults.Patience)
 	defer cancel()
-	if err := together(len(r.Workers), func(w int) error { return r.Workers[w].Drain(drain) }); err != nil {
+	if err := testbed.Together(len(r.Workers), func(w int) error { return r.Workers[w].Drain(drain) }); err != nil {
 		return err
 	}
 	if err := r.settle(ctx); err != nil {
@@ -26,7 +27,7 @@ func (r *run) finish(ctx context.Context) error {
 	// Requests may still be on their way at the first look. By the second they have landed,
 	// and by the third a key that is still being renewed shows.
 	for _, look := range []struct{ after, idle time.Duration }{{0, 0}, {workload.TTL / 2, 0}, {dwell, dwell}} {
-		if err := faults.Sleep(ctx, look.after); err != nil {
+		if err := testbed.Sleep(ctx, look.after); err != nil {
 			return err
 		}
 		if err := r.recordKeys(ctx, look.idle); err != nil {

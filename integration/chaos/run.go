@@ -11,6 +11,7 @@ import (
 	"github.com/goredlock/go-redlock/integration/chaos/history"
 	"github.com/goredlock/go-redlock/integration/chaos/schedule"
 	"github.com/goredlock/go-redlock/integration/chaos/workload"
+	"github.com/goredlock/go-redlock/internal/testbed"
 )
 
 // dwell is the least time for which a lasting fault stays. It is more than most TTLs.
@@ -89,7 +90,7 @@ func (r *run) play(ctx context.Context) error {
 // are followed by a grace, so without such calm a run would make very few.
 func (r *run) workUntil(ctx context.Context, holds int) error {
 	for r.plan.Made.Load() < int64(holds) {
-		if err := faults.Sleep(ctx, time.Second); err != nil {
+		if err := testbed.Sleep(ctx, time.Second); err != nil {
 			return err
 		}
 		if err := r.demand(ctx, false, workload.Within(workload.TTL)); err != nil {
@@ -152,7 +153,7 @@ func (r *run) suffer(ctx context.Context, step schedule.Step, injected *[]faults
 			return err
 		}
 	}
-	return faults.Sleep(ctx, time.Until(healAt))
+	return testbed.Sleep(ctx, time.Until(healAt))
 }
 
 // demand waits until each of the workloads has made progress and, after healing, each worker too.
@@ -170,7 +171,7 @@ func (r *run) demand(ctx context.Context, healed bool, workloads []string) error
 		}
 	}
 	for idle := d.Of; len(idle) > 0; {
-		if err := faults.Sleep(ctx, 25*time.Millisecond); err != nil {
+		if err := testbed.Sleep(ctx, 25*time.Millisecond); err != nil {
 			return err
 		}
 		d.To = r.Clock.Now()

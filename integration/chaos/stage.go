@@ -3,7 +3,6 @@ package chaos
 import (
 	"context"
 	"errors"
-	"sync"
 
 	"github.com/goredlock/go-redlock/integration/chaos/deploy"
 	"github.com/goredlock/go-redlock/integration/chaos/faults"
@@ -74,15 +73,4 @@ func (s *stage) close() (err error) {
 		err = errors.Join(err, s.resource.Close())
 	}
 	return err
-}
-
-// together runs f(0) to f(n-1) at once, and returns all of their errors.
-func together(n int, f func(int) error) error {
-	errs := make([]error, n)
-	var group sync.WaitGroup
-	for i := range n {
-		group.Go(func() { errs[i] = f(i) })
-	}
-	group.Wait()
-	return errors.Join(errs...)
 }

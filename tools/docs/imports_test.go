@@ -12,7 +12,7 @@ import (
 const module = "github.com/goredlock/go-redlock/"
 
 // fixtures serve tests and demonstrations, so the page leaves them out.
-var fixtures = []string{"internal/memnode", "internal/redisproc", "internal/sim"}
+var fixtures = []string{"internal/memnode", "internal/redisproc", "internal/sim", "internal/testbed"}
 
 // layout has the row of each folder in the table of packages, counted from the top.
 type layout map[string]int

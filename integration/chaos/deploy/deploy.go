@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/goredlock/go-redlock/integration/chaos/nodes"
+	"github.com/goredlock/go-redlock/internal/testbed"
 )
 
 // Kind is a way to arrange servers.
@@ -40,14 +41,7 @@ type Deployment struct {
 }
 
 // Shard is a primary and its replicas, as indexes in [Deployment.Servers].
-type Shard struct {
-	Primary  int
-	Replicas []int
-	Slots    []SlotRange // only in a Cluster
-}
-
-// SlotRange is the slots from From to To, both included.
-type SlotRange struct{ From, To int }
+type Shard = testbed.Shard
 
 // layout is what differs between the kinds.
 type layout interface {
@@ -97,7 +91,7 @@ func (d *Deployment) openNetwork(ctx context.Context, backend nodes.Backend) (er
 // startServers returns n servers, of which some are nil if it fails.
 func startServers(n int, start func() (*nodes.Server, error)) ([]*nodes.Server, error) {
 	servers := make([]*nodes.Server, n)
-	return servers, together(n, func(i int) (err error) {
+	return servers, testbed.Together(n, func(i int) (err error) {
 		servers[i], err = start()
 		return err
 	})
@@ -106,7 +100,7 @@ func startServers(n int, start func() (*nodes.Server, error)) ([]*nodes.Server, 
 // Close removes the servers, whatever their state, and their network.
 func (d *Deployment) Close() error {
 	all := slices.Concat(d.Servers, d.Sentinels)
-	err := together(len(all), func(i int) error {
+	err := testbed.Together(len(all), func(i int) error {
 		if all[i] == nil {
 			return nil
 		}
@@ -121,7 +115,7 @@ func (d *Deployment) Close() error {
 // Shards describes a settled deployment. A shard keeps its place in the list through
 // failovers. Each independent master is a shard without replicas.
 func (d *Deployment) Shards(ctx context.Context) (shards []Shard, err error) {
-	err = await(ctx, "a list of the shards", func(ctx context.Context) (err error) {
+	err = testbed.Await(ctx, "a list of the shards", func(ctx context.Context) (err error) {
 		shards, err = d.layout.shards(ctx)
 		return err
 	})
@@ -131,12 +125,3 @@ func (d *Deployment) Shards(ctx context.Context) (shards []Shard, err error) {
 // Settle waits until each shard has one primary, every replica is in sync with it,
 // and all Sentinels or members agree and could fail over again. Heal all faults first.
 func (d *Deployment) Settle(ctx context.Context) error { return d.layout.settle(ctx) }
-
-// indexOf returns the index of the server that has an announced address.
-func indexOf(servers []*nodes.Server, announced string) (int, error) {
-	i := slices.IndexFunc(servers, func(s *nodes.Server) bool { return s.Announced() == announced })
-	if i < 0 {
-		return 0, fmt.Errorf("no server has the address %q", announced)
-	}
-	return i, nil
-}

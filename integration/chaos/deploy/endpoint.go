@@ -4,13 +4,11 @@ import (
 	"context"
 
 	"github.com/goredlock/go-redlock/integration/chaos/nodes"
+	"github.com/goredlock/go-redlock/internal/testbed"
 )
 
-// managedSettings let a server evict, as those of most managed services can. A run never fills this much.
-const managedSettings = `
-maxmemory 256mb
-maxmemory-policy volatile-lru
-`
+// evicting lets a server evict, as those of most managed services can. A run never fills this much.
+var evicting = []string{"--maxmemory", "256mb", "--maxmemory-policy", "volatile-lru"}
 
 // endpoint is the layout of a managed service: a primary and its replicas, with no Sentinel.
 // It fails over only when it is asked to, and the caller then moves the address.
@@ -19,8 +17,12 @@ type endpoint struct {
 	primary int
 }
 
+// startEndpoint leaves it to settle to attach the replicas.
 func (d *Deployment) startEndpoint(ctx context.Context, backend nodes.Backend) error {
-	err := d.startReplicated(ctx, backend, managedSettings)
+	if err := d.openNetwork(ctx, backend); err != nil {
+		return err
+	}
+	err := d.startMembers(ctx, groupSize, nodes.GroupMember, evicting...)
 	d.layout = &endpoint{servers: d.Servers}
 	return err
 }
@@ -42,16 +44,16 @@ func (e *endpoint) askForFailover(ctx context.Context, s Shard) error {
 
 func (e *endpoint) settle(ctx context.Context) error {
 	shard, primary := e.shard(), e.servers[e.primary]
-	return await(ctx, "the replicas to follow their primary", func(ctx context.Context) error {
+	return testbed.Await(ctx, "the replicas to follow their primary", func(ctx context.Context) error {
 		for _, i := range shard.Replicas {
-			state, err := replicationOf(ctx, e.servers[i])
-			if err == nil && !state.follows(primary) {
+			state, err := testbed.ReplicationOf(ctx, e.servers[i])
+			if err == nil && !state.Follows(primary) {
 				err = demote(ctx, e.servers[i], primary)
 			}
 			if err != nil {
 				return err
 			}
 		}
-		return checkInSync(ctx, e.servers, shard)
+		return testbed.CheckInSync(ctx, primary, testbed.Pick(e.servers, shard.Replicas...)...)
 	})
 }

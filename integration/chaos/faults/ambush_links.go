@@ -3,8 +3,8 @@ package faults
 import (
 	"time"
 
-	"github.com/goredlock/go-redlock/integration/chaos/network"
 	"github.com/goredlock/go-redlock/integration/chaos/worker"
+	"github.com/goredlock/go-redlock/internal/testbed"
 )
 
 // slowReplies has a holder whose requests arrive at once, and whose replies take most of a node
@@ -17,7 +17,7 @@ func (s *scene) slowReplies() {
 	// A lock whose renewal is far off, which must not delay the others' timer.
 	s.tell(holder, worker.Order{Names: lasting, TTL: time.Minute, Work: throughout, Once: true, NoToken: true})
 	s.gets(holder, lasting, 200*time.Millisecond)
-	s.link(holder, network.Condition{ReplyLatency: min(300*time.Millisecond, s.Horizon()*3/100)}, upTo(len(s.Servers))...)
+	s.link(holder, testbed.Condition{ReplyLatency: min(300*time.Millisecond, s.Horizon()*3/100)}, upTo(len(s.Servers))...)
 
 	s.tell(holder, worker.Order{Names: unlocked, TTL: s.ttl, Work: 300 * time.Millisecond, NoToken: true})
 	s.require(holder, unlocked)
@@ -26,7 +26,7 @@ func (s *scene) slowReplies() {
 
 	s.tell(holder, worker.Order{Names: stranded, TTL: s.ttl, Work: throughout, NoToken: true})
 	s.require(holder, stranded)
-	s.link(holder, network.Condition{Cut: true}, s.everyServer()...)
+	s.link(holder, testbed.Condition{Cut: true}, s.everyServer()...)
 	s.win(rival, stranded)
 	s.sleep(600 * time.Millisecond)
 }
@@ -35,7 +35,7 @@ func (s *scene) slowReplies() {
 func (s *scene) lateMajority() {
 	s.prepare(time.Second)
 	late := s.invite(nil, patient)
-	s.link(late, network.Condition{ReplyLatency: s.ttl * 8 / 5}, upTo(len(s.Servers))...)
+	s.link(late, testbed.Condition{ReplyLatency: s.ttl * 8 / 5}, upTo(len(s.Servers))...)
 	s.tell(late, worker.Order{Names: s.names[:1], TTL: s.ttl, Work: throughout, Once: true})
 	s.sleep(2 * s.ttl)
 }
@@ -55,7 +55,7 @@ func (s *scene) lateRelease() {
 	s.require(alone, s.names[:1])
 	s.require(batched, s.names[1:])
 	for _, g := range []guest{alone, batched} {
-		s.link(g, network.Condition{LoseReplies: true}, upTo(len(s.Servers))...)
+		s.link(g, testbed.Condition{LoseReplies: true}, upTo(len(s.Servers))...)
 	}
 	s.sleep(brief + 100*time.Millisecond)
 	take(successor, s.names[:4], throughout, false)

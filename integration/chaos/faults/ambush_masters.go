@@ -3,8 +3,8 @@ package faults
 import (
 	"time"
 
-	"github.com/goredlock/go-redlock/integration/chaos/network"
 	"github.com/goredlock/go-redlock/integration/chaos/worker"
+	"github.com/goredlock/go-redlock/internal/testbed"
 )
 
 // Ambushes on five independent masters, called a to e.
@@ -75,7 +75,7 @@ func patient(c *worker.Config) { c.NodeTimeout = 5 * time.Second }
 
 // leaveRoundOpen has a rival ask once for the scene's names, and holds up its request to one node.
 func (s *scene) leaveRoundOpen(rival guest, ttl time.Duration, heldUp int) {
-	s.link(rival, network.Condition{Cut: true}, heldUp)
+	s.link(rival, testbed.Condition{Cut: true}, heldUp)
 	s.tell(rival, worker.Order{Names: s.names, TTL: ttl, Work: throughout, Once: true, NoToken: true})
 	s.sleep(200 * time.Millisecond)
 }
@@ -125,9 +125,9 @@ func (s *scene) reclaimMidRenewal() {
 	holder, rival := s.invite([]int{d, e}, patient), s.invite([]int{b, c})
 	s.win(holder, s.names)
 	s.sleep(s.ttl/3 - 300*time.Millisecond)
-	s.link(holder, network.Condition{Cut: true}, b, c)
+	s.link(holder, testbed.Condition{Cut: true}, b, c)
 	s.sleep(500 * time.Millisecond)
-	s.link(holder, network.Condition{ReplyLatency: 200 * time.Millisecond}, a)
+	s.link(holder, testbed.Condition{ReplyLatency: 200 * time.Millisecond}, a)
 	s.restart(a, d, e)
 	for end := s.Clock.Now() + 3*time.Second; s.err == nil && s.Clock.Now() < end; s.sleep(20 * time.Millisecond) {
 		if s.Servers[a].Admin().Exists(s.ctx, s.names...).Val() > 0 {

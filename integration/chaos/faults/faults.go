@@ -6,10 +6,10 @@ import (
 	"slices"
 
 	"github.com/goredlock/go-redlock/integration/chaos/history"
-	"github.com/goredlock/go-redlock/integration/chaos/network"
 	"github.com/goredlock/go-redlock/integration/chaos/nodes"
 	"github.com/goredlock/go-redlock/integration/chaos/schedule"
 	"github.com/goredlock/go-redlock/integration/chaos/workload"
+	"github.com/goredlock/go-redlock/internal/testbed"
 )
 
 // Injected is a fault that has been carried out.
@@ -56,8 +56,8 @@ func (t *Target) Inject(ctx context.Context, f schedule.Fault) (in Injected, err
 }
 
 func (t *Target) impair(f schedule.Fault, in *Injected) {
-	c := network.Condition{
-		Cut: f.Kind == schedule.Partition, Latency: f.Latency,
+	c := testbed.Condition{
+		Cut: f.Kind == schedule.Partition, RequestLatency: f.Latency, ReplyLatency: f.Latency,
 		LoseRequests: f.Kind == schedule.LostRequests, LoseReplies: f.Kind == schedule.LostReplies,
 	}
 	switch f.Kind {

@@ -9,6 +9,7 @@ import (
 	"github.com/goredlock/go-redlock/integration/chaos/history"
 	"github.com/goredlock/go-redlock/integration/chaos/schedule"
 	"github.com/goredlock/go-redlock/integration/chaos/workload"
+	"github.com/goredlock/go-redlock/internal/testbed"
 )
 
 func (t *Target) strikeHolder(ctx context.Context, kind schedule.Kind, in *Injected) error {
@@ -45,7 +46,7 @@ func (t *Target) awaitHolder(ctx context.Context) (history.Hold, error) {
 		if len(held) > 0 {
 			return held[0], nil
 		}
-		if err := Sleep(ctx, 20*time.Millisecond); err != nil {
+		if err := testbed.Sleep(ctx, 20*time.Millisecond); err != nil {
 			return history.Hold{}, err
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/goredlock/go-redlock/integration/chaos/nodes"
 	"github.com/goredlock/go-redlock/integration/chaos/schedule"
 	"github.com/goredlock/go-redlock/integration/chaos/workload"
+	"github.com/goredlock/go-redlock/internal/testbed"
 )
 
 // rollEvery is far less than a server needs to come of age.
@@ -53,7 +54,7 @@ func (t *Target) roll(ctx context.Context, servers []int) error {
 		if err := t.restart(ctx, server); err != nil {
 			return err
 		}
-		if err := Sleep(ctx, rollEvery); err != nil {
+		if err := testbed.Sleep(ctx, rollEvery); err != nil {
 			return err
 		}
 	}
@@ -66,7 +67,7 @@ func (t *Target) restartFromSnapshot(ctx context.Context, servers []int) error {
 	if err := t.each(ctx, servers, (*nodes.Server).Save); err != nil {
 		return err
 	}
-	if err := Sleep(ctx, 2*workload.Brief); err != nil {
+	if err := testbed.Sleep(ctx, 2*workload.Brief); err != nil {
 		return err
 	}
 	if err := t.restart(ctx, servers...); err != nil {

@@ -9,10 +9,10 @@ import (
 
 	"github.com/goredlock/go-redlock/integration/chaos/deploy"
 	"github.com/goredlock/go-redlock/integration/chaos/history"
-	"github.com/goredlock/go-redlock/integration/chaos/network"
 	"github.com/goredlock/go-redlock/integration/chaos/schedule"
 	"github.com/goredlock/go-redlock/integration/chaos/worker"
 	"github.com/goredlock/go-redlock/integration/chaos/workload"
+	"github.com/goredlock/go-redlock/internal/testbed"
 )
 
 const (
@@ -116,7 +116,7 @@ func (s *scene) do(f func() error) {
 	}
 }
 
-func (s *scene) sleep(d time.Duration) { s.do(func() error { return Sleep(s.ctx, d) }) }
+func (s *scene) sleep(d time.Duration) { s.do(func() error { return testbed.Sleep(s.ctx, d) }) }
 
 // A trait changes a guest's configuration.
 type trait func(*worker.Config)
@@ -141,9 +141,9 @@ func (s *scene) invite(without []int, traits ...trait) (g guest) {
 }
 
 // refusing delivers nothing, not even later.
-var refusing = network.Condition{ResetChance: 1}
+var refusing = testbed.Condition{ResetChance: 1}
 
-func (s *scene) link(g guest, c network.Condition, servers ...int) {
+func (s *scene) link(g guest, c testbed.Condition, servers ...int) {
 	if s.err == nil {
 		s.setLinks(g.Worker(), servers, c)
 	}
@@ -151,7 +151,7 @@ func (s *scene) link(g guest, c network.Condition, servers ...int) {
 
 func (s *scene) cut(g guest, servers ...int) { s.link(g, refusing, servers...) }
 
-func (s *scene) mend(g guest, servers ...int) { s.link(g, network.Condition{}, servers...) }
+func (s *scene) mend(g guest, servers ...int) { s.link(g, testbed.Condition{}, servers...) }
 
 // everyServer includes the Sentinels.
 func (s *scene) everyServer() []int { return upTo(len(s.All())) }

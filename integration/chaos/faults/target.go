@@ -16,6 +16,7 @@ import (
 	"github.com/goredlock/go-redlock/integration/chaos/nodes"
 	"github.com/goredlock/go-redlock/integration/chaos/schedule"
 	"github.com/goredlock/go-redlock/integration/chaos/worker"
+	"github.com/goredlock/go-redlock/internal/testbed"
 )
 
 const (
@@ -90,7 +91,7 @@ func announced(servers []*nodes.Server) (addrs []string) {
 }
 
 // setLinks puts a worker's links in a condition, and notes for how long they block.
-func (t *Target) setLinks(row int, servers []int, c network.Condition) {
+func (t *Target) setLinks(row int, servers []int, c testbed.Condition) {
 	began := t.Clock.Now()
 	t.Mesh.Set(row, servers, c)
 	if t.cutSince == nil {
@@ -118,7 +119,7 @@ func (t *Target) moveAddress(server int, lagging ...int) {
 // ClearLinks heals every link.
 func (t *Target) ClearLinks() {
 	for row := range Rows {
-		t.setLinks(row, upTo(len(t.All())), network.Condition{})
+		t.setLinks(row, upTo(len(t.All())), testbed.Condition{})
 	}
 }
 
@@ -143,13 +144,4 @@ func upTo(n int) []int {
 
 func except(all []int, some ...int) []int {
 	return slices.DeleteFunc(slices.Clone(all), func(n int) bool { return slices.Contains(some, n) })
-}
-
-// Sleep waits for d, unless ctx ends first.
-func Sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
-	}
-	return context.Cause(ctx)
 }

@@ -4,21 +4,22 @@ import (
 	"errors"
 	"io"
 	"net"
-	"os"
 	"syscall"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
 	"go.uber.org/goleak"
+
+	"github.com/goredlock/go-redlock/internal/testbed"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
-const patience, moment = 20 * time.Second, 50 * time.Millisecond
+const patience = 20 * time.Second
 
 // connect returns both ends of a connection through a link, and what sets its condition.
-func connect(t *testing.T) (client, server net.Conn, set func(Condition)) {
+func connect(t *testing.T) (client, server net.Conn, set func(testbed.Condition)) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(t, err)
 	mesh, err := NewMesh(1, []string{listener.Addr().String()})
@@ -35,7 +36,7 @@ func connect(t *testing.T) (client, server net.Conn, set func(Condition)) {
 	})
 	send(t, server)
 	require.NoError(t, receive(client, patience))
-	return client, server, func(c Condition) { mesh.Set(0, []int{0}, c) }
+	return client, server, func(c testbed.Condition) { mesh.Set(0, []int{0}, c) }
 }
 
 func send(t *testing.T, c net.Conn) {
@@ -51,47 +52,11 @@ func receive(c net.Conn, within time.Duration) error {
 	return err
 }
 
-func TestACutDeliversOnHealing(t *testing.T) {
+func TestALinkEndsAConnectionWithATCPReset(t *testing.T) {
 	client, server, set := connect(t)
-	set(Condition{Cut: true})
-	send(t, client)
-	require.ErrorIs(t, receive(server, moment), os.ErrDeadlineExceeded)
-	set(Condition{})
-	require.NoError(t, receive(server, patience))
-}
-
-func TestOnlyRepliesAreLost(t *testing.T) {
-	client, server, set := connect(t)
-	set(Condition{LoseReplies: true})
-	send(t, client)
-	require.NoError(t, receive(server, patience))
-	send(t, server)
-	require.ErrorIs(t, receive(client, moment), os.ErrDeadlineExceeded)
-}
-
-func TestLatency(t *testing.T) {
-	client, server, set := connect(t)
-	set(Condition{Latency: moment})
-	sent := time.Now()
-	send(t, client)
-	require.NoError(t, receive(server, patience))
-	require.GreaterOrEqual(t, time.Since(sent), moment)
-}
-
-func TestReset(t *testing.T) {
-	client, server, set := connect(t)
-	set(Condition{ResetChance: 1})
+	set(testbed.Condition{ResetChance: 1})
 	send(t, server)
 	require.ErrorIs(t, receive(client, patience), syscall.ECONNRESET)
-}
-
-func TestOnlyRequestsAreLost(t *testing.T) {
-	client, server, set := connect(t)
-	set(Condition{LoseRequests: true})
-	send(t, client)
-	require.ErrorIs(t, receive(server, moment), os.ErrDeadlineExceeded)
-	send(t, server)
-	require.NoError(t, receive(client, patience))
 }
 
 func TestAnAddressMovesForNewConnectionsOnly(t *testing.T) {

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"log"
-	"net"
 	"net/netip"
 	"os"
 	"time"
@@ -131,12 +130,6 @@ type boxed struct {
 }
 
 func (n *boxed) Addr() string { return n.port.Addr() }
-
-// bridgeAddr returns where other containers reach it, until its next start.
-func (n *boxed) bridgeAddr(ctx context.Context) (string, error) {
-	ip, err := n.box.ContainerIP(ctx)
-	return net.JoinHostPort(ip, innerPort), err
-}
 
 func (n *boxed) Kill(ctx context.Context) error {
 	if _, err := n.docker.ContainerKill(ctx, n.box.ID, client.ContainerKillOptions{}); err != nil {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/netip"
 	"regexp"
+	"slices"
 	"sync"
 	"time"
 
@@ -41,13 +42,14 @@ type peer struct {
 }
 
 // NewServer starts a server on the network, and waits until it answers. The
-// settings are lines for its configuration file.
-func (n *Network) NewServer(ctx context.Context, role Role, settings string) (*Server, error) {
+// args are added to its command line.
+func (n *Network) NewServer(ctx context.Context, role Role, args ...string) (*Server, error) {
 	p := &peer{role: role, network: n.name, ip: n.nextAddr()}
-	settings = fmt.Sprintf("port %s\ndir /data\nprotected-mode no\n%s\n%s\n", innerPort, p.roleSettings(), settings)
-	args := append([]string{configFile, "--save", ""}, replicateInMemory...)
+	settings := fmt.Sprintf("port %s\ndir /data\nprotected-mode no\n%s\n", innerPort, p.roleSettings())
 	if role == Sentinel {
-		args = []string{configFile, "--sentinel"}
+		args = slices.Concat([]string{configFile, "--sentinel"}, args)
+	} else {
+		args = slices.Concat([]string{configFile, "--save", ""}, replicateInMemory, args)
 	}
 	var err error
 	p.boxed, err = n.backend.run(ctx, testcontainers.WithNoStart(), testcontainers.WithEntrypoint("redis-server"), testcontainers.WithCmd(args...))
@@ -70,7 +72,7 @@ func (p *peer) roleSettings() string {
 	case Sentinel:
 		return fmt.Sprintf("sentinel announce-ip %s", p.ip)
 	case ClusterMember:
-		return fmt.Sprintf("cluster-enabled yes\ncluster-announce-ip %[1]s\nreplica-announce-ip %[1]s", p.ip)
+		return fmt.Sprintf("cluster-announce-ip %[1]s\nreplica-announce-ip %[1]s", p.ip)
 	default:
 		return fmt.Sprintf("replica-announce-ip %s", p.ip)
 	}

@@ -6,6 +6,8 @@ import (
 	"net"
 	"slices"
 	"time"
+
+	"github.com/goredlock/go-redlock/internal/testbed"
 )
 
 var errNoNetwork = errors.New("the server is on no private network")
@@ -36,34 +38,22 @@ func (s *Server) Rejoin(ctx context.Context) error {
 	return errNoNetwork
 }
 
-// ReplicaOf makes the server follow primary, or promotes it if that is nil. It does
-// not wait for the sync. Only a server on a [Network] keeps its role when restarted.
+// ReplicaOf makes a server on a [Network] follow primary, or promotes it if that is nil. It does
+// not wait for the sync. The server keeps its role when it is restarted.
 func (s *Server) ReplicaOf(ctx context.Context, primary *Server) (err error) {
-	host, port := "no", "one"
-	if primary != nil {
-		if host, port, err = primary.hostPort(ctx); err != nil {
-			return err
-		}
+	if primary == nil {
+		err = testbed.Promote(ctx, s)
+	} else {
+		err = testbed.Follow(ctx, s, primary.Announced())
 	}
-	if err := s.admin.Do(ctx, "replicaof", host, port).Err(); err != nil {
+	if err != nil {
 		return err
 	}
-	if _, ok := s.Node.(*peer); ok {
-		return s.admin.ConfigRewrite(ctx).Err()
-	}
-	return nil
+	return s.KeepRole(ctx)
 }
 
-// hostPort returns where another server reaches this one.
-func (s *Server) hostPort(ctx context.Context) (host, port string, err error) {
-	addr := s.Announced()
-	if plain, ok := s.Node.(*boxed); ok {
-		if addr, err = plain.bridgeAddr(ctx); err != nil {
-			return "", "", err
-		}
-	}
-	return net.SplitHostPort(addr)
-}
+// KeepRole makes a server on a [Network] come back from a restart in the role that it has now.
+func (s *Server) KeepRole(ctx context.Context) error { return s.admin.ConfigRewrite(ctx).Err() }
 
 // Promotions returns each time at which a server on a [Network] was promoted, over
 // all its restarts. It asks the server nothing, and can lag by some milliseconds.

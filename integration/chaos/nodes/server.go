@@ -3,10 +3,11 @@ package nodes
 import (
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/redis/go-redis/v9"
+
+	"github.com/goredlock/go-redlock/internal/testbed"
 )
 
 const answerTimeout = 30 * time.Second
@@ -48,16 +49,11 @@ func (s *Server) Start(ctx context.Context) error {
 }
 
 func (s *Server) await(ctx context.Context) error {
-	for deadline := time.Now().Add(answerTimeout); ; time.Sleep(20 * time.Millisecond) {
-		err := s.admin.Ping(ctx).Err()
-		if err == nil {
-			s.Started = time.Now()
-			return nil
-		}
-		if ctx.Err() != nil || time.Now().After(deadline) {
-			return fmt.Errorf("%s does not answer: %w", s.Addr(), err)
-		}
+	err := testbed.Await(ctx, s.Addr()+" to answer", func(ctx context.Context) error { return s.admin.Ping(ctx).Err() })
+	if err == nil {
+		s.Started = time.Now()
 	}
+	return err
 }
 
 // Admin returns the harness's own client, which obeys a context's deadline.

@@ -12,14 +12,8 @@ func NewAddress(n *Node) Address {
 
 // MoveTo sends new connections to n. Open ones stay with their server, as they do
 // when a DNS name changes. Call Reset to close them too.
-func (a Address) MoveTo(n *Node) { a.change(func() { a.target = n.Addr() }) }
+func (a Address) MoveTo(n *Node) { a.link.MoveTo(n.Addr()) }
 
 // Forget makes the open connections lose all traffic, and tells neither end, as a
 // load balancer does with idle ones. New connections work.
-func (a Address) Forget() {
-	a.change(func() {
-		for s := range a.streams {
-			s.silent = true
-		}
-	})
-}
+func (a Address) Forget() { a.change(func() { a.forgets++ }) }

@@ -1,24 +1,20 @@
 package rig
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
-	"net"
+	"fmt"
 	"path/filepath"
 	"slices"
-	"strconv"
-	"strings"
 	"testing"
 	"time"
 
 	"github.com/redis/go-redis/v9"
 	"github.com/stretchr/testify/require"
 
-	"github.com/goredlock/go-redlock/internal/redisproc"
+	"github.com/goredlock/go-redlock/internal/testbed"
 )
-
-// clusterPatience outlasts an election that failed and is held again.
-const clusterPatience = 3 * Patience
 
 // ClusterConfig describes a Cluster. Its zero value is three shards without replicas.
 type ClusterConfig struct {
@@ -45,15 +41,9 @@ type Cluster struct {
 	t       testing.TB
 	config  ClusterConfig
 	tlsArgs []string
-	members map[*Node]member
-	owners  [slotCount]*Shard
-}
-
-// member is how the other servers of a Cluster know one.
-type member struct {
-	id      string
-	addr    string // its TLS port, if there is one
-	busPort string
+	cluster *testbed.Cluster
+	members Set // in the order in which cluster has them
+	owners  [testbed.SlotCount]*Shard
 }
 
 // StartCluster starts a Cluster whose shards have equal ranges of slots, and
@@ -67,21 +57,24 @@ func StartCluster(t testing.TB, config ClusterConfig) *Cluster {
 	if config.NodeTimeout == 0 {
 		config.NodeTimeout = 2 * time.Second
 	}
-	c := &Cluster{t: t, config: config, members: map[*Node]member{}}
+	c := &Cluster{t: t, config: config}
 	if config.TLS {
 		c.useTLS()
 	}
 	for i := range config.Shards {
-		shard := c.startShard(0)
-		first, end := i*slotCount/config.Shards, (i+1)*slotCount/config.Shards
-		// Equal epochs would have to be told apart by gossip, which takes seconds.
-		shard.Primary.Do("cluster", "set-config-epoch", i+1)
-		shard.Primary.Do("cluster", "addslotsrange", first, end-1)
-		for slot := first; slot < end; slot++ {
+		shard, slots := c.startShard(0), testbed.EqualShare(i, config.Shards)
+		for slot := slots.From; slot <= slots.To; slot++ {
 			c.owners[slot] = shard
 		}
 	}
-	c.join(c.Shards)
+	for rank := range 1 + config.Replicas {
+		for _, shard := range c.Shards {
+			c.members = append(c.members, shard.Nodes()[rank])
+		}
+	}
+	var err error
+	c.cluster, err = testbed.FormCluster(context.Background(), c.members.servers(), config.Shards)
+	require.NoError(t, err)
 	return c
 }
 
@@ -92,7 +85,8 @@ func (c *Cluster) AddShard() *Shard { c.t.Helper(); return c.AddShardAhead(0) }
 func (c *Cluster) AddShardAhead(ahead time.Duration) *Shard {
 	c.t.Helper()
 	shard := c.startShard(ahead)
-	c.join([]*Shard{shard})
+	c.members = append(c.members, shard.Nodes()...)
+	require.NoError(c.t, c.cluster.AddShard(context.Background(), shard.Nodes().servers()))
 	return shard
 }
 
@@ -128,21 +122,15 @@ func (c *Cluster) Client(seeds ...string) *redis.ClusterClient {
 // role and the view that the rig expects, and every replica follows its primary.
 func (c *Cluster) AwaitSettled() {
 	c.t.Helper()
-	for _, n := range c.Nodes() {
-		c.await(n.Addr()+" to know every server's role", func() bool { return c.knowsRoles(n) })
-		c.await(n.Addr()+" to serve", func() bool {
-			return strings.Contains(n.Admin.ClusterInfo(context.Background()).Val(), "cluster_state:ok")
-		})
-	}
-	for _, shard := range c.Shards {
-		for _, replica := range shard.Replicas {
-			c.await(replica.Addr()+" to follow its primary", func() bool { return replica.Info("master_link_status") == "up" })
+	await(c.t, "the Cluster to settle", func(ctx context.Context) error {
+		shards, err := c.cluster.Settled(ctx)
+		for i, shard := range shards {
+			if primary := c.members[shard.Primary]; primary != c.Shards[i].Primary {
+				return fmt.Errorf("the primary of shard %d is %s, not %s", i, primary.Addr(), c.Shards[i].Primary.Addr())
+			}
 		}
-		c.await(shard.Addr()+" to feed its replicas", func() bool {
-			info := shard.Primary.Admin.Info(context.Background(), "replication").Val()
-			return strings.Count(info, "state=online") == len(shard.Replicas)
-		})
-	}
+		return err
+	})
 }
 
 func (c *Cluster) useTLS() {
@@ -165,24 +153,16 @@ func (c *Cluster) startShard(ahead time.Duration) *Shard {
 
 func (c *Cluster) startNode(ahead time.Duration) *Node {
 	c.t.Helper()
-	m := member{busPort: c.reservePort().String()}
-	args := []string{
-		"--cluster-enabled", "yes", "--cluster-port", m.busPort,
+	args := append(testbed.ClusterArgs(c.config.NodeTimeout), "--cluster-port", reservePort(c.t).String(),
 		// Outside the server's own folder, so that it is the same member after a restart.
-		"--cluster-config-file", filepath.Join(c.t.TempDir(), "nodes.conf"),
-		"--cluster-node-timeout", strconv.FormatInt(c.config.NodeTimeout.Milliseconds(), 10),
-		"--cluster-require-full-coverage", "no",
-		"--cluster-allow-replica-migration", "no",
-		"--cluster-replica-validity-factor", "0", // a replica may be promoted however far it lags
-		"--repl-diskless-sync-delay", "0",
-		"--repl-ping-replica-period", "1", // CLUSTER SLOTS omits a replica that has been sent nothing
-	}
+		"--cluster-config-file", filepath.Join(c.t.TempDir(), "nodes.conf"))
 	if c.config.Password != "" {
 		args = append(args, "--requirepass", c.config.Password, "--masterauth", c.config.Password)
 	}
+	var tlsAddr string
 	if c.config.TLS {
-		port := c.reservePort()
-		m.addr = port.Addr()
+		port := reservePort(c.t)
+		tlsAddr = port.Addr()
 		args = slices.Concat(args, c.tlsArgs, []string{"--tls-port", port.String()})
 	}
 	args = append(args, c.config.Args...)
@@ -192,73 +172,10 @@ func (c *Cluster) startNode(ahead time.Duration) *Node {
 	} else {
 		n = StartAhead(c.t, ahead, args...)
 	}
-	if !c.config.TLS {
-		m.addr = n.Addr()
-	}
-	var err error
-	m.id, err = n.Admin.Do(context.Background(), "cluster", "myid").Text()
-	require.NoError(c.t, err)
-	c.members[n] = m
+	n.announced = cmp.Or(tlsAddr, n.Addr())
 	return n
 }
 
-func (c *Cluster) reservePort() *redisproc.Port {
-	port, err := redisproc.ReservePort()
-	require.NoError(c.t, err)
-	c.t.Cleanup(port.Release)
-	return port
-}
+func (c *Cluster) index(n *Node) int { return slices.Index(c.members, n) }
 
-// join introduces the servers of new shards to every other, which is faster than gossip.
-func (c *Cluster) join(shards []*Shard) {
-	c.t.Helper()
-	nodes := c.Nodes()
-	for _, shard := range shards {
-		for _, n := range shard.Nodes() {
-			for _, earlier := range nodes[:slices.Index(nodes, n)] {
-				host, port := c.hostPort(earlier)
-				n.Do("cluster", "meet", host, port, c.members[earlier].busPort)
-			}
-		}
-	}
-	for _, shard := range shards {
-		id := c.members[shard.Primary].id
-		for _, replica := range shard.Replicas {
-			c.await("a replica to meet its primary", func() bool {
-				return replica.Admin.ClusterReplicate(context.Background(), id).Err() == nil
-			})
-		}
-	}
-	c.AwaitSettled()
-}
-
-// knowsRoles reports whether n takes every server for healthy, and for what it is.
-func (c *Cluster) knowsRoles(n *Node) bool {
-	follows := map[string]string{}
-	for line := range strings.Lines(n.Admin.ClusterNodes(context.Background()).Val()) {
-		fields := strings.Fields(line) // id, address, flags, primary's id or "-", ...
-		flags := strings.Split(fields[2], ",")
-		if !slices.Contains(flags, "fail") && !slices.Contains(flags, "fail?") {
-			follows[fields[0]] = fields[3]
-		}
-	}
-	for _, shard := range c.Shards {
-		id := c.members[shard.Primary].id
-		astray := func(replica *Node) bool { return follows[c.members[replica].id] != id }
-		if follows[id] != "-" || slices.ContainsFunc(shard.Replicas, astray) {
-			return false
-		}
-	}
-	return true
-}
-
-func (c *Cluster) hostPort(n *Node) (host, port string) {
-	host, port, err := net.SplitHostPort(c.members[n].addr)
-	require.NoError(c.t, err)
-	return host, port
-}
-
-func (c *Cluster) await(what string, done func() bool) {
-	c.t.Helper()
-	require.True(c.t, poll(clusterPatience, done), "waited %v for: %s", clusterPatience, what)
-}
+func (c *Cluster) id(n *Node) string { return c.cluster.ID(c.index(n)) }

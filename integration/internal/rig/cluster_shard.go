@@ -1,8 +1,13 @@
 package rig
 
 import (
+	"context"
 	"slices"
 	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/goredlock/go-redlock/internal/testbed"
 )
 
 // Shard is a primary and its replicas. Each failover updates both fields, and
@@ -15,7 +20,7 @@ type Shard struct {
 }
 
 // Addr returns the address at which a client reaches the primary.
-func (s *Shard) Addr() string { return s.cluster.members[s.Primary].addr }
+func (s *Shard) Addr() string { return s.Primary.announced }
 
 // Nodes returns the primary and then the replicas.
 func (s *Shard) Nodes() Set { return append(Set{s.Primary}, s.Replicas...) }
@@ -26,21 +31,17 @@ func (s *Shard) CutReplication() {
 	s.cluster.t.Helper()
 	s.Replicas.Do("config", "set", "masteruser", "nobody", "masterauth", "wrong")
 	s.Replicas.Do("client", "kill", "type", "master")
-	s.cluster.await("the primary to lose its replicas", func() bool { return s.Primary.Stat("connected_slaves") == 0 })
+	Eventually(s.cluster.t, "the primary to lose its replicas", func() bool { return s.Primary.Stat("connected_slaves") == 0 })
 }
 
 // Failover is a planned failover: the primary holds back writes until the replica
 // has caught up. It returns when the promotion was seen.
 func (s *Shard) Failover() time.Time {
 	s.cluster.t.Helper()
-	var asked time.Time
-	return s.promote(func() {
-		// Redis gives up on a planned failover after 5 s, and tells nobody.
-		if time.Since(asked) > 6*time.Second {
-			s.Replicas[0].Do("cluster", "failover")
-			asked = time.Now()
-		}
-	})
+	ask := func(ctx context.Context) error { return s.Replicas[0].Admin.ClusterFailover(ctx).Err() }
+	promoted, err := testbed.Failover(context.Background(), s.Replicas.servers(), ask)
+	require.NoError(s.cluster.t, err)
+	return s.notePromotion(promoted)
 }
 
 // Crash kills the primary and waits for the Cluster to replace it. It returns when
@@ -68,10 +69,10 @@ func (s *Shard) Depose() time.Time {
 	s.CutReplication()
 	for _, n := range c.Nodes() {
 		if !slices.Contains(s.Nodes(), n) {
-			n.Do("cluster", "forget", c.members[old].id)
+			n.Do("cluster", "forget", c.id(old))
 		}
 	}
-	old.Do("cluster", "forget", c.members[next].id)
+	old.Do("cluster", "forget", c.id(next))
 	return s.Takeover()
 }
 
@@ -79,20 +80,14 @@ func (s *Shard) Depose() time.Time {
 // which takes a majority of the primaries. It returns when the promotion was seen.
 func (s *Shard) AwaitPromotion() time.Time {
 	s.cluster.t.Helper()
-	return s.promote(func() {})
+	promoted, err := testbed.AwaitSuccessor(context.Background(), s.Replicas.servers())
+	require.NoError(s.cluster.t, err)
+	return s.notePromotion(promoted)
 }
 
-// promote calls urge until a replica says that it is the primary.
-func (s *Shard) promote(urge func()) time.Time {
+// notePromotion swaps the roles, lets the other replicas follow again, and returns when it was called.
+func (s *Shard) notePromotion(promoted int) time.Time {
 	s.cluster.t.Helper()
-	promoted := -1
-	s.cluster.await("a replica's promotion", func() bool {
-		promoted = slices.IndexFunc(s.Replicas, func(n *Node) bool { return n.Info("role") == "master" })
-		if promoted < 0 {
-			urge()
-		}
-		return promoted >= 0
-	})
 	seen := time.Now()
 	s.Replicas.Do("config", "set", "masteruser", "", "masterauth", s.cluster.config.Password) // undoes CutReplication
 	old := s.Primary

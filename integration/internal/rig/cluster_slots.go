@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"github.com/stretchr/testify/require"
-)
 
-const slotCount = 16384
+	"github.com/goredlock/go-redlock/internal/testbed"
+)
 
 // Slot returns a key's slot. It asks no server, as any of them may be frozen.
 func Slot(key string) int {
@@ -24,7 +24,7 @@ func Slot(key string) int {
 			crc = crc<<1 ^ crc>>15*0x1021
 		}
 	}
-	return int(crc) % slotCount
+	return int(crc) % testbed.SlotCount
 }
 
 // ShardOf returns the shard that owns a key's slot.
@@ -39,7 +39,7 @@ func (s *Shard) Names(prefix string, n int) (names []string) {
 	s.cluster.t.Helper()
 	used := map[int]bool{}
 	for i := 0; len(names) < n; i++ {
-		require.Less(s.cluster.t, i, 10*slotCount, "the shard has too few slots")
+		require.Less(s.cluster.t, i, 10*testbed.SlotCount, "the shard has too few slots")
 		name := prefix + strconv.Itoa(i)
 		if slot := Slot(name); s.cluster.owners[slot] == s && !used[slot] {
 			used[slot] = true
@@ -56,13 +56,18 @@ type Move struct {
 	slot int
 }
 
+// steps is for the shards' present primaries.
+func (m *Move) steps() testbed.Move {
+	c := m.From.cluster
+	return testbed.Move{Cluster: c.cluster, Slot: m.slot, From: c.index(m.From.Primary), To: c.index(m.To.Primary), Timeout: Patience}
+}
+
 // BeginMove marks the slot of key as moving, and moves no key yet. From here on,
 // the source answers ASK for a key that it lacks, and TRYAGAIN if it lacks only some.
 func (c *Cluster) BeginMove(key string, to *Shard) *Move {
 	c.t.Helper()
 	m := &Move{From: c.ShardOf(key), To: to, slot: Slot(key)}
-	m.To.Primary.Do("cluster", "setslot", m.slot, "importing", c.members[m.From.Primary].id)
-	m.From.Primary.Do("cluster", "setslot", m.slot, "migrating", c.members[m.To.Primary].id)
+	require.NoError(c.t, m.steps().Begin(context.Background()))
 	return m
 }
 
@@ -70,7 +75,7 @@ func (c *Cluster) BeginMove(key string, to *Shard) *Move {
 func (m *Move) Left() []string {
 	c := m.From.cluster
 	c.t.Helper()
-	keys, err := m.From.Primary.Admin.ClusterGetKeysInSlot(context.Background(), m.slot, 1000).Result()
+	keys, err := m.steps().Left(context.Background())
 	require.NoError(c.t, err)
 	return keys
 }
@@ -79,24 +84,13 @@ func (m *Move) Left() []string {
 func (m *Move) Carry(keys ...string) {
 	c := m.From.cluster
 	c.t.Helper()
-	host, port := c.hostPort(m.To.Primary)
-	args := []any{"migrate", host, port, "", 0, Patience.Milliseconds()}
-	if c.config.Password != "" {
-		args = append(args, "auth", c.config.Password)
-	}
-	args = append(args, "keys")
-	for _, key := range keys {
-		args = append(args, key)
-	}
-	m.From.Primary.Do(args...)
+	require.NoError(c.t, m.steps().Carry(context.Background(), keys...))
 }
 
 // CarryAll moves every key of the slot, and leaves the slot marked as moving.
 func (m *Move) CarryAll() {
 	m.From.cluster.t.Helper()
-	for keys := m.Left(); len(keys) > 0; keys = m.Left() {
-		m.Carry(keys...)
-	}
+	require.NoError(m.From.cluster.t, m.steps().CarryAll(context.Background()))
 }
 
 // Finish moves the keys that are left, and gives the slot to its new shard.
@@ -104,9 +98,6 @@ func (m *Move) Finish() {
 	c := m.From.cluster
 	c.t.Helper()
 	m.CarryAll()
-	id := c.members[m.To.Primary].id
-	// The target goes first, or a request could be sent back and forth between the two.
-	m.To.Primary.Do("cluster", "setslot", m.slot, "node", id)
-	c.Primaries().Do("cluster", "setslot", m.slot, "node", id)
+	require.NoError(c.t, m.steps().Assign(context.Background(), each(c.Primaries(), c.index)))
 	c.owners[m.slot] = m.To
 }

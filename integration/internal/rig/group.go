@@ -1,17 +1,15 @@
 package rig
 
 import (
+	"context"
 	"net"
 	"slices"
-	"strconv"
 	"testing"
 
 	"github.com/stretchr/testify/require"
-)
 
-// replicateAtOnce keeps a primary from waiting 5 s for more replicas before it
-// sends the first its data.
-var replicateAtOnce = []string{"--repl-diskless-sync-delay", "0"}
+	"github.com/goredlock/go-redlock/internal/testbed"
+)
 
 // Group is a primary and its replicas, with no Sentinel: the test decides who is
 // promoted. Its methods are for one goroutine at a time.
@@ -30,7 +28,7 @@ func StartGroup(t testing.TB, size int, args ...string) *Group {
 	if i := slices.Index(args, "--requirepass"); i >= 0 {
 		args = slices.Concat(args, []string{"--masterauth", args[i+1]})
 	}
-	members := Start(t, size, slices.Concat(replicateAtOnce, args)...)
+	members := Start(t, size, slices.Concat(testbed.SyncAtOnce, args)...)
 	g := &Group{Members: members, primary: members[0], links: map[*Node]*Proxy{}}
 	g.Follow(members[1:]...)
 	return g
@@ -58,7 +56,7 @@ func (g *Group) CatchUp(replicas ...*Node) {
 // primary, if it lives, keeps its clients and its other replicas until Follow.
 func (g *Group) Promote(replica *Node) {
 	replica.t.Helper()
-	replica.Do("replicaof", "no", "one")
+	require.NoError(replica.t, testbed.Promote(context.Background(), replica.server()))
 	g.primary = replica
 }
 
@@ -70,7 +68,10 @@ func (g *Group) HandOver(replica *Node) {
 	require.NoError(replica.t, err)
 	old := g.primary
 	old.Do("failover", "to", host, port)
-	Eventually(replica.t, "the roles to be swapped", func() bool { return replica.Info("role") == "master" && old.follows(replica) })
+	Eventually(replica.t, "the roles to be swapped", func() bool {
+		return replica.Info("role") == "master" && old.Info("master_link_status") == "up" &&
+			old.Info("master_replid") == replica.Info("master_replid")
+	})
 	delete(g.links, old)
 	g.primary = replica
 }
@@ -81,7 +82,7 @@ func (g *Group) Follow(members ...*Node) {
 	g.primary.t.Helper()
 	for _, n := range members {
 		g.links[n] = NewProxy(n.t, g.primary.Addr())
-		n.follow(g.links[n].Addr())
+		require.NoError(n.t, testbed.Follow(context.Background(), n.server(), g.links[n].Addr()))
 	}
 	g.AwaitReplicated(members...)
 }
@@ -89,33 +90,5 @@ func (g *Group) Follow(members ...*Node) {
 // AwaitReplicated waits until these replicas have all that the primary has now.
 func (g *Group) AwaitReplicated(replicas ...*Node) {
 	g.primary.t.Helper()
-	g.primary.awaitReplicated(replicas)
-}
-
-func (n *Node) follow(addr string) {
-	n.t.Helper()
-	host, port, err := net.SplitHostPort(addr)
-	require.NoError(n.t, err)
-	n.Do("replicaof", host, port)
-}
-
-func (n *Node) awaitReplicated(replicas Set) {
-	n.t.Helper()
-	for _, replica := range replicas {
-		Eventually(n.t, replica.Addr()+" to follow "+n.Addr(), func() bool { return replica.follows(n) })
-	}
-	// The stream of writes may start a second after the link is up. A message
-	// goes down that stream, and leaves no key.
-	n.Do("publish", "rig:replicated", "")
-	offset := n.Stat("master_repl_offset")
-	for _, replica := range replicas {
-		Eventually(n.t, replica.Addr()+" to catch up", func() bool {
-			reached, err := strconv.Atoi(replica.Info("slave_repl_offset"))
-			return err == nil && reached >= offset
-		})
-	}
-}
-
-func (n *Node) follows(primary *Node) bool {
-	return n.Info("master_link_status") == "up" && n.Info("master_replid") == primary.Info("master_replid")
+	require.NoError(g.primary.t, testbed.AwaitReplicated(context.Background(), g.primary.server(), Set(replicas).servers()...))
 }

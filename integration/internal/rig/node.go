@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/goredlock/go-redlock/internal/redisproc"
+	"github.com/goredlock/go-redlock/internal/testbed"
 )
 
 // Node is one real server. Its methods fail the test on an error.
@@ -19,24 +20,28 @@ type Node struct {
 	// Admin is the test's own client, which bypasses every proxy.
 	Admin *redis.Client
 
-	t      testing.TB
-	server *redisproc.Server
+	t       testing.TB
+	process *redisproc.Server
+	// announced is where others reach it: with TLS, a second port.
+	announced string
 }
 
+func (n *Node) server() testbed.Server { return testbed.NewServer(n.Admin, n.announced) }
+
 // Addr returns the server's host:port.
-func (n *Node) Addr() string { return n.server.Addr() }
+func (n *Node) Addr() string { return n.process.Addr() }
 
 // Freeze stops the process, leaving its connections open.
-func (n *Node) Freeze() { n.t.Helper(); require.NoError(n.t, n.server.Freeze()) }
+func (n *Node) Freeze() { n.t.Helper(); require.NoError(n.t, n.process.Freeze()) }
 
 // Thaw resumes a frozen process.
-func (n *Node) Thaw() { n.t.Helper(); require.NoError(n.t, n.server.Thaw()) }
+func (n *Node) Thaw() { n.t.Helper(); require.NoError(n.t, n.process.Thaw()) }
 
 // Kill ends the process.
-func (n *Node) Kill() { n.t.Helper(); require.NoError(n.t, n.server.Kill()) }
+func (n *Node) Kill() { n.t.Helper(); require.NoError(n.t, n.process.Kill()) }
 
 // Restart brings up an empty server on the same port.
-func (n *Node) Restart() { n.t.Helper(); require.NoError(n.t, n.server.Restart()) }
+func (n *Node) Restart() { n.t.Helper(); require.NoError(n.t, n.process.Restart()) }
 
 // Do runs a command that must succeed.
 func (n *Node) Do(args ...any) {

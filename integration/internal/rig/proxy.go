@@ -2,102 +2,62 @@ package rig
 
 import (
 	"bytes"
-	"context"
-	"net"
 	"sync"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/goredlock/go-redlock/internal/testbed"
 )
 
 // Proxy is a network link to one server that a test can slow down or break.
 // It keeps all requests in memory, for Count.
 type Proxy struct {
-	t        testing.TB
-	target   string
-	listener net.Listener
-	ctx      context.Context // ends with the test
-	workers  sync.WaitGroup
+	t    testing.TB
+	link *testbed.Proxy
 
-	mu           sync.Mutex
-	requestDelay time.Duration
-	replyDelay   time.Duration
-	passable     chan struct{} // closed, except during a cut
-	refusing     bool
-	trap         *Trap
-	streams      map[*stream]struct{}
-	requests     []byte
+	mu        sync.Mutex
+	condition testbed.Condition
+	trap      *Trap
+	forgets   int // how often its open connections were forgotten
+	requests  []byte
 }
 
 // NewProxy starts a proxy to target, which is a server of the same test.
 func NewProxy(t testing.TB, target string) *Proxy {
 	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	p := &Proxy{t: t}
+	var err error
+	p.link, err = testbed.NewProxy(target, testbed.ProxyOptions{Taps: p.taps})
 	require.NoError(t, err)
-	ctx, stop := context.WithCancel(context.Background())
-	p := &Proxy{
-		t: t, target: target, listener: listener, ctx: ctx,
-		passable: make(chan struct{}), streams: map[*stream]struct{}{},
-	}
-	close(p.passable)
-	p.workers.Go(func() {
-		for {
-			conn, err := listener.Accept()
-			if err != nil {
-				return
-			}
-			p.workers.Go(func() { p.serve(conn) })
-		}
-	})
-	t.Cleanup(func() {
-		stop()
-		_ = listener.Close()
-		p.workers.Wait()
-	})
+	t.Cleanup(p.link.Close)
 	return p
 }
 
 // Addr returns the host:port that clients dial.
-func (p *Proxy) Addr() string { return p.listener.Addr().String() }
+func (p *Proxy) Addr() string { return p.link.Addr() }
 
 // Delay sets the latency of each direction. It does not limit throughput.
 func (p *Proxy) Delay(requests, replies time.Duration) {
-	p.change(func() { p.requestDelay, p.replyDelay = requests, replies })
+	p.setCondition(func(c *testbed.Condition) { c.RequestLatency, c.ReplyLatency = requests, replies })
 }
 
 // Cut stalls all traffic until Heal, as a partition does. Nothing is closed.
-func (p *Proxy) Cut() {
-	p.change(func() {
-		if !p.isCut() {
-			p.passable = make(chan struct{})
-		}
-	})
-}
+func (p *Proxy) Cut() { p.setCondition(func(c *testbed.Condition) { c.Cut = true }) }
 
 // Reset closes the open connections, and discards what is on its way.
-func (p *Proxy) Reset() {
-	p.change(func() {
-		for s := range p.streams {
-			s.close()
-		}
-	})
-}
+func (p *Proxy) Reset() { p.link.Reset() }
 
 // Refuse closes the open connections, and each new one until Heal.
 func (p *Proxy) Refuse() {
-	p.change(func() { p.refusing = true })
+	p.setCondition(func(c *testbed.Condition) { c.Refuse = true })
 	p.Reset()
 }
 
 // Heal undoes Cut and Refuse.
 func (p *Proxy) Heal() {
-	p.change(func() {
-		p.refusing = false
-		if p.isCut() {
-			close(p.passable)
-		}
-	})
+	p.setCondition(func(c *testbed.Condition) { c.Cut, c.Refuse = false, false })
 }
 
 // Count returns how often text has occurred in clients' requests, delivered or not.
@@ -120,11 +80,9 @@ func (p *Proxy) change(f func()) {
 	f()
 }
 
-func (p *Proxy) isCut() bool {
-	select {
-	case <-p.passable:
-		return false
-	default:
-		return true
-	}
+func (p *Proxy) setCondition(edit func(*testbed.Condition)) {
+	p.change(func() {
+		edit(&p.condition)
+		p.link.Set(p.condition)
+	})
 }

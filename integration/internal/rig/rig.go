@@ -4,6 +4,7 @@
 package rig
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"testing"
@@ -12,6 +13,8 @@ import (
 	"github.com/redis/go-redis/v9/logging"
 	"github.com/stretchr/testify/require"
 	"go.uber.org/goleak"
+
+	"github.com/goredlock/go-redlock/internal/testbed"
 )
 
 // Patience is how long a test waits for something that must happen. A test that
@@ -48,6 +51,12 @@ func poll(limit time.Duration, done func() bool) bool {
 		}
 	}
 	return true
+}
+
+// await waits for what can take several elections, such as a failover.
+func await(t testing.TB, what string, try func(context.Context) error) {
+	t.Helper()
+	require.NoError(t, testbed.Await(context.Background(), what, try))
 }
 
 // Receive waits for a value from ch, or for its closing.

@@ -5,25 +5,25 @@ import (
 	"context"
 	"crypto/tls"
 	"crypto/x509"
-	"net"
+	"errors"
 	"net/url"
 	"slices"
-	"strconv"
-	"strings"
 	"testing"
 	"time"
 
 	"github.com/redis/go-redis/v9"
 	"github.com/stretchr/testify/require"
 
-	"github.com/goredlock/go-redlock/internal/redisproc"
+	"github.com/goredlock/go-redlock/internal/testbed"
 )
 
 // MasterName is what the Sentinels of every SentinelGroup call it.
 const MasterName = "locks"
 
-// sentinelPatience allows for elections that fail and are held again.
-const sentinelPatience = time.Minute
+// quickPeriods has the Sentinels find each other, and demote an old primary, within about a second.
+var quickPeriods = map[string]time.Duration{
+	"info-period": 500 * time.Millisecond, "publish-period": 250 * time.Millisecond, "ask-period": 250 * time.Millisecond,
+}
 
 // The members have two users besides the default one, so that a test can shut servers out and leave
 // clients in. Replicas and Sentinels log in as the peer. A stray Sentinel logs in as the onlooker,
@@ -64,33 +64,27 @@ type SentinelGroup struct {
 	t       testing.TB
 	options SentinelOptions
 	keyFile string
-	addrs   map[*Node]string // where others reach each server: with TLS, a second port
+	group   *testbed.SentinelGroup
 	crashed Set
 }
 
 // StartSentinelGroup returns once the group is ready for a failover.
 func StartSentinelGroup(t testing.TB, options SentinelOptions) *SentinelGroup {
 	t.Helper()
-	g := &SentinelGroup{t: t, options: options, addrs: map[*Node]string{}}
+	g := &SentinelGroup{t: t, options: options}
 	if options.TLS {
 		g.makeCertificate()
 	}
-	args := slices.Concat(replicateAtOnce, memberUsers)
+	args := slices.Concat(testbed.SyncAtOnce, memberUsers)
 	for range cmp.Or(options.Members, 3) {
 		g.Members = append(g.Members, g.start(options.Password, args...))
 	}
-	for _, replica := range g.Members[1:] {
-		replica.follow(g.addrs[g.Members[0]])
+	for range cmp.Or(options.Sentinels, 3) {
+		g.Sentinels = append(g.Sentinels, g.start(options.SentinelPassword, "--sentinel"))
 	}
-	g.Members[0].awaitReplicated(g.Members[1:])
-
-	count := cmp.Or(options.Sentinels, 3)
-	for range count {
-		sentinel := g.start(options.SentinelPassword, "--sentinel")
-		g.monitor(sentinel, g.Members[0], peer, count/2+1)
-		g.Sentinels = append(g.Sentinels, sentinel)
-	}
-	g.Settle()
+	var err error
+	g.group, err = testbed.FormSentinelGroup(context.Background(), g.Members.servers(), g.Sentinels.servers(), g.watch(peer, len(g.Sentinels)/2+1))
+	require.NoError(t, err)
 	return g
 }
 
@@ -109,9 +103,7 @@ func (g *SentinelGroup) start(password string, args ...string) *Node {
 	}
 	var tlsAddr string
 	if g.options.TLS {
-		port, err := redisproc.ReservePort()
-		require.NoError(g.t, err)
-		g.t.Cleanup(port.Release)
+		port := reservePort(g.t)
 		tlsAddr = port.Addr()
 		args = slices.Concat([]string{
 			"--tls-port", port.String(), "--tls-replication", "yes", "--tls-auth-clients", "no",
@@ -119,27 +111,16 @@ func (g *SentinelGroup) start(password string, args ...string) *Node {
 		}, args)
 	}
 	n := Start(g.t, 1, args...)[0]
-	g.addrs[n] = cmp.Or(tlsAddr, n.Addr())
+	n.announced = cmp.Or(tlsAddr, n.Addr())
 	return n
 }
 
-func (g *SentinelGroup) monitor(sentinel, primary *Node, user string, quorum int) {
-	g.t.Helper()
-	// A Sentinel that a busy machine stalls for 2 s would do nothing for the next 30.
-	sentinel.Do("sentinel", "debug", "tilt-trigger", sentinelPatience.Milliseconds())
+func (g *SentinelGroup) watch(user string, quorum int) testbed.Watch {
+	watch := testbed.Watch{Name: MasterName, Quorum: quorum, FailoverTimeout: 4 * time.Second, User: user, Password: serversPassword}
 	if !g.options.UsualPace {
-		sentinel.Do("sentinel", "debug", "info-period", 500, "publish-period", 250, "ask-period", 250)
+		watch.Periods = quickPeriods
 	}
-	host, port, err := net.SplitHostPort(g.addrs[primary])
-	require.NoError(g.t, err)
-	// In one write, or the Sentinel could connect as the default user in between.
-	_, err = sentinel.Admin.Pipelined(context.Background(), func(p redis.Pipeliner) error {
-		p.Do(context.Background(), "sentinel", "monitor", MasterName, host, port, quorum)
-		p.Do(context.Background(), "sentinel", "set", MasterName, "auth-user", user, "auth-pass", serversPassword)
-		return nil
-	})
-	require.NoError(g.t, err)
-	sentinel.Do("sentinel", "set", MasterName, "down-after-milliseconds", 1000, "failover-timeout", 4000, "parallel-syncs", len(g.Members))
+	return watch
 }
 
 // StraySentinel starts a Sentinel that names this member as the primary for good, as one does that
@@ -147,8 +128,8 @@ func (g *SentinelGroup) monitor(sentinel, primary *Node, user string, quorum int
 func (g *SentinelGroup) StraySentinel(named *Node) string {
 	g.t.Helper()
 	sentinel := g.start(g.options.SentinelPassword, "--sentinel")
-	g.monitor(sentinel, named, onlooker, 2)
-	return g.addrs[sentinel]
+	require.NoError(g.t, g.watch(onlooker, 2).Start(context.Background(), sentinel.server(), named.server()))
+	return sentinel.announced
 }
 
 // Isolate cuts a member off from the Sentinels and its replicas. Its clients stay.
@@ -165,7 +146,7 @@ func SentinelURL(addrs []string) string {
 
 // SentinelAddrs returns the host:port at which clients reach each Sentinel.
 func (g *SentinelGroup) SentinelAddrs() []string {
-	return each(g.Sentinels, func(n *Node) string { return g.addrs[n] })
+	return each(g.Sentinels, func(n *Node) string { return n.announced })
 }
 
 // FailoverOptions returns the least that go-redis needs to reach the group.
@@ -186,18 +167,22 @@ func (g *SentinelGroup) Client() redis.UniversalClient {
 // Primary waits until all Sentinels name the same primary, and returns it.
 func (g *SentinelGroup) Primary() *Node {
 	g.t.Helper()
-	var named []string
-	g.await("the Sentinels to agree", func() bool {
-		named = slices.Compact(each(g.Sentinels, g.primaryAddr))
-		return len(named) == 1
+	var shard testbed.Shard
+	await(g.t, "the Sentinels to agree", func(ctx context.Context) (err error) {
+		shard, err = g.group.Shard(ctx)
+		return err
 	})
-	return g.Members[slices.IndexFunc(g.Members, func(n *Node) bool { return g.addrs[n] == named[0] })]
+	return g.Members[shard.Primary]
 }
 
-func (g *SentinelGroup) primaryAddr(sentinel *Node) string {
-	addr, err := sentinel.Admin.Do(context.Background(), "sentinel", "get-master-addr-by-name", MasterName).StringSlice()
-	require.NoError(g.t, err)
-	return net.JoinHostPort(addr[0], addr[1])
+var errSamePrimary = errors.New("the Sentinels name the same primary as before")
+
+func (g *SentinelGroup) checkReplaced(ctx context.Context, old *Node) error {
+	shard, err := g.group.Shard(ctx)
+	if err == nil && g.Members[shard.Primary] == old {
+		return errSamePrimary
+	}
+	return err
 }
 
 // Failover asks for a planned failover, and returns once the Sentinels name a new
@@ -205,15 +190,12 @@ func (g *SentinelGroup) primaryAddr(sentinel *Node) string {
 func (g *SentinelGroup) Failover() {
 	g.t.Helper()
 	old := g.Primary()
-	g.await("a planned failover", func() bool {
-		if g.Primary() != old {
-			return true
+	await(g.t, "a planned failover", func(ctx context.Context) error {
+		err := g.checkReplaced(ctx, old)
+		if errors.Is(err, errSamePrimary) { // none is under way: it is yet to begin, or was given up
+			err = errors.Join(err, g.group.AskForFailover(ctx))
 		}
-		// It is refused while one is under way, or no replica is fit. It can also be given up.
-		if g.primaryAddr(g.Sentinels[0]) == g.addrs[old] {
-			_ = g.Sentinels[0].Admin.Do(context.Background(), "sentinel", "failover", MasterName).Err()
-		}
-		return false
+		return err
 	})
 }
 
@@ -223,7 +205,7 @@ func (g *SentinelGroup) Crash() {
 	old := g.Primary()
 	old.Kill()
 	g.crashed = append(g.crashed, old)
-	g.await("a failover after the crash", func() bool { return g.Primary() != old })
+	await(g.t, "a failover after the crash", func(ctx context.Context) error { return g.checkReplaced(ctx, old) })
 }
 
 // Settle restarts the members that Crash killed, and waits until the Sentinels have
@@ -232,32 +214,5 @@ func (g *SentinelGroup) Settle() {
 	g.t.Helper()
 	g.crashed.Restart()
 	g.crashed = nil
-	g.await("the group to be whole", func() bool {
-		primary := g.Primary()
-		astray := func(n *Node) bool { return n != primary && !n.follows(primary) }
-		return !slices.ContainsFunc(g.Members, astray) && !slices.ContainsFunc(g.Sentinels, g.unready)
-	})
-}
-
-// unready reports whether a Sentinel has yet to see all the others, and every replica in good order.
-func (g *SentinelGroup) unready(sentinel *Node) bool {
-	ctx := context.Background()
-	replicas := redis.NewMapStringStringSliceCmd(ctx, "sentinel", "replicas", MasterName)
-	require.NoError(g.t, sentinel.Admin.Process(ctx, replicas))
-	fit := 0
-	for _, replica := range replicas.Val() {
-		if replica["flags"] == "slave" && replica["master-link-status"] == "ok" {
-			fit++
-		}
-	}
-	view := sentinel.Info("master0")
-	return fit < len(g.Members)-1 || !strings.Contains(view, "status=ok") ||
-		!strings.HasSuffix(view, "sentinels="+strconv.Itoa(len(g.Sentinels)))
-}
-
-func (g *SentinelGroup) await(what string, done func() bool) {
-	g.t.Helper()
-	// The pause keeps the questions from loading the machine.
-	slowly := func() bool { time.Sleep(40 * time.Millisecond); return done() }
-	require.True(g.t, done() || poll(sentinelPatience, slowly), "waited %v for: %s", sentinelPatience, what)
+	await(g.t, "the group to be whole", g.group.CheckSettled)
 }

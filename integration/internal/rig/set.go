@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/goredlock/go-redlock/internal/redisproc"
+	"github.com/goredlock/go-redlock/internal/testbed"
 )
 
 // Set is a list of servers. Slice it to act on some: nodes[:2].Freeze().
@@ -54,10 +55,12 @@ func adopt(t testing.TB, servers []*redisproc.Server, args []string) Set {
 	for i, server := range servers {
 		t.Cleanup(server.Close)
 		admin := Client(t, &redis.Options{Addr: server.Addr(), Password: password})
-		set[i] = &Node{Admin: admin, t: t, server: server}
+		set[i] = &Node{Admin: admin, t: t, process: server, announced: server.Addr()}
 	}
 	return set
 }
+
+func (s Set) servers() []testbed.Server { return each(s, (*Node).server) }
 
 // Addrs returns each server's host:port.
 func (s Set) Addrs() []string { return each(s, (*Node).Addr) }

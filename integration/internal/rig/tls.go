@@ -25,14 +25,20 @@ func StartTLS(t testing.TB, n int) (nodes Set, addrs []string, config *tls.Confi
 	t.Helper()
 	certFile, keyFile := selfSigned(t)
 	for range n {
-		port, err := redisproc.ReservePort()
-		require.NoError(t, err)
-		t.Cleanup(port.Release)
+		port := reservePort(t)
 		nodes = append(nodes, Start(t, 1, "--tls-port", port.String(),
 			"--tls-cert-file", certFile, "--tls-key-file", keyFile, "--tls-ca-cert-file", certFile)...)
 		addrs = append(addrs, port.Addr())
 	}
 	return nodes, addrs, trusting(t, certFile, keyFile)
+}
+
+// reservePort finds a port for a server's second listener.
+func reservePort(t testing.TB) *redisproc.Port {
+	port, err := redisproc.ReservePort()
+	require.NoError(t, err)
+	t.Cleanup(port.Release)
+	return port
 }
 
 // trusting returns a client's configuration that trusts the certificate, and presents it.
