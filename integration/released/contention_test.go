@@ -47,8 +47,9 @@ func eachNetwork(t *testing.T, test func(t *testing.T, processes []*process, who
 // One step at a time, so the test knows how many are free: a try must succeed if any is.
 func TestPermitsAreCountedAlongARandomHistory(t *testing.T) {
 	eachNetwork(t, func(t *testing.T, processes []*process, whole bool) {
-		for _, n := range []int{1, 2, 5} {
-			s, random := pool{t, fmt.Sprint("pool-", n), permits(n)}, rand.New(rand.NewPCG(1, uint64(n)))
+		sideBySide(t, []kind{permits(1), permits(2), permits(5)}, func(t *testing.T, k kind) {
+			n := k.room
+			s, random := pool{t, k.title, k}, rand.New(rand.NewPCG(1, uint64(n)))
 			var holds []hold
 			labels := map[hold]string{}
 			for step := range 100 {
@@ -85,7 +86,7 @@ func TestPermitsAreCountedAlongARandomHistory(t *testing.T) {
 				}
 			}
 			s.fill(processes[1], n-len(holds))
-		}
+		})
 	})
 }
 

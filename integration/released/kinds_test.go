@@ -75,7 +75,7 @@ func TestAMinimumHoldKeepsTheOtherVersionOut(t *testing.T) {
 		release(t, a.take(t, writer, "short", "minhold=500ms"))
 		b.await(t, writer, "short")
 		assert.GreaterOrEqual(t, time.Since(asked), 500*time.Millisecond)
-	})
+	}, pair{oldest, today})
 }
 
 func TestTokensGrowAcrossVersions(t *testing.T) {
@@ -93,7 +93,7 @@ func TestTokensGrowAcrossVersions(t *testing.T) {
 			release(t, grows(a.await(t, k, "ledger")))
 			release(t, grows(grows(b.await(t, k, "ledger")).handTo(t, a)))
 		}
-	})
+	}, pair{oldest, today})
 }
 
 func TestAHandleIsResumedOnceByTheOtherVersion(t *testing.T) {

@@ -27,30 +27,20 @@ const (
 var (
 	checkout string                 // the root of today's code
 	trees    = map[version]string{} // the roots of the earlier versions' code
-	workDir  string                 // holds the drivers
 )
 
-func (v version) driver() string { return filepath.Join(workDir, string(v)) }
+// driver returns the path of a version's driver. It is kept between runs, so that Go links it again
+// only if it has changed.
+func (v version) driver() string { return filepath.Join(checkout, ".tools", "drivers", string(v)) }
 
-type suite struct{ *testing.M }
-
-func TestMain(m *testing.M) { goleak.VerifyTestMain(suite{m}) }
-
-func (s suite) Run() int {
-	var err error
-	if workDir, err = os.MkdirTemp("", "redlock-released"); err != nil {
-		log.Print(err)
-		return 1
-	}
-	defer func() { _ = os.RemoveAll(workDir) }()
+func TestMain(m *testing.M) {
 	if err := prepare(); err != nil {
-		log.Print(err)
-		return 1
+		log.Fatal(err)
 	}
-	return s.M.Run()
+	goleak.VerifyTestMain(m)
 }
 
-// prepare builds the drivers. They inherit GOFLAGS, so under make test they have the race detector.
+// prepare builds the drivers. Today's inherits GOFLAGS, so under make test it has the race detector.
 func prepare() (err error) {
 	if checkout, err = filepath.Abs("../.."); err != nil {
 		return err
@@ -60,20 +50,23 @@ func prepare() (err error) {
 			return err
 		}
 	}
+	if err := os.MkdirAll(filepath.Dir(today.driver()), 0o750); err != nil {
+		return err
+	}
 	var builds errgroup.Group
 	builds.Go(func() error {
 		return first.Run(".", "go", "build", "-buildvcs=false", "-ldflags=-w", "-o", today.driver(), "./testdata/driver")
 	})
 	for v := range trees {
-		builds.Go(func() error { return v.build(".", "driver", "testdata/driver", v.driver()) })
+		builds.Go(v.buildDriver)
 	}
 	return builds.Wait()
 }
 
-// build compiles a program in a module of an earlier version, with the files of source laid over
-// the program's folder. To save time, it does not optimise that version's code.
-func (v version) build(module, program, source, binary string) error {
-	source, err := filepath.Abs(source)
+// buildDriver compiles the driver as if it were a folder of an earlier version. That code cannot
+// change, so the race detector would only slow it. To compile faster, the optimiser is off as well.
+func (v version) buildDriver() error {
+	source, err := filepath.Abs("testdata/driver")
 	if err != nil {
 		return err
 	}
@@ -81,16 +74,16 @@ func (v version) build(module, program, source, binary string) error {
 	if err != nil {
 		return err
 	}
-	root, replace := filepath.Join(trees[v], module), map[string]string{}
+	replace := map[string]string{}
 	for _, file := range files {
-		replace[filepath.Join(root, program, file.Name())] = filepath.Join(source, file.Name())
+		replace[filepath.Join(trees[v], "driver", file.Name())] = filepath.Join(source, file.Name())
 	}
-	overlay := binary + ".json"
+	overlay := v.driver() + ".json"
 	if err := writeOverlay(overlay, replace); err != nil {
 		return err
 	}
-	return first.Run(root, "env", "GOWORK=off", "go", "build", "-buildvcs=false", "-ldflags=-w", "-tags", string(v),
-		"-overlay", overlay, "-gcflags=github.com/goredlock/...=-N -l -dwarf=false", "-o", binary, "./"+program)
+	return first.Run(trees[v], "env", "GOWORK=off", "go", "build", "-buildvcs=false", "-ldflags=-w", "-tags", string(v),
+		"-overlay", overlay, "-race=false", "-gcflags=all=-N -l -dwarf=false", "-gcflags=std=", "-o", v.driver(), "./driver")
 }
 
 // writeOverlay writes a file that has the go command read each key of replace from its value.

@@ -187,7 +187,7 @@ var histories = map[string]func(s pool, a, b *process) (free int){
 }
 
 func TestPermitsAreCountedAfterEachHistory(t *testing.T) {
-	bothWays(t, func(t *testing.T, _ rig.Set, a, b *process) {
+	onOneNode(t, func(t *testing.T, _ rig.Set, a, b *process) {
 		names := 0
 		for title, history := range histories {
 			t.Run(title, func(t *testing.T) {
@@ -218,11 +218,11 @@ func TestTheFewFreePermitsOfManyAreFound(t *testing.T) {
 			s.take(a)
 			s.fill(b, 1)
 		}
-	})
+	}, pair{oldest, today})
 }
 
 func TestTheRenewedPermitsOfADeadHolderComeFree(t *testing.T) {
-	bothWays(t, func(t *testing.T, _ rig.Set, a, b *process) {
+	onOneNode(t, func(t *testing.T, _ rig.Set, a, b *process) {
 		s, brief := pool{t, "pool", permits(3)}, []string{"ttl=" + shortTTL.String(), "label=doomed"}
 		s.take(a, brief...).renew(t)
 		s.take(a, brief...).renew(t)
@@ -236,7 +236,7 @@ func TestTheRenewedPermitsOfADeadHolderComeFree(t *testing.T) {
 
 // Whatever b stored with the permit's first TTL must not expire while a keeps the permit.
 func TestAPermitIsCountedLongAfterTheOtherVersionTookItOver(t *testing.T) {
-	bothWays(t, func(t *testing.T, _ rig.Set, a, b *process) {
+	onOneNode(t, func(t *testing.T, _ rig.Set, a, b *process) {
 		s, brief := pool{t, "pool", permits(2)}, "ttl="+shortTTL.String()
 		s.take(b, brief).handTo(t, a)
 		s.take(b, brief, "norenewal", "label=timer")

@@ -4,7 +4,9 @@ package released
 
 import (
 	"encoding/json"
+	"strconv"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -33,7 +35,7 @@ func TestATickRunsOnceAcrossVersions(t *testing.T) {
 		assert.Equal(t, "ran", once(b, second), "a tick that failed is not recorded")
 		assert.Equal(t, "already done", once(a, second))
 		assert.Equal(t, "already done", once(a, first), "b has kept a's record")
-	})
+	}, pair{oldest, today})
 }
 
 func TestRunsAreSharedAcrossVersions(t *testing.T) {
@@ -47,15 +49,53 @@ func TestRunsAreSharedAcrossVersions(t *testing.T) {
 		}
 		assert.Equal(t, "gave up", a.must(t, "attempt", "report", second, "2"), "b's attempt counts too")
 
-		text := b.must(t, "history", "report")
-		assert.JSONEq(t, a.must(t, "history", "report"), text)
-		var runs []job.Run
-		require.NoError(t, json.Unmarshal([]byte(text), &runs))
+		runs := b.history(t, "report")
+		assert.Equal(t, a.history(t, "report"), runs)
 		require.Len(t, runs, 3)
-		assert.Equal(t, "the job failed", runs[0].Error)
-		assert.Equal(t, "the job failed", runs[1].Error)
+		for _, failed := range runs[:2] {
+			assert.Equal(t, redlock.RunFailed, failed.State)
+			assert.Equal(t, "the job failed:\n2 of 3 rows", failed.Error)
+			assert.Equal(t, second, failed.Tick.UTC().Format(time.RFC3339))
+		}
 		assert.Equal(t, redlock.RunSucceeded, runs[2].State)
 	})
+}
+
+// An entry has a hash of its lock's value, by which a reader tells a live runner from a dead one.
+func TestTheOtherVersionSeesARunGoOnAndEndOrDie(t *testing.T) {
+	const first, second = "2030-01-01T00:00:01Z", "2030-01-01T00:00:02Z"
+	onOneNode(t, func(t *testing.T, nodes rig.Set, a, b *process) {
+		latest := func() job.Run {
+			a.settle(t, "report")
+			runs := b.history(t, "report")
+			require.NotEmpty(t, runs)
+			return runs[0]
+		}
+		before := time.Now().Truncate(time.Microsecond)
+		a.must(t, "run", "report", first, "label=web:1")
+		run := latest()
+		assert.Equal(t, redlock.RunRunning, run.State)
+		assert.Equal(t, "web:1", run.Label)
+		assert.WithinRange(t, run.Started, before, time.Now())
+
+		a.must(t, "stop", "report")
+		run = latest()
+		assert.Equal(t, redlock.RunSucceeded, run.State)
+		assert.Positive(t, run.Took)
+		assert.LessOrEqual(t, run.Took, time.Since(before))
+
+		a.must(t, "run", "report", second)
+		a.settle(t, "report")
+		nodes.Do("del", "report") // as if a had died, and its key had expired
+		b.take(t, writer, "report")
+		assert.Equal(t, redlock.RunDied, latest().State)
+	})
+}
+
+func (p *process) history(t *testing.T, name string) (runs []job.Run) {
+	t.Helper()
+	require.NoError(t, json.Unmarshal([]byte(p.must(t, "history", name)), &runs))
+	return runs
 }
 
 func TestALimitIsSharedAcrossVersions(t *testing.T) {
@@ -72,11 +112,18 @@ func TestALimitIsSharedAcrossVersions(t *testing.T) {
 	})
 }
 
-func TestALeaderIsKnownToTheOtherVersionAndSucceededByIt(t *testing.T) {
+// A fast limit is granted in stretches of many events, where a slow one is granted event by event.
+func TestAFastLimitKeepsItsRateAcrossVersions(t *testing.T) {
+	const perSecond, burst, each = 50, 10, 40
 	bothWays(t, func(t *testing.T, _ rig.Set, a, b *process) {
-		term := number(t, a.must(t, "lead", "throne", "label=a", "ttl="+shortTTL.String()))
-		assert.Equal(t, "a", b.must(t, "leader", "throne"))
-		a.kill()
-		assert.Greater(t, number(t, b.must(t, "lead", "throne", "label=b")), term)
+		command := []string{"pace", "api", strconv.Itoa(perSecond), strconv.Itoa(burst), strconv.Itoa(each)}
+		took := rig.Timed(func() {
+			ofA := a.send(command...)
+			b.must(t, command...)
+			r := rig.Receive(t, "a's events", ofA)
+			assert.True(t, r.ok(), r)
+		})
+		// Two clients that ignored each other would take under half of this.
+		assert.Greater(t, took, (2*each-burst-1)*time.Second/perSecond)
 	})
 }

@@ -8,7 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
-	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -38,11 +38,28 @@ func eachPair(t *testing.T, pairs []pair, test func(t *testing.T, a, b version))
 
 // bothWays runs a test on three nodes, with the release as a and today's code as b, the other
 // way round, and with any further pairs.
-func bothWays(t *testing.T, test func(t *testing.T, nodes rig.Set, a, b *process), further ...pair) {
+func bothWays(t *testing.T, test twoSided, further ...pair) { bothWaysOn(t, 3, test, further) }
+
+// onOneNode is bothWays for a test of what a node stores, in which all nodes would do the same.
+func onOneNode(t *testing.T, test twoSided, further ...pair) { bothWaysOn(t, 1, test, further) }
+
+type twoSided func(t *testing.T, nodes rig.Set, a, b *process)
+
+func bothWaysOn(t *testing.T, size int, test twoSided, further []pair) {
 	eachPair(t, slices.Concat(releasedAndToday, further), func(t *testing.T, a, b version) {
-		nodes := rig.Start(t, 3)
+		nodes := rig.Start(t, size)
 		test(t, nodes, start(t, a, nodes.Addrs()), start(t, b, nodes.Addrs()))
 	})
+}
+
+// sideBySide runs a test for each of some kinds at once. Unlike parallel subtests, these do not wait
+// for a turn while their servers and processes stand idle.
+func sideBySide(t *testing.T, kinds []kind, test func(t *testing.T, k kind)) {
+	var tests sync.WaitGroup
+	for _, k := range kinds {
+		tests.Go(func() { t.Run(k.title, func(t *testing.T) { test(t, k) }) })
+	}
+	tests.Wait()
 }
 
 // A kind is one way to ask for a name.
@@ -123,16 +140,7 @@ func (p *process) inspect(t *testing.T, name string) (status redlock.Status) {
 // Inspect waits for all. On the way it checks that no node has given a slot out twice.
 func (p *process) settle(t *testing.T, name string) {
 	t.Helper()
-	for _, node := range p.inspect(t, name).Nodes {
-		slots := map[string]bool{}
-		for _, h := range node.Holds {
-			if h.Kind == redlock.KindPermit {
-				slot := strings.Split(h.ID, ":")[1]
-				require.False(t, slots[slot], "slot %s has two holders: %v", slot, node.Holds)
-				slots[slot] = true
-			}
-		}
-	}
+	p.must(t, "settle", name)
 }
 
 // force releases the hold that has the label.

@@ -1,7 +1,7 @@
 // Command driver is a lock client that a test steers. It is built against each version,
 // so a file that uses what only some of them have needs a build tag.
 //
-//	driver [-horizon DURATION] HOST:PORT...
+//	driver [-horizon DURATION] [-prefix PREFIX] HOST:PORT...
 //
 // With -horizon, it has the settings that its version needs during an upgrade.
 //
@@ -27,8 +27,10 @@ import (
 func main() {
 	logging.Disable() // the tests take anything on stderr for a failure
 	horizon := flag.Duration("horizon", 0, "the horizon of today's clients")
+	prefix := flag.String("prefix", "", "the prefix of the keys")
 	flag.Parse()
 	opts := []redlock.Option{
+		redlock.WithKeyPrefix(*prefix),
 		redlock.WithDefaults(redlock.WithTTL(time.Minute)), // outlasts a test, so a key that goes was removed
 		redlock.WithNodeTimeout(5 * time.Second),           // a busy machine is no outage
 	}

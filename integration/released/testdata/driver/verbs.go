@@ -20,6 +20,7 @@ var laterVerbs = map[string]func(ctx context.Context, c *redlock.Client, args []
 type driver struct {
 	client *redlock.Client
 	locks  sync.Map // by ID
+	stops  sync.Map // by name: a function that ends the run or term under way, and waits for that
 }
 
 func (d *driver) run(id, verb string, args []string) (any, error) {
@@ -56,6 +57,8 @@ func (d *driver) run(id, verb string, args []string) (any, error) {
 		return d.lock(args[0]).Detach()
 	case "inspect": // NAME
 		return d.inspect(ctx, args[0])
+	case "settle": // NAME
+		return "", d.checkSlots(ctx, args[0])
 	case "list": // PREFIX
 		names, err := d.client.List(ctx, args[0])
 		return strings.Join(names, ","), err
@@ -63,8 +66,13 @@ func (d *driver) run(id, verb string, args []string) (any, error) {
 		return "", d.client.ForceRelease(ctx, redlock.Hold{Name: args[0], ID: args[1], Remaining: time.Minute})
 	case "once": // NAME TICK succeed|fail
 		return d.once(ctx, args[0], must(time.Parse(time.RFC3339Nano, args[1])), args[2] == "fail")
-	case "lead": // NAME OPTION...
+	case "run": // NAME TICK OPTION...; returns once the run is under way
+		return d.startRun(ctx, args[0], must(time.Parse(time.RFC3339Nano, args[1])), options(args[2:]))
+	case "lead": // NAME OPTION...; returns the term
 		return d.lead(ctx, args[0], options(args[1:]))
+	case "stop": // NAME; ends a run with success, or resigns
+		stop, _ := d.stops.Load(args[0])
+		return "", stop.(func() error)()
 	case "leader": // NAME
 		return election.Leader(ctx, d.client, args[0])
 	}
@@ -88,6 +96,25 @@ func (d *driver) inspect(ctx context.Context, name string) (string, error) {
 	return string(must(json.Marshal(status))), err
 }
 
+// checkSlots waits for every node, and fails if one has given a permit's slot to two holders.
+func (d *driver) checkSlots(ctx context.Context, name string) error {
+	status, err := d.client.Inspect(ctx, name)
+	for _, node := range status.Nodes {
+		taken := map[string]bool{}
+		for _, hold := range node.Holds {
+			if hold.Kind != redlock.KindPermit {
+				continue
+			}
+			slot := strings.Split(hold.ID, ":")[1]
+			if taken[slot] {
+				return fmt.Errorf("slot %s has two holders: %v", slot, node.Holds)
+			}
+			taken[slot] = true
+		}
+	}
+	return err
+}
+
 func (d *driver) once(ctx context.Context, name string, tick time.Time, fail bool) (job.Outcome, error) {
 	return job.Once(ctx, d.client, name, tick, func(context.Context) error {
 		if fail {
@@ -97,20 +124,40 @@ func (d *driver) once(ctx context.Context, name string, tick time.Time, fail boo
 	})
 }
 
-// lead returns the term once this process is the leader. It never resigns.
+func (d *driver) startRun(ctx context.Context, name string, tick time.Time, opts []redlock.LockOption) (int64, error) {
+	return d.begin(name, func(work func(context.Context, int64) error) error {
+		_, err := job.Once(ctx, d.client, name, tick, func(ctx context.Context) error { return work(ctx, 0) }, job.WithLockOptions(opts...))
+		return err
+	})
+}
+
 func (d *driver) lead(ctx context.Context, name string, opts []redlock.LockOption) (int64, error) {
-	terms, failed := make(chan int64, 1), make(chan error, 1)
+	return d.begin(name, func(work func(context.Context, int64) error) error {
+		return election.Run(ctx, d.client, name, work, opts...)
+	})
+}
+
+// begin starts a recipe with work that lasts until "stop", and returns the term that the work is given.
+func (d *driver) begin(name string, recipe func(work func(context.Context, int64) error) error) (int64, error) {
+	begun, stop, ended := make(chan int64, 1), make(chan struct{}), make(chan error, 1)
+	d.stops.Store(name, func() error {
+		close(stop)
+		return <-ended
+	})
 	go func() {
-		failed <- election.Run(ctx, d.client, name, func(ctx context.Context, term int64) error {
-			terms <- term
-			<-ctx.Done()
+		ended <- recipe(func(ctx context.Context, term int64) error {
+			begun <- term
+			select {
+			case <-stop:
+			case <-ctx.Done():
+			}
 			return nil
-		}, opts...)
+		})
 	}()
 	select {
-	case term := <-terms:
+	case term := <-begun:
 		return term, nil
-	case err := <-failed:
-		return 0, err
+	case err := <-ended:
+		return 0, errors.Join(errors.New("the work did not begin"), err)
 	}
 }
