@@ -94,15 +94,23 @@ func readPromises(t *testing.T, tree fs.FS, release checker) (promises []promise
 	return promises
 }
 
-// removal matches a line of the changelog as far as the words that withdraw names. The names in the
-// rest of the line are what to write instead.
-var removal = regexp.MustCompile(`(?m)^.*?\b(is|are) (gone|removed)\b`)
+var (
+	// goneTable matches a table whose first column has the heading "Gone".
+	goneTable = regexp.MustCompile(`(?m)^\| Gone \|.*(\n\|.*)+`)
+	firstCell = regexp.MustCompile(`(?m)^\|[^|]*`)
+	// goneLine matches a line, or a row's first cell, as far as "is gone" or "are gone".
+	goneLine = regexp.MustCompile(`(?m)^\|?[^|\n]*?\b(is|are) gone\b`)
+)
 
 // withdrawn returns the names that a changelog says are gone. Any other mention is no excuse, as
-// the changelog mentions most of the API.
+// the changelog mentions most of the API, if only as what to write instead.
 func withdrawn(changelog string) map[string]bool {
+	notices := goneLine.FindAllString(changelog, -1)
+	for _, table := range goneTable.FindAllString(changelog, -1) {
+		notices = append(notices, firstCell.FindAllString(table, -1)...)
+	}
 	names := make(map[string]bool)
-	for _, span := range spans(strings.Join(removal.FindAllString(changelog, -1), "\n")) {
+	for _, span := range spans(strings.Join(notices, "\n")) {
 		names[strings.TrimPrefix(span, "redlock.")] = true
 	}
 	return names
@@ -136,8 +144,7 @@ func TestWhatTheReleasedManualShowsStillCompiles(t *testing.T) {
 	today := newChecker(t, tree)
 	promises := readPromises(t, tree, today.withSource(tree))
 	assert.NoError(t, errors.Join(today.broken(promises, read(t, "CHANGELOG.md"))...),
-		"Keep each name, or write in CHANGELOG.md, on one line, that it is gone and what to write instead:\n"+
-			"| `Client.Old` and `job.Older` are gone | Use `Client.New` |")
+		`Keep each name, or add it to the table "Gone" in CHANGELOG.md, as Client.Old, job.Old or WithOld`)
 }
 
 // edited returns the source of the library and its adapters, with a text replaced throughout.
@@ -162,6 +169,7 @@ func TestABreakOfTheReleasedManualIsReportedUnlessTheChangelogWithdrawsTheName(t
 	release := newChecker(t, tree).withSource(tree)
 	promises := readPromises(t, tree, release)
 	const admit, wait = "Client) Admit(", "func Wait(ctx context.Context, c *redlock.Client, name string, limit Limit"
+	const gone = "| Gone | Write instead |\n|---|---|\n| `Client.Admit` | `pace.Wait`, as `ErrLimited` is gone too |"
 	for _, planted := range []struct{ change, from, to, changelog, want string }{
 		{"a method in a table", admit, "Client) admit(", "", "Client.Admit, in docs/recipes.md"},
 		{"a method without its type", "Client) List(", "Client) list(", "", "Client.List, in "},
@@ -172,11 +180,11 @@ func TestABreakOfTheReleasedManualIsReportedUnlessTheChangelogWithdrawsTheName(t
 		{"a call in a block", wait, wait + ", cost int", "", "docs/pacing.md:"},
 		{"a variadic parameter", wait, wait + ", costs ...int", "", ""},
 		{"a name that is not shown", "NodePlain", "nodePlain", "", ""},
-		{"withdrawn", admit, "Client) admit(", "| `Client.Admit` is gone | Use `pace.Wait` |", ""},
+		{"withdrawn", admit, "Client) admit(", gone, ""},
 		{"withdrawn from a block", "func Wait(", "func wait(", "`pace.Wait` is gone", ""},
 		{"withdrawn without its type", admit, "Client) admit(", "`Admit` is gone", "Client.Admit, in "},
 		{"only mentioned", admit, "Client) admit(", "`Client.Admit` is faster", "Client.Admit, in "},
-		{"given as the replacement", "func Wait(", "func wait(", "| `Client.Admit` is gone | Use `pace.Wait` |", "pace.Wait, in "},
+		{"given as the replacement", "func Wait(", "func wait(", gone, "pace.Wait, in "},
 	} {
 		t.Run(planted.change, func(t *testing.T) {
 			changed := release.withSource(edited(t, tree, planted.from, planted.to))
