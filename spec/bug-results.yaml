@@ -69,7 +69,7 @@ a heal that takes another's hold:
     chaos: caught (overlap)
     simulation: missed
     tests: caught
-a heal that takes another's rest:
+a heal that takes another's minimum hold:
     simulation: missed
     tests: caught
 a key that ends before its minimum hold:

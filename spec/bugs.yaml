@@ -118,8 +118,8 @@
     harm: two holders
     file: internal/lease/acquire.go
     edits:
-    - old: 'if !inTime ||'
-      new: 'if !inTime && false ||'
+    - old: 'if clock.Left(now, a.votes.until) <= 0 {'
+      new: 'if clock.Left(now, a.votes.until) <= 0 && false {'
     tests: [TestAMajorityAfterTheEndOfValidityIsNotCounted]
     quick: true
     chaos: [masters late-majority]
@@ -162,7 +162,7 @@
   - name: a suspension ignored
     rule: Time spent suspended has passed
     harm: late loss
-    file: internal/lease/client.go
+    file: internal/watchdog/timetable.go
     edits:
     - old: 'if suspended {'
       new: 'if suspended && false {'
@@ -201,10 +201,10 @@
   - name: a timer that stays set for a later lease
     rule: Loss is signalled by a timer that needs no I/O
     harm: late loss
-    file: internal/lease/timetable.go
+    file: internal/watchdog/timetable.go
     edits:
     - old: 'if due < t.ringsAt {'
-      new: 'if t.ringsAt == never {'
+      new: 'if t.ringsAt == Never {'
     tests: [TestTheTimetableGivesEachLeaseOnceAtItsLatestTime]
     chaos: [masters slow-replies]
 
@@ -226,8 +226,8 @@
     edits:
     - old: "if l.state.hasEnded() {\n\t\treturn"
       new: "if false {\n\t\treturn"
-    - old: 'l.client.tickAfter(l, min(' # or it would panic, as the lease has left the timetable
-      new: 'if !l.client.held.has(l) { return }; l.client.tickAfter(l, min('
+    - old: 'l.client.held.Set(l, min(' # or it would panic, as the lease has left the timetable
+      new: 'for _, kept := range l.client.held.All() { if kept == l { goto set } }; return; set: l.client.held.Set(l, min('
     tests: [TestAnEndIsFinal]
     quick: true
 
@@ -267,8 +267,8 @@
     file: internal/lease/release.go
     edits:
     - old: 'l.become(released, context.Canceled)'
-      new: 'defer func() { l.mu.Lock(); l.become(released, context.Canceled); l.mu.Unlock(); l.client.unregister(l) }()'
-    - old: 'l.client.unregister(l) // only now'
+      new: 'defer func() { l.mu.Lock(); l.become(released, context.Canceled); l.mu.Unlock(); l.client.held.Remove(l) }()'
+    - old: 'l.client.held.Remove(l) // only now'
       new: '// only now'
     tests: [TestContextsEndBeforeTheReleaseIsSent]
     quick: true
@@ -817,7 +817,7 @@
     harm: two holders
     file: scripts/reclaim.lua
     edits:
-    - old: 'not has_room(current, value, group)'
+    - old: 'not store.has_room(lock, current, value, group)'
       new: 'false'
     tests: [TestAReclaimYieldsToWhatShowsAnotherHolder]
     model:
@@ -846,7 +846,7 @@
     harm: two holders
     file: internal/lease/reclaim.go
     edits:
-    - old: 'v.life+l.restLeft(now)'
+    - old: 'v.life+l.minHoldLeft(now)'
       new: 'l.validLeft(now)'
     tests: [TestAReclaimStoresAFullTTL]
     model:
@@ -858,8 +858,8 @@
     harm: two holders
     file: scripts/reclaim.lua
     edits:
-    - old: "math.max(redis.call('PTTL', key), tonumber(ttl))"
-      new: "redis.call('PTTL', key)"
+    - old: "math.max(redis.call('PTTL', lock.key), tonumber(ttl))"
+      new: "redis.call('PTTL', lock.key)"
     tests: [TestAReclaimStoresAFullTTL]
 
   - name: a reclaim that replaces whatever it finds
@@ -878,7 +878,7 @@
     harm: two holders
     file: scripts/reclaim.lua
     edits:
-    - old: ' or now_us() >= tonumber(ARGV[6])'
+    - old: ' or common.now_us() >= tonumber(ARGV[6])'
       new: ''
     tests: [TestAReclaimReplacesOnlyTheRemnantThatItHasSeen]
     model:
@@ -1031,8 +1031,8 @@
     harm: two holders
     file: scripts/renew.lua
     edits:
-    - old: "redis.call('PEXPIRE', key, left < tonumber(ttl) and ttl or int(left))"
-      new: "if left < tonumber(ttl) then redis.call('PEXPIRE', key, ttl) end"
+    - old: "redis.call('PEXPIRE', lock.key, left < tonumber(ttl) and ttl or common.int(left))"
+      new: "if left < tonumber(ttl) then redis.call('PEXPIRE', lock.key, ttl) end"
     tests: [TestARenewalWritesEvenIfItsKeyHasLongEnoughToLive]
     model:
     - {search: acks, file: acks.pml, macro: RENEWAL_WRITES, body: 'false'}
@@ -1044,7 +1044,7 @@
     harm: two holders
     file: scripts/acquire.lua
     edits:
-    - old: 'if holds(current, value) or ('
+    - old: 'if hold.holds(lock, current, value) or ('
       new: 'if current and not in_group or ('
     tests: [TestANodeGivesANameToOneValue]
     quick: true
@@ -1069,15 +1069,15 @@
     harm: two holders
     file: scripts/acquire.lua
     edits:
-    - old: "current == TURN .. '0:' .. place) then"
-      new: "first(line) == place) then"
+    - old: "current == line.TURN .. '0:' .. place) then"
+      new: "redis.call('ZRANGEBYSCORE', lock.line, 0, '+inf')[1] == place) then"
     tests: [TestWaitersBehindAHoldOfManyTTLsGetTheirTurnsInOrder]
     chaos: [masters calm]
 
   - name: a first reader that takes over a key
     rule: A node gives a name to one value, and foreign keys exclude us
     harm: two holders
-    file: scripts/acquire_first.lua
+    file: scripts/acquire.lua
     edits:
     - old: "'EXISTS', KEYS[1], KEYS[2]"
       new: "'EXISTS', KEYS[2]"
@@ -1087,7 +1087,7 @@
   - name: a last reader that frees another's key
     rule: A release removes only its own value
     harm: two holders
-    file: scripts/yield_last.lua
+    file: scripts/yield.lua
     edits:
     - old: "string.sub(current, 1, 10) ~= 'rl1-group:'"
       new: 'false'
@@ -1097,7 +1097,7 @@
   - name: a last reader that frees another's hold
     rule: A release removes only its own value
     harm: two holders
-    file: scripts/yield_last.lua
+    file: scripts/yield.lua
     edits:
     - old: 'all[1] ~= ARGV[i]'
       new: 'false'
@@ -1109,8 +1109,8 @@
     harm: revived hold
     file: scripts/renew.lua
     edits:
-    - old: 'local current = read(key)'
-      new: "redis.call('SET', key, value, 'NX', 'PX', ttl); local current = read(key)"
+    - old: 'local current = common.read(lock.key)'
+      new: "redis.call('SET', lock.key, value, 'NX', 'PX', ttl); local current = common.read(lock.key)"
     tests: [TestARenewalNeitherCreatesNorShortensAKey]
     quick: true
     chaos: [masters expire-under-holder]
@@ -1129,34 +1129,34 @@
     harm: two holders
     file: scripts/renew.lua
     edits:
-    - old: 'keep_in_group(value, ttl)'
+    - old: 'hold.keep_in_group(lock, value, ttl)'
       new: ''
     tests: [TestARenewalNeitherCreatesNorShortensAKey]
 
   - name: a heal that takes another's hold
-    rule: Healing never takes another's hold or rest
+    rule: Healing never takes another's hold or minimum hold
     harm: two holders
-    file: scripts/room.lua
+    file: scripts/store.lua
     edits:
-    - old: 'current == GROUP .. group and not slot_is_taken(value)'
+    - old: 'current == hold.GROUP .. group and not permit.slot_is_taken(lock, value)'
       new: 'true'
     tests: [TestHealingTakesNothingFromOthers]
     quick: true
     chaos: [masters heal-over-vote]
 
-  - name: a heal that takes another's rest
-    rule: Healing never takes another's hold or rest
+  - name: a heal that takes another's minimum hold
+    rule: Healing never takes another's hold or minimum hold
     harm: over the limit
-    file: scripts/room.lua
+    file: scripts/store.lua
     edits:
-    - old: 'rest_left((read_turn(current))) == 0'
+    - old: 'line.min_hold_left((line.read_turn(current))) == 0'
       new: 'true'
     tests: [TestHealingTakesNothingFromOthers]
 
   - name: release without comparing the value
     rule: A release removes only its own value
     harm: two holders
-    file: scripts/release_one.lua
+    file: scripts/release.lua
     edits:
     - old: "redis.pcall('GET', KEYS[1]) == ARGV[1]"
       new: 'true'
@@ -1181,7 +1181,7 @@
   - name: a value resumed twice
     rule: A value that was handed over is resumed once
     harm: revived hold
-    file: scripts/spend.lua
+    file: scripts/swap.lua
     edits:
     - old: "KEYS[2], 1, 'NX', 'PX'"
       new: "KEYS[2], 1, 'PX'"
@@ -1221,7 +1221,7 @@
     harm: delay
     file: scripts/hold.lua
     edits:
-    - old: "redis.call('ZREMRANGEBYSCORE', holders, 0, 0)"
+    - old: "redis.call('ZREMRANGEBYSCORE', lock.holders, 0, 0)"
       new: ''
     tests: [TestTheSlotMapAlwaysAgreesWithAScanOfTheHolders]
 
@@ -1230,7 +1230,7 @@
   - name: a stretch that overlaps the last
     rule: A node gives each stretch of its time to one client
     harm: over the limit
-    file: scripts/stretch.lua
+    file: redlock/pace/stretch.lua
     edits:
     - old: 'math.max(mark, now - span)'
       new: 'now - span'
@@ -1240,7 +1240,7 @@
   - name: a node that forgot a limit counts at once
     rule: A node that may have forgotten a stretch counts only if a majority is like it, and no older one objects
     harm: over the limit
-    file: internal/pacer/judge.go
+    file: redlock/pace/judge.go
     edits:
     - old: 'case p.Reign.Since().After(j.cutoff):'
       new: 'case false:'
@@ -1249,7 +1249,7 @@
   - name: a slot that never lapses
     rule: A rate limit's slot is used within the burst's span of its time, or is lost
     harm: over the limit
-    file: internal/pacer/stock.go
+    file: redlock/pace/granted.go
     edits:
     - old: 'late > 0'
       new: 'false'
@@ -1258,7 +1258,7 @@
   - name: a slot used before its time
     rule: A rate limit's slot is used within the burst's span of its time, or is lost
     harm: over the limit
-    file: internal/pacer/stock.go
+    file: redlock/pace/granted.go
     edits:
     - old: '(waits || !s.prompt)'
       new: 'false'
@@ -1267,7 +1267,7 @@
   - name: a failed claim left on the nodes
     rule: A stretch that no majority accepted is given back
     harm: delay
-    file: internal/pacer/outcome.go
+    file: redlock/pace/outcome.go
     edits:
     - old: 'c.withdraw(nodes)'
       new: ''
@@ -1334,8 +1334,8 @@
     harm: wrong answer
     file: internal/wait/settle.go
     edits:
-    - old: 'for look, steady := 1, 0; w.lease == nil'
-      new: 'for look, steady := 1, 0; false'
+    - old: 'for attempt, steady := 1, 0; w.lease == nil'
+      new: 'for attempt, steady := 1, 0; false'
     tests: [TestEvenlySplitVoteIsSettled]
 
   - name: a waiter that does not poll
@@ -1370,7 +1370,7 @@
     harm: stray key
     file: scripts/fence.lua
     edits:
-    - old: ", 'PX', int((number - now_us()) / 1000 + MARK_LIFE)"
+    - old: ", 'PX', common.int((number - common.now_us()) / 1000 + MARK_LIFE)"
       new: ''
     tests: [TestSideKeysOfAnyNameStartWithItsKeyAndExpire]
     chaos: [masters calm]
