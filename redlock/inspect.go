@@ -12,6 +12,7 @@ import (
 
 	"github.com/goredlock/go-redlock/internal/core"
 	"github.com/goredlock/go-redlock/internal/format"
+	"github.com/goredlock/go-redlock/internal/round"
 	"github.com/goredlock/go-redlock/quorum"
 	"github.com/goredlock/go-redlock/scripts"
 )
@@ -76,11 +77,17 @@ func (c *Client) Inspect(ctx context.Context, name string) (Status, error) {
 	if err := c.engine().CheckName(name); err != nil {
 		return Status{}, usageError(err)
 	}
-	views, err := c.admin().Inspect(ctx, name)
+	key := c.engine().Key(name)
+	answers, err := c.engine().Ask(ctx, key, scripts.Inspect{Key: key}, round.Everyone{})
 	status := Status{Name: name}
-	for _, view := range views {
-		n := NodeStatus{Node: view.Node, Err: view.Err, Waiting: view.Waiting}
-		for _, holder := range view.Holders {
+	for i, ballot := range answers.Ballots {
+		reply, failure := answers.Reply(i)
+		if ballot.Vote == quorum.Pending {
+			failure = ctx.Err()
+		}
+		found := scripts.ReadInspect(reply)
+		n := NodeStatus{Node: c.engine().Nodes().Name(i), Err: failure, Waiting: found.Waiting}
+		for _, holder := range found.Holders {
 			n.Holds = append(n.Holds, newHold(name, holder))
 		}
 		status.Nodes = append(status.Nodes, n)

@@ -434,7 +434,7 @@
   - name: a forced release with no stand-in
     rule: A forced release keeps the name closed until the holder has stopped
     harm: two holders
-    file: internal/admin/inspect.go
+    file: internal/admin/revoke.go
     edits:
     - old: 'call.StandIn = format.StandIn(value)'
       new: ''
@@ -443,7 +443,7 @@
   - name: a stand-in shorter than the horizon
     rule: A forced release keeps the name closed until the holder has stopped
     harm: two holders
-    file: internal/admin/inspect.go
+    file: internal/admin/revoke.go
     edits:
     - old: 'holder.Horizon + time.Millisecond'
       new: 'holder.Horizon - time.Second'

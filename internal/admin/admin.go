@@ -1,4 +1,4 @@
-// Package admin is what an operator can ask of the nodes without taking a lock: who has one,
+// Package admin is what an operator can ask of the nodes without taking a lock:
 // a list, a forced release, and a health check.
 package admin
 

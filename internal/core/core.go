@@ -11,6 +11,7 @@ import (
 	"log/slog"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/goredlock/go-redlock/internal/backlog"
@@ -44,12 +45,13 @@ type Client struct {
 	states  sync.Map // see State
 	open    context.Context
 	end     context.CancelFunc
-	closing sync.Once
+	closing atomic.Bool
+	closed  chan struct{}
 }
 
 // New takes over leases and their nodes. log is the queue behind their logger.
 func New(leases *lease.Client, log *backlog.Queue) *Client {
-	c := &Client{leases: leases, hub: pubsub.NewHub(leases.Nodes), log: log}
+	c := &Client{leases: leases, hub: pubsub.NewHub(leases.Nodes), log: log, closed: make(chan struct{})}
 	c.waiters = wait.NewClient(leases, c.hub)
 	c.open, c.end = context.WithCancel(context.Background())
 	return c
@@ -119,13 +121,16 @@ func (c *Client) Need(memory time.Duration) reign.Need {
 
 // Close ends every wait and every lease, and sends what is queued. It may be called again.
 func (c *Client) Close() {
-	c.closing.Do(func() {
+	again := c.closing.Swap(true)
+	if !again {
 		start := time.Now()
 		c.leases.Close()
 		c.waiters.Drain()
 		c.end()
 		c.hub.Close()
 		c.Nodes().Close(closeWithin - time.Since(start))
-	})
+		close(c.closed)
+	}
+	<-c.closed // not sync.Once, whose wait would stop the clock of a testing/synctest bubble
 	c.log.Flush(flushWithin)
 }

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -15,7 +16,7 @@ import (
 
 var (
 	recipeWord = regexp.MustCompile(`(?i)^(ticks?|jobs?|leaders?|elections?|pacer?|burst|limited)$`)
-	fixtures   = map[string]bool{"memnode": true, "redisproc": true, "testbed": true}
+	notEngine  = map[string]bool{"proc": true, "memnode": true, "redisproc": true, "testbed": true}
 	wordOfName = regexp.MustCompile(`[A-Z]?[a-z]+|[A-Z]+`)
 )
 
@@ -29,7 +30,7 @@ func TestTheEngineKnowsNoRecipe(t *testing.T) {
 		files = append(files, found...)
 	}
 	for _, file := range files {
-		if strings.HasSuffix(file, "_test.go") || fixtures[filepath.Base(filepath.Dir(file))] {
+		if strings.HasSuffix(file, "_test.go") || notEngine[filepath.Base(filepath.Dir(file))] {
 			continue
 		}
 		for _, name := range append(namesIn(t, file), filepath.ToSlash(file)) {
@@ -54,5 +55,6 @@ func namesIn(t *testing.T, file string) (names []string) {
 			names = append(names, text)
 		}
 	}
-	return names
+	slices.Sort(names)
+	return slices.Compact(names)
 }

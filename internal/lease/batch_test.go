@@ -15,13 +15,17 @@ import (
 	"github.com/goredlock/go-redlock/internal/errs"
 	"github.com/goredlock/go-redlock/internal/format"
 	"github.com/goredlock/go-redlock/internal/lease"
+	"github.com/goredlock/go-redlock/internal/round"
+	"github.com/goredlock/go-redlock/scripts"
 )
 
 // inOneBatch makes a call on each lease while an earlier request holds up the only node.
 func (f *fixture) inOneBatch(c client, call func(*lease.Lease, context.Context) error, leases ...*lease.Lease) []error {
 	var calls sync.WaitGroup
 	f.nodes[0].Freeze()
-	calls.Go(func() { _, _ = c.admin.Inspect(f.Context(), "earlier") })
+	calls.Go(func() {
+		_, _ = round.Ask(f.Context(), c.leases.Nodes, "earlier", scripts.Inspect{Key: "earlier"}, round.Everyone{})
+	})
 	results := make([]error, len(leases))
 	for i, l := range leases {
 		synctest.Wait()

@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-// For reports whether d passed before ctx ended or stop was closed.
+// For reports whether d passed before ctx ended or stop had a signal.
 func For(ctx context.Context, stop <-chan struct{}, d time.Duration) bool {
 	select {
 	case <-time.After(d):

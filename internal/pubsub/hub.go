@@ -70,7 +70,7 @@ func (h *Hub) Listen(names []string, message string) *Listener {
 	for _, name := range names {
 		if h.channels[name] == nil {
 			h.channels[name] = &channel{carriers: h.carriersOf(name), listeners: make(map[string]*Listener)}
-			h.channels[name].changed(name)
+			h.channels[name].changed(name, true)
 		}
 		h.channels[name].listeners[message] = l
 		l.channels = append(l.channels, h.channels[name])
@@ -166,10 +166,10 @@ func (h *Hub) carriersOf(name string) []*subscriber {
 }
 
 // changed tells its subscribers that a channel has come or gone.
-func (c *channel) changed(name string) {
+func (c *channel) changed(name string, wanted bool) {
 	for _, s := range c.carriers {
 		if s.changes != nil {
-			s.changes[name] = struct{}{}
+			s.changes[name] = wanted
 		}
 		nudge(s.wake)
 	}
@@ -184,7 +184,7 @@ func (h *Hub) sweep() {
 	for name, c := range h.channels {
 		if len(c.listeners) == 0 && time.Since(c.idleSince) > linger {
 			delete(h.channels, name)
-			c.changed(name)
+			c.changed(name, false)
 		}
 	}
 }

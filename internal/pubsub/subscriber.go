@@ -2,8 +2,10 @@ package pubsub
 
 import (
 	"context"
+	"sync"
 	"time"
 
+	"github.com/goredlock/go-redlock/internal/pause"
 	"github.com/goredlock/go-redlock/internal/transport"
 )
 
@@ -19,9 +21,9 @@ type subscriber struct {
 	*Hub
 	source
 	wake chan struct{}
-	// changes has the channels that have come or gone since the node was last told. It is
+	// changes has the channels that have come (true) or gone since the node was last told. It is
 	// nil while there is no subscription, and guarded by Hub.mu.
-	changes map[string]struct{}
+	changes map[string]bool
 }
 
 // run lasts until the nodes are closed.
@@ -31,8 +33,8 @@ type subscriber struct {
 func (s *subscriber) run(ctx context.Context) {
 	n := s.nodes.Nodes[s.index]
 	refusalPause := resubscribeAfter
-	for {
-		pause, wake := resubscribeAfter, s.wake
+	for ctx.Err() == nil {
+		after, wake := resubscribeAfter, s.wake
 		if !n.Shard(s.shard).Up() {
 			refusalPause = resubscribeAfter
 		} else if s.begin() {
@@ -41,88 +43,58 @@ func (s *subscriber) run(ctx context.Context) {
 			if worked {
 				refusalPause = resubscribeAfter
 			} else {
-				pause, wake = refusalPause, nil // a new channel would fare no better
+				after, wake = refusalPause, nil // a new channel would fare no better
 				refusalPause = min(2*refusalPause, longestRefusalPause)
 			}
 		}
-		select {
-		case <-ctx.Done():
-			return
-		case <-wake:
-		case <-time.After(pause):
-		}
+		pause.For(ctx, wake, after)
 	}
 }
 
-// serve lasts until the subscription breaks, and reports whether it had any event.
+// serve sends each change of the channels until the subscription breaks, and reports whether it had any event.
 func (s *subscriber) serve(ctx context.Context, subscription transport.Subscription) (worked bool) {
-	if s.sendChanges(subscription) != nil {
-		subscription.Close()
+	var receiving sync.WaitGroup
+	defer receiving.Wait()
+	defer subscription.Close()
+	ctx, broken := context.WithCancel(ctx)
+	defer broken()
+	err := s.sendChanges(subscription)
+	if err != nil {
 		return false
 	}
-	broken := make(chan struct{}) // worked may be read once it is closed
-	go func() {
-		defer close(broken)
-		for {
-			event, err := subscription.Receive()
-			if err != nil {
-				return
-			}
+	receiving.Go(func() {
+		defer broken()
+		for event, err := subscription.Receive(); err == nil; event, err = subscription.Receive() {
 			worked = true
 			s.deliver(s.index, event)
 		}
-	}()
-	s.keepInStep(ctx, subscription, broken)
-	subscription.Close()
-	<-broken
-	return worked
-}
-
-// keepInStep sends each change of the channels, until the subscription breaks.
-func (s *subscriber) keepInStep(ctx context.Context, subscription transport.Subscription, broken <-chan struct{}) {
-	sweep := time.NewTicker(linger)
-	defer sweep.Stop()
-	for s.sendChanges(subscription) == nil {
-		select {
-		case <-s.wake:
-		case <-sweep.C:
-		case <-broken:
-			return
-		case <-ctx.Done():
-			return
+	})
+	for err == nil {
+		pause.For(ctx, s.wake, linger) // after which idle channels are swept
+		if err = ctx.Err(); err == nil {
+			err = s.sendChanges(subscription)
 		}
 	}
+	return // worked is read once the receiver has ended
 }
 
 // sendChanges sends one command for each channel, so that a denial does not spread.
 func (s *subscriber) sendChanges(subscription transport.Subscription) error {
-	wanted, unwanted := s.takeChanges()
-	for _, name := range wanted {
-		if err := subscription.Add(name); err != nil {
-			return err
+	s.mu.Lock()
+	s.sweep()
+	changes := s.changes
+	s.changes = make(map[string]bool)
+	s.mu.Unlock()
+	for name, wanted := range changes {
+		send := subscription.Remove
+		if wanted {
+			send = subscription.Add
 		}
-	}
-	for _, name := range unwanted {
-		if err := subscription.Remove(name); err != nil {
+		if err := send(name); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-func (s *subscriber) takeChanges() (wanted, unwanted []string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.sweep()
-	for name := range s.changes {
-		if s.carries(s.channels[name]) {
-			wanted = append(wanted, name)
-		} else {
-			unwanted = append(unwanted, name)
-		}
-	}
-	s.changes = make(map[string]struct{})
-	return wanted, unwanted
 }
 
 // begin counts every channel as new, and reports whether there are any.
@@ -130,10 +102,10 @@ func (s *subscriber) begin() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.sweep()
-	changes := make(map[string]struct{})
+	changes := make(map[string]bool)
 	for name, c := range s.channels {
 		if s.carries(c) {
-			changes[name] = struct{}{}
+			changes[name] = true
 		}
 	}
 	if len(changes) > 0 {
@@ -142,7 +114,7 @@ func (s *subscriber) begin() bool {
 	return len(changes) > 0
 }
 
-func (s *subscriber) carries(c *channel) bool { return c != nil && c.carriers[s.index] == s }
+func (s *subscriber) carries(c *channel) bool { return c.carriers[s.index] == s }
 
 // end wakes the waiters that relied on the subscription, as they may have to poll now.
 func (s *subscriber) end() {

@@ -6,31 +6,8 @@ import (
 
 	"github.com/goredlock/go-redlock/internal/format"
 	"github.com/goredlock/go-redlock/internal/round"
-	"github.com/goredlock/go-redlock/quorum"
 	"github.com/goredlock/go-redlock/scripts"
 )
-
-// View is what one node has of a lock.
-type View struct {
-	Node string
-	Err  error
-	scripts.InspectReply
-}
-
-// Inspect asks every node about a name. It returns their views even with an error.
-func (c Client) Inspect(ctx context.Context, name string) ([]View, error) {
-	key := c.Prefix + name
-	answers, err := round.Ask(ctx, c.Nodes, key, scripts.Inspect{Key: key}, round.Everyone{})
-	views := make([]View, len(answers.Ballots))
-	for i, ballot := range answers.Ballots {
-		reply, err := answers.Reply(i)
-		if ballot.Vote == quorum.Pending {
-			err = ctx.Err()
-		}
-		views[i] = View{Node: c.Nodes.Nodes[i].Name(), Err: err, InspectReply: scripts.ReadInspect(reply)}
-	}
-	return views, err
-}
 
 // Revoke releases the hold with this value by force. left is the most time that the hold
 // may have without a renewal.
