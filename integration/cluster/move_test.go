@@ -91,15 +91,12 @@ func TestGroupSurvivesAMoveThatOutlastsItsTTL(t *testing.T) {
 }
 
 func requireGroupsSurvive(t *testing.T, stages ...stage) {
-	for kind, option := range groups {
-		t.Run(kind, func(t *testing.T) {
-			t.Parallel()
-			cluster, second := twoShards(t)
-			holder := locker(t, cluster)
-			take := func(name string) *redlock.Lock { return mustTryLock(t, holder, name, shortTTL, option) }
-			requireSurvival(t, locker(t, cluster), catch(cluster, stages, take, second))
-		})
-	}
+	together(t, groups, func(t *testing.T, option redlock.LockOption) {
+		cluster, second := twoShards(t)
+		holder := locker(t, cluster)
+		take := func(name string) *redlock.Lock { return mustTryLock(t, holder, name, shortTTL, option) }
+		requireSurvival(t, locker(t, cluster), catch(cluster, stages, take, second))
+	})
 }
 
 // Neither shard alone can tell here who holds the name.

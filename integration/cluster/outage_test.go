@@ -33,30 +33,27 @@ func hammer(t *testing.T, c *redlock.Client, names []string) {
 
 func TestLocksOnOtherShardsOutliveAnOutage(t *testing.T) {
 	t.Parallel()
-	for outage, stop := range outages {
-		t.Run(outage, func(t *testing.T) {
-			t.Parallel()
-			cluster := rig.StartCluster(t, rig.ClusterConfig{})
-			down, healthy := cluster.Shards[0], cluster.Shards[1:]
-			c := locker(t, cluster)
-			doomed := holdAll(t, c, down.Names("held", 4), shortTTL)
-			held := holdAll(t, c, spread(healthy, "held", 4), shortTTL)
+	together(t, outages, func(t *testing.T, stop func(*rig.Node)) {
+		cluster := rig.StartCluster(t, rig.ClusterConfig{})
+		down, healthy := cluster.Shards[0], cluster.Shards[1:]
+		c := locker(t, cluster)
+		doomed := holdAll(t, c, down.Names("held", 4), shortTTL)
+		held := holdAll(t, c, spread(healthy, "held", 4), shortTTL)
 
-			stop(down.Primary)
-			hammer(t, c, down.Names("busy", 4))
-			for start := time.Now(); time.Since(start) < ttl+time.Second; time.Sleep(100 * ms) {
-				for _, name := range spread(healthy, "new", 2) {
-					require.NoError(t, cycle(t.Context(), c, name, shortTTL))
-				}
+		stop(down.Primary)
+		hammer(t, c, down.Names("busy", 4))
+		for start := time.Now(); time.Since(start) < ttl+time.Second; time.Sleep(100 * ms) {
+			for _, name := range spread(healthy, "new", 2) {
+				require.NoError(t, cycle(t.Context(), c, name, shortTTL))
 			}
+		}
 
-			held.AssertKept(t)
-			for _, lock := range doomed {
-				assert.ErrorIs(t, context.Cause(lock.Context()), redlock.ErrLost)
-			}
-			assert.ErrorIs(t, refusal(t, c, down.Name("new")), redlock.ErrNoQuorum)
-		})
-	}
+		held.AssertKept(t)
+		for _, lock := range doomed {
+			assert.ErrorIs(t, context.Cause(lock.Context()), redlock.ErrLost)
+		}
+		assert.ErrorIs(t, refusal(t, c, down.Name("new")), redlock.ErrNoQuorum)
+	})
 }
 
 // The node time-out is so long that a call which waits for the frozen shard misses its deadline.
@@ -94,53 +91,47 @@ func TestNoCallOnOtherShardsWaitsForAFrozenOne(t *testing.T) {
 
 func TestClientThatStartsDuringAnOutageLocksOnOtherShards(t *testing.T) {
 	t.Parallel()
-	for outage, stop := range outages {
-		t.Run(outage, func(t *testing.T) {
-			t.Parallel()
-			cluster := rig.StartCluster(t, rig.ClusterConfig{})
-			addrs, names := cluster.Addrs(), spread(cluster.Shards[1:], "new", 2)
-			stop(cluster.Shards[0].Primary)
+	together(t, outages, func(t *testing.T, stop func(*rig.Node)) {
+		cluster := rig.StartCluster(t, rig.ClusterConfig{})
+		addrs, names := cluster.Addrs(), spread(cluster.Shards[1:], "new", 2)
+		stop(cluster.Shards[0].Primary)
 
-			for given, c := range map[string]*redlock.Client{
-				"a healthy seed":         connect(t, cluster, addrs[1:2], patient, shortHorizon),
-				"the stopped seed first": connect(t, cluster, addrs, patient, shortHorizon),
-				"a healthy host:port":    rig.Open(t, addrs[2:], patient, shortHorizon),
-			} {
-				for _, name := range names {
-					assert.NoError(t, cycle(t.Context(), c, name), "given %s", given)
-				}
+		for given, c := range map[string]*redlock.Client{
+			"a healthy seed":         connect(t, cluster, addrs[1:2], patient, shortHorizon),
+			"the stopped seed first": connect(t, cluster, addrs, patient, shortHorizon),
+			"a healthy host:port":    rig.Open(t, addrs[2:], patient, shortHorizon),
+		} {
+			for _, name := range names {
+				assert.NoError(t, cycle(t.Context(), c, name), "given %s", given)
 			}
-		})
-	}
+		}
+	})
 }
 
 func TestClientOutlivesTheOnlyAddressThatItWasGiven(t *testing.T) {
 	t.Parallel()
-	for outage, stop := range outages {
-		t.Run(outage, func(t *testing.T) {
-			t.Parallel()
-			cluster := rig.StartCluster(t, rig.ClusterConfig{})
-			seed, from, to := cluster.Shards[0], cluster.Shards[1], cluster.Shards[2]
-			clients := map[string]*redlock.Client{
-				"New":  connect(t, cluster, []string{seed.Addr()}, patient),
-				"Open": rig.Open(t, []string{seed.Addr()}, patient),
-			}
-			var held rig.Held
-			for call, c := range clients {
-				held = append(held, mustTryLock(t, c, from.Name(call), shortTTL))
-			}
-			moved := from.Name("moved")
-			cluster.BeginMove(moved, to).Finish()
+	together(t, outages, func(t *testing.T, stop func(*rig.Node)) {
+		cluster := rig.StartCluster(t, rig.ClusterConfig{})
+		seed, from, to := cluster.Shards[0], cluster.Shards[1], cluster.Shards[2]
+		clients := map[string]*redlock.Client{
+			"New":  connect(t, cluster, []string{seed.Addr()}, patient),
+			"Open": rig.Open(t, []string{seed.Addr()}, patient),
+		}
+		var held rig.Held
+		for call, c := range clients {
+			held = append(held, mustTryLock(t, c, from.Name(call), shortTTL))
+		}
+		moved := from.Name("moved")
+		cluster.BeginMove(moved, to).Finish()
 
-			stop(seed.Primary)
-			for call, c := range clients {
-				assert.NoError(t, cycle(t.Context(), c, to.Name("unvisited")), call)
-				assert.NoError(t, cycle(t.Context(), c, moved), call)
-			}
-			time.Sleep(ttl + 500*ms)
-			held.AssertKept(t)
-		})
-	}
+		stop(seed.Primary)
+		for call, c := range clients {
+			assert.NoError(t, cycle(t.Context(), c, to.Name("unvisited")), call)
+			assert.NoError(t, cycle(t.Context(), c, moved), call)
+		}
+		time.Sleep(ttl + 500*ms)
+		held.AssertKept(t)
+	})
 }
 
 func TestShardThatThawsIsUsedAgain(t *testing.T) {

@@ -15,43 +15,40 @@ import (
 // No renewal is due here, so the client has to notice the promotion by itself.
 func TestPromotedReplicaServesReclaimsWithinTwoSeconds(t *testing.T) {
 	t.Parallel()
-	for outage, stop := range outages {
-		t.Run(outage, func(t *testing.T) {
-			t.Parallel()
-			cluster := rig.StartCluster(t, rig.ClusterConfig{Replicas: 1})
-			shard := cluster.Shards[0]
-			shard.CutReplication()
-			// The failing primary is all that these two were told of.
-			byNew, byOpen := connect(t, cluster, []string{shard.Addr()}), rig.Open(t, []string{shard.Addr()})
-			names := shard.Names("held", 4)
-			held := rig.Held{
-				mustLock(t, byNew, names[0], longTTL),
-				mustLock(t, byOpen, names[1], longTTL),
-				mustLock(t, byNew, names[2], longTTL, redlock.WithShared()),
-				mustLock(t, byOpen, names[3], longTTL, redlock.WithPermits(2)),
-			}
-			value := shard.Primary.Get(names[0])
-			rival := locker(t, cluster)
-			served := queue(t, rival, names[0], longTTL)
-			require.Empty(t, shard.Replicas[0].Keys())
+	together(t, outages, func(t *testing.T, stop func(*rig.Node)) {
+		cluster := rig.StartCluster(t, rig.ClusterConfig{Replicas: 1})
+		shard := cluster.Shards[0]
+		shard.CutReplication()
+		// The failing primary is all that these two were told of.
+		byNew, byOpen := connect(t, cluster, []string{shard.Addr()}), rig.Open(t, []string{shard.Addr()})
+		names := shard.Names("held", 4)
+		held := rig.Held{
+			mustLock(t, byNew, names[0], longTTL),
+			mustLock(t, byOpen, names[1], longTTL),
+			mustLock(t, byNew, names[2], longTTL, redlock.WithShared()),
+			mustLock(t, byOpen, names[3], longTTL, redlock.WithPermits(2)),
+		}
+		value := shard.Primary.Get(names[0])
+		rival := locker(t, cluster)
+		served := queue(t, rival, names[0], longTTL)
+		require.Empty(t, shard.Replicas[0].Keys())
 
-			stop(shard.Primary)
-			promoted := shard.AwaitPromotion()
-			for _, name := range names {
-				rig.Eventually(t, name+" to be reclaimed", func() bool { return shard.Primary.Admin.Exists(t.Context(), name).Val() == 1 })
-			}
-			took := time.Since(promoted)
-			t.Log("reclaimed after", took)
-			assert.Less(t, took, 2*time.Second)
+		stop(shard.Primary)
+		promoted := shard.AwaitPromotion()
+		for _, name := range names {
+			rig.Eventually(t, name+" to be reclaimed", func() bool { return shard.Primary.Admin.Exists(t.Context(), name).Val() == 1 })
+		}
+		took := time.Since(promoted)
+		t.Log("reclaimed after", took)
+		assert.Less(t, took, 2*time.Second)
 
-			require.Equal(t, value, shard.Primary.Get(names[0]))
-			for _, lock := range held {
-				assert.NoError(t, lock.Extend(t.Context()))
-			}
-			held.AssertKept(t)
-			assert.Empty(t, served, "the waiter got in")
-		})
-	}
+		require.Equal(t, value, shard.Primary.Get(names[0]))
+		for _, lock := range held {
+			assert.NoError(t, lock.Extend(t.Context()))
+		}
+		held.AssertKept(t)
+		assert.Empty(t, served, "the waiter got in")
+	})
 }
 
 func TestLockThatTheReplicaNeverHeardOfOutlivesTheGrace(t *testing.T) {
