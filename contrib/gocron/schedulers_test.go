@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/go-co-op/gocron/v2"
@@ -14,14 +15,13 @@ import (
 	"go.uber.org/goleak"
 
 	redlockgocron "github.com/goredlock/go-redlock/contrib/gocron"
-	"github.com/goredlock/go-redlock/internal/redisproc"
 	"github.com/goredlock/go-redlock/redlock"
+	"github.com/goredlock/go-redlock/redlock/redlocktest"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
-// The firings of one tick are spread over 600 ms, which leaves 1.2 s on either side
-// of the minimum hold for a busy machine.
+// The firings of one tick are spread over 600 ms. The minimum hold covers them, and ends before the next tick.
 const (
 	period   = 3 * time.Second
 	schedule = "*/3 * * * * *"
@@ -53,20 +53,12 @@ type fleet struct {
 	running, most int
 }
 
-// startFleet gives each scheduler its own clock, and its own client of three real servers.
+// startFleet gives each scheduler its own clock, and its own client of three nodes.
 func startFleet(t *testing.T, takes time.Duration, share func(*redlock.Client) gocron.SchedulerOption, opts ...gocron.JobOption) *fleet {
-	servers, err := redisproc.StartN(3)
-	require.NoError(t, err)
-	var addrs []string
-	for _, s := range servers {
-		t.Cleanup(s.Close)
-		addrs = append(addrs, s.Addr())
-	}
+	nodes := redlocktest.New(t, 3)
 	f := new(fleet)
 	for i, skew := range skews {
-		client, err := redlock.Open(addrs, redlock.WithNodeTimeout(2*time.Second), redlock.WithDefaults(redlock.WithTTL(period)))
-		require.NoError(t, err)
-		t.Cleanup(func() { assert.NoError(t, client.Close()) })
+		client := nodes.Client(t, redlock.WithDefaults(redlock.WithTTL(period)))
 		clock := skewedClock{clockwork.NewRealClock(), skew}
 		s, err := gocron.NewScheduler(gocron.WithClock(clock), share(client))
 		require.NoError(t, err)
@@ -122,47 +114,52 @@ func locker(minHold time.Duration) func(*redlock.Client) gocron.SchedulerOption 
 }
 
 func TestLockerRunsAShortJobOnceAPeriod(t *testing.T) {
-	t.Parallel()
-	starts, _ := startFleet(t, 0, locker(minHold)).await(t, 4)
-	assertOneRunAPeriod(t, starts)
+	synctest.Test(t, func(t *testing.T) {
+		starts, _ := startFleet(t, 0, locker(minHold)).await(t, 4)
+		assertOneRunAPeriod(t, starts)
+	})
 }
 
 func TestAMinimumHoldBelowTheSkewRepeatsATick(t *testing.T) {
-	t.Parallel()
-	starts, _ := startFleet(t, 0, locker(time.Millisecond)).await(t, 6)
-	ticks := slices.CompactFunc(starts, func(a, b start) bool { return a.tick.Equal(b.tick) })
-	assert.Less(t, len(ticks), 6)
+	synctest.Test(t, func(t *testing.T) {
+		starts, _ := startFleet(t, 0, locker(time.Millisecond)).await(t, 6)
+		ticks := slices.CompactFunc(starts, func(a, b start) bool { return a.tick.Equal(b.tick) })
+		assert.Less(t, len(ticks), 6)
+	})
 }
 
 func TestLockerNeverOverlapsALongJob(t *testing.T) {
-	t.Parallel()
-	_, most := startFleet(t, period*3/2, locker(minHold)).await(t, 3) // longer than the TTL too
-	assert.Equal(t, 1, most)
+	synctest.Test(t, func(t *testing.T) {
+		_, most := startFleet(t, period*3/2, locker(minHold)).await(t, 3) // longer than the TTL too
+		assert.Equal(t, 1, most)
+	})
 }
 
 func TestElectorRunsAShortJobOnceAPeriodOnOneSchedulerAndThenAnother(t *testing.T) {
-	t.Parallel()
-	var electors []*redlockgocron.Elector
-	f := startFleet(t, 0, func(c *redlock.Client) gocron.SchedulerOption {
-		electors = append(electors, redlockgocron.NewElector(c, "scheduler"))
-		return gocron.WithDistributedElector(electors[len(electors)-1])
-	})
-	starts, _ := f.await(t, 3)
-	assertOneRunAPeriod(t, starts)
-	leader := starts[0].scheduler
-	assert.Equal(t, []int{leader, leader}, []int{starts[1].scheduler, starts[2].scheduler})
+	synctest.Test(t, func(t *testing.T) {
+		var electors []*redlockgocron.Elector
+		f := startFleet(t, 0, func(c *redlock.Client) gocron.SchedulerOption {
+			electors = append(electors, redlockgocron.NewElector(c, "scheduler"))
+			return gocron.WithDistributedElector(electors[len(electors)-1])
+		})
+		starts, _ := f.await(t, 3)
+		assertOneRunAPeriod(t, starts)
+		leader := starts[0].scheduler
+		assert.Equal(t, []int{leader, leader}, []int{starts[1].scheduler, starts[2].scheduler})
 
-	require.NoError(t, electors[leader].Close())
-	starts, _ = f.await(t, 5)
-	assertOneRunAPeriod(t, starts[3:])
-	assert.NotEqual(t, leader, starts[3].scheduler)
-	assert.Equal(t, starts[3].scheduler, starts[4].scheduler)
+		require.NoError(t, electors[leader].Close())
+		starts, _ = f.await(t, 5)
+		assertOneRunAPeriod(t, starts[3:])
+		assert.NotEqual(t, leader, starts[3].scheduler)
+		assert.Equal(t, starts[3].scheduler, starts[4].scheduler)
+	})
 }
 
 func TestElectorNeverOverlapsALongSingletonJob(t *testing.T) {
-	t.Parallel()
-	_, most := startFleet(t, period*3/2, func(c *redlock.Client) gocron.SchedulerOption {
-		return gocron.WithDistributedElector(redlockgocron.NewElector(c, "scheduler"))
-	}, gocron.WithSingletonMode(gocron.LimitModeReschedule)).await(t, 3)
-	assert.Equal(t, 1, most)
+	synctest.Test(t, func(t *testing.T) {
+		_, most := startFleet(t, period*3/2, func(c *redlock.Client) gocron.SchedulerOption {
+			return gocron.WithDistributedElector(redlockgocron.NewElector(c, "scheduler"))
+		}, gocron.WithSingletonMode(gocron.LimitModeReschedule)).await(t, 3)
+		assert.Equal(t, 1, most)
+	})
 }
