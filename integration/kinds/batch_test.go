@@ -8,10 +8,34 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/goredlock/go-redlock/integration/internal/rig"
 	"github.com/goredlock/go-redlock/redlock"
 )
+
+var mixedKinds = [][]redlock.LockOption{{}, {redlock.WithShared()}, {redlock.WithPermits(2)}}
+
+// takeNumber takes the lock that is named i. The kind goes by i too.
+func takeNumber(t *testing.T, c *redlock.Client, i int) (*redlock.Lock, error) {
+	return c.TryLock(t.Context(), strconv.Itoa(i), append(mixedKinds[i%len(mixedKinds)], redlock.WithTTL(time.Hour))...)
+}
+
+// holdNumbers takes the locks from 0 to n-1, many at a time, so that they share round trips.
+func holdNumbers(t *testing.T, c *redlock.Client, n int) []*redlock.Lock {
+	t.Helper()
+	locks := make([]*redlock.Lock, n)
+	var group errgroup.Group
+	group.SetLimit(128)
+	for i := range locks {
+		group.Go(func() (err error) {
+			locks[i], err = takeNumber(t, c, i)
+			return err
+		})
+	}
+	require.NoError(t, group.Wait())
+	return locks
+}
 
 func TestMoreRenewalsThanABatchHoldsShareFewCallsAndKeepTheirOwnAnswers(t *testing.T) {
 	t.Parallel()
@@ -19,15 +43,9 @@ func TestMoreRenewalsThanABatchHoldsShareFewCallsAndKeepTheirOwnAnswers(t *testi
 	nodes := rig.Start(t, 1)
 	links := nodes.Links()
 	c := rig.Locker(t, links.Addrs(), redlock.WithNodeTimeout(rig.Patience))
-	kinds := [][]redlock.LockOption{{}, {redlock.WithShared()}, {redlock.WithPermits(2)}}
-	locks := make([]*redlock.Lock, count)
-	for i := range locks {
-		var err error
-		locks[i], err = c.TryLock(t.Context(), strconv.Itoa(i), append(kinds[i%len(kinds)], redlock.WithTTL(time.Hour))...)
-		require.NoError(t, err)
-		if i%takenEvery == 0 {
-			nodes.Do("set", i, "rival")
-		}
+	locks := holdNumbers(t, c, count)
+	for i := 0; i < count; i += takenEvery {
+		nodes.Do("set", i, "rival")
 	}
 
 	// Loads the script, or the first batch would be repeated with a call for each lock.
@@ -57,22 +75,20 @@ func TestReleasesOfEveryKindShareFewCallsAndKeepTheirOwnAnswers(t *testing.T) {
 			nodes := rig.Start(t, 1)
 			links := nodes.Links()
 			c := rig.Locker(t, links.Addrs(), redlock.WithNodeTimeout(rig.Patience))
-			kinds := [][]redlock.LockOption{{}, {redlock.WithShared()}, {redlock.WithPermits(2)}}
 			take := func(i int) *redlock.Lock {
-				lock, err := c.TryLock(t.Context(), strconv.Itoa(i), append(kinds[i%len(kinds)], redlock.WithTTL(time.Hour))...)
+				lock, err := takeNumber(t, c, i)
 				require.NoError(t, err)
 				return lock
 			}
-			for i := range kinds { // loads the scripts, or the first batch would be repeated with a call for each lock
+			for i := range mixedKinds { // loads the scripts, or the first batch would be repeated with a call for each lock
 				unlock(t, take(i))
 			}
-			locks, others, rivals := make([]*redlock.Lock, count), []*redlock.Lock{}, []string{}
+			locks, others, rivals := holdNumbers(t, c, count), []*redlock.Lock{}, []string{}
 			for i := range locks {
-				locks[i] = take(i)
 				if disturbed && i%takenEvery == 0 {
 					nodes.Do("set", i, "rival")
 					rivals = append(rivals, strconv.Itoa(i))
-				} else if disturbed && i%sharedEvery == 0 && i%len(kinds) != 0 {
+				} else if disturbed && i%sharedEvery == 0 && i%len(mixedKinds) != 0 {
 					others = append(others, take(i))
 				}
 			}
@@ -118,15 +134,8 @@ func TestABatchThatIsRepeatedSendsEachScriptOnceAndSparesTheOtherLocks(t *testin
 			nodes := rig.Start(t, 1)
 			links := nodes.Links()
 			client := rig.Locker(t, links.Addrs(), redlock.WithNodeTimeout(rig.Patience))
-			take := func(name string) *redlock.Lock {
-				lock, err := client.TryLock(t.Context(), name, redlock.WithTTL(time.Hour))
-				require.NoError(t, err)
-				return lock
-			}
-			first, others := take("first"), make([]*redlock.Lock, count)
-			for i := range others {
-				others[i] = take("app:" + strconv.Itoa(i))
-			}
+			hour := redlock.WithTTL(time.Hour)
+			first, others := only("first").take(t, client, hour), rig.Hold(t, client, count, "app:", hour)
 			require.NoError(t, first.Extend(t.Context())) // loads the script
 			if c.denyFirst {
 				nodes.Do("acl", "setuser", "default", "resetkeys", "~app:*")
