@@ -18,6 +18,9 @@ ON_ALL_MODULES := go list -m -f '"{{.Dir}}/..."' | $(WITH_RACE) xargs
 # eight run at once even on two cores. go vet is off because `make lint` runs it.
 GO_TEST := go test -vet=off -count=1 -parallel 8 -timeout 8m
 
+# A program with the race detector sleeps for a second as it exits, and the tests run hundreds of them.
+export GORACE ?= atexit_sleep_ms=0
+
 # Runs chaos on containers, from the folder integration/chaos. docs/chaos.md lists its variables.
 RUN_CHAOS := CHAOS_BACKEND=containers go test -vet=off -count=1 -timeout 24h -run '^TestChaos$$'
 
@@ -43,7 +46,7 @@ demo: ## Take locks on five nodes while three of them are killed (needs only Go)
 	@go run $(COMPILE_FAST) ./examples/demo
 
 ##@ Test
-.PHONY: quick test test-real-time test-virtual-time
+.PHONY: quick test test-simulation test-real-time test-chaos test-units test-alone test-waiting test-programs
 
 # Tests start Redis through internal/redisproc, so this picks each package whose tests do not import
 # that, directly or indirectly. To save time the race detector is off, and the simulation runs
@@ -54,20 +57,54 @@ quick: ## Run the tests that need no Redis and no Docker, without the race detec
 		| SIM_RUNS=20 xargs $(GO_TEST) -p 4
 
 test: redis-server promtool ## Run the full test suite, with the race detector and real Redis servers
-	@$(MAKE) --no-print-directory --jobs 2 test-real-time test-virtual-time
+	@$(MAKE) --no-print-directory --jobs 3 test-real-time test-simulation
 
-# One half of `make test`: the simulation. Its clock is virtual, so a busy machine cannot fail it,
-# and it runs at the lowest priority to leave the processor to the other half.
-test-virtual-time:
+# The rest of this section is the schedule of `make test`, which is made for two cores.
+
+# Matches the import path of a suite: the package integration, or one directly in it.
+A_SUITE := /integration(/[^/]+)?$$
+
+# Each list has its slowest first, so that none is left running alone at the end.
+SLOW_UNITS     := ./redlock ./tools/mutants ./examples/demo
+WAITING_SUITES := failover cluster defaults hosted addresses service
+PROGRAM_SUITES := released cli doctor
+
+# The tests of integration/failover that need the machine to themselves.
+LONE_TESTS := ^Test(FailoverThatLostNothingHasNoGrace|TenThousandLocksAreReclaimed)$$
+
+# The simulation's clock is virtual, so a busy machine cannot fail it. It runs from start to end
+# at the lowest priority, on the processor time that the other tests leave.
+test-simulation:
 	$(WITH_RACE) nice -n 19 $(GO_TEST) ./internal/sim
 
-# The other half: the unit tests, the integration tests, and a short run of chaos.
-test-real-time:
-	$(ON_ALL_MODULES) go list | grep -Ev '/(internal/sim$$|integration)' | $(WITH_RACE) xargs $(GO_TEST)
-	@# One package at a time: on two cores, two of them slow each other until their nodes time out.
-	$(WITH_RACE) $(GO_TEST) -p 1 -skip '^TestChaos$$' ./integration/...
-	@# Run from its own folder, go test prints the output, which says whether containers were used.
-	cd integration/chaos && $(WITH_RACE) $(GO_TEST) -run '^TestChaos$$'
+# Chaos and the unit tests go first, side by side, as both bear a busy machine.
+test-real-time: test-chaos test-units
+	@$(MAKE) --no-print-directory test-alone
+	@$(MAKE) --no-print-directory test-waiting
+	@$(MAKE) --no-print-directory test-programs
+
+# Run from its own folder, go test prints the output, which says whether containers were used.
+test-chaos:
+	cd integration/chaos && $(WITH_RACE) $(GO_TEST)
+
+# Every package but the simulation and the suites. go test runs a package once, though it is named twice.
+test-units:
+	$(ON_ALL_MODULES) go list | grep -Ev '/internal/sim$$|$(A_SUITE)' | $(WITH_RACE) xargs $(GO_TEST) -p 3 $(SLOW_UNITS)
+
+# The suites that are in no list, one at a time. They are busy and have short TTLs, so two of them
+# would slow each other until their nodes time out.
+test-alone:
+	go list ./integration/... | grep -E '$(A_SUITE)' | grep -v $(patsubst %,-e '/%$$',chaos $(WAITING_SUITES) $(PROGRAM_SUITES)) \
+		| $(WITH_RACE) xargs $(GO_TEST) -p 1
+	$(WITH_RACE) $(GO_TEST) -run '$(LONE_TESTS)' ./integration/failover
+
+# The suites that mostly wait, for a grace, a TTL or a failover.
+test-waiting:
+	$(WITH_RACE) $(GO_TEST) -p 3 -skip '$(LONE_TESTS)' $(WAITING_SUITES:%=./integration/%)
+
+# The suites that build programs and run them.
+test-programs:
+	$(WITH_RACE) $(GO_TEST) -p 2 $(PROGRAM_SUITES:%=./integration/%)
 
 ##@ Deeper checks
 .PHONY: sim chaos million control mutants load failovers servers
