@@ -12,7 +12,7 @@ import (
 )
 
 func TestEveryPairOfKindsExcludes(t *testing.T) {
-	bothWays(t, func(t *testing.T, nodes rig.Set, a, b *process) {
+	onOneNode(t, func(t *testing.T, nodes rig.Set, a, b *process) {
 		for _, held := range kinds {
 			for _, asked := range kinds {
 				if held == asked && held.room > 1 {
@@ -30,7 +30,7 @@ func TestEveryPairOfKindsExcludes(t *testing.T) {
 }
 
 func TestReadersShareUntilTheLastHasLeft(t *testing.T) {
-	bothWays(t, func(t *testing.T, nodes rig.Set, a, b *process) {
+	onOneNode(t, func(t *testing.T, nodes rig.Set, a, b *process) {
 		first, second := a.take(t, reader, "book"), b.take(t, reader, "book")
 		release(t, first)
 		a.refused(t, writer, "book")
@@ -45,7 +45,7 @@ func TestReadersShareUntilTheLastHasLeft(t *testing.T) {
 }
 
 func TestAHoldLastsWhileItIsRenewedAndEndsWithItsHolder(t *testing.T) {
-	bothWays(t, func(t *testing.T, nodes rig.Set, a, b *process) {
+	onOneNode(t, func(t *testing.T, nodes rig.Set, a, b *process) {
 		for _, k := range kinds {
 			a.take(t, k, k.title, "ttl="+shortTTL.String())
 		}
@@ -62,7 +62,7 @@ func TestAHoldLastsWhileItIsRenewedAndEndsWithItsHolder(t *testing.T) {
 }
 
 func TestAMinimumHoldKeepsTheOtherVersionOut(t *testing.T) {
-	bothWays(t, func(t *testing.T, _ rig.Set, a, b *process) {
+	onOneNode(t, func(t *testing.T, _ rig.Set, a, b *process) {
 		release(t, a.take(t, writer, "long", "minhold=1m"))
 		for _, k := range kinds {
 			b.refused(t, k, "long")

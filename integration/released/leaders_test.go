@@ -64,7 +64,7 @@ func TestTheStartAndEndOfATermAreReadByTheOtherVersion(t *testing.T) {
 }
 
 func TestAFollowerSeesTheOtherVersionsLeaderDie(t *testing.T) {
-	bothWays(t, func(t *testing.T, nodes rig.Set, a, b *process) {
+	onOneNode(t, func(t *testing.T, nodes rig.Set, a, b *process) {
 		elected := a.elect(t, "throne", "a", "ttl="+shortTTL.String())
 		seen := b.send("watch", "throne", "2")
 		awaitFollower(t, nodes)

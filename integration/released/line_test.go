@@ -38,7 +38,7 @@ func TestWaitersOfBothVersionsKeepTheirOrder(t *testing.T) {
 }
 
 func TestAWaitingWriterKeepsOutTheOtherVersionsNewcomers(t *testing.T) {
-	bothWays(t, func(t *testing.T, _ rig.Set, a, b *process) {
+	onOneNode(t, func(t *testing.T, _ rig.Set, a, b *process) {
 		for _, k := range []kind{reader, permits(2)} {
 			holder := a.take(t, k, k.title)
 			admitted := b.queue(t, writer, k.title, 1)

@@ -18,7 +18,7 @@ import (
 
 func TestATickRunsOnceAcrossVersions(t *testing.T) {
 	const first, second = "2030-01-01T00:00:00.001Z", "2030-01-01T00:00:00.002Z"
-	bothWays(t, func(t *testing.T, _ rig.Set, a, b *process) {
+	onOneNode(t, func(t *testing.T, _ rig.Set, a, b *process) {
 		once := func(p *process, tick string) string {
 			defer p.settle(t, "report")
 			return p.must(t, "once", "report", tick, "succeed")

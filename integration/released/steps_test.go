@@ -41,6 +41,7 @@ func eachPair(t *testing.T, pairs []pair, test func(t *testing.T, a, b version))
 func bothWays(t *testing.T, test twoSided, further ...pair) { bothWaysOn(t, 3, test, further) }
 
 // onOneNode is bothWays for a test of what a node stores, in which all nodes would do the same.
+// A single node is cheaper, and no majority can cover up its mistake.
 func onOneNode(t *testing.T, test twoSided, further ...pair) { bothWaysOn(t, 1, test, further) }
 
 type twoSided func(t *testing.T, nodes rig.Set, a, b *process)
@@ -157,9 +158,13 @@ func (p *process) force(t *testing.T, name, label string) {
 func (p *process) awaitExpiry(t *testing.T, name, label string) {
 	t.Helper()
 	rig.Eventually(t, "the hold of "+label+" to expire", func() bool {
-		return !slices.ContainsFunc(p.inspect(t, name).Nodes, func(n redlock.NodeStatus) bool {
-			return slices.ContainsFunc(n.Holds, func(h redlock.Hold) bool { return h.Label == label })
-		})
+		for _, node := range p.inspect(t, name).Nodes {
+			if i := slices.IndexFunc(node.Holds, func(h redlock.Hold) bool { return h.Label == label }); i >= 0 {
+				time.Sleep(min(node.Holds[i].Remaining, shortTTL))
+				return false
+			}
+		}
+		return true
 	})
 }
 
