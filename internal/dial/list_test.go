@@ -98,7 +98,7 @@ func TestAFormThatTheManualDoesNotShowIsRefusedWithItsCause(t *testing.T) {
 		"backtick":         {"`a:1,b:2`", "```json\r\n[\"a:1\"]\r\n```"},
 		"curly quote":      {"“a:1”, ‘b:2’", "“redis://:hunter2@a:1”"},
 		"invisible space":  {"a:1\u200b", "unix:///run/s\u200b", "redis://s:1?master_name=m&password=hunter2\u200b"},
-		"comments":         {"a:1 # the first"},
+		"comments":         {"a:1 # the first", "// nodes\n[\"a:1\"]"},
 		"unix:///":         {"/run/s", "unix:///run/s?addr=b:2"},
 		":password@":       {"redis://hunter2@a:1", "me:hunter2@a:1"},
 		"with redis://":    {"s:1?master_name=m", "a:1?addr=b:2"},

@@ -51,8 +51,8 @@ func (n *Node) parse(text string) error {
 		return errors.New("has an unknown scheme: use redis, rediss, valkey, valkeys or unix. A Sentinel group is redis://host:26379?master_name=NAME, and " + addrHint)
 	case strings.Trim(text, "`“”‘’\u200b") != text:
 		return errors.New("begins or ends with a backtick, a curly quote or an invisible space: remove it")
-	case strings.Contains(text, "#"):
-		return errors.New("has a #: leave out comments, and " + encodeHint)
+	case strings.Contains(text, "#"), strings.HasPrefix(text, "//"):
+		return errors.New("has a # or begins with //: leave out comments, and " + encodeHint)
 	case badUser != nil, badPassword != nil:
 		return errors.New("has a stray % before its @: " + encodeHint)
 	case login != "" && !hasPassword:
