@@ -74,6 +74,7 @@ func TestAServerThatRepeatsThePasswordDoesNotGetItShown(t *testing.T) {
 		"Cluster": "redis://me:" + password + "@" + addr + "?addr=" + addr,
 	} {
 		t.Run("Open/"+kind, func(t *testing.T) {
+			t.Parallel()
 			shown := newTranscript(t)
 			shown.requireDiscreet(t, open(t, url, shown.options()...), "AUTH")
 		})
@@ -88,6 +89,7 @@ func TestAServerThatRepeatsThePasswordDoesNotGetItShown(t *testing.T) {
 		"Sentinel as Cluster": redis.NewFailoverClusterClient(failover()),
 	} {
 		t.Run("New/"+kind, func(t *testing.T) {
+			t.Parallel()
 			t.Cleanup(func() { _ = client.Close() })
 			shown := newTranscript(t)
 			shown.requireDiscreet(t, rig.New(t, []redis.UniversalClient{client}, shown.options()...), "AUTH")

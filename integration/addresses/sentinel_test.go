@@ -29,6 +29,7 @@ func TestTheSentinelsAndThePrimaryGetTheirPasswords(t *testing.T) {
 		"with characters that URLs use": {"", "a@b,c&d+e", "redis://", "&password=a@b%2Cc%26d%2Be"},
 	} {
 		t.Run(title, func(t *testing.T) {
+			t.Parallel()
 			g := lone(t, rig.SentinelOptions{SentinelPassword: c.sentinels, Password: c.primary})
 			requireLocksOn(t, open(t, groupURL(c.start, g)+c.more), name, g.Primary())
 		})

@@ -15,7 +15,7 @@ import (
 // isDead is a script that fails if the process runs. A stopped redlock leaves zombies.
 func isDead(pid string) string { return "! grep -qs '^State:.[^ZX]' /proc/" + pid + "/status" }
 
-func TestTheFamilyOfAStoppedRunIsDeadBeforeARivalStarts(t *testing.T) {
+func TestTheProcessTreeOfAStoppedRunIsDeadBeforeARivalStarts(t *testing.T) {
 	for name, c := range map[string]struct{ flags, script string }{
 		"default options":                   {"", "sh worker; true"},
 		"another group with no environment": {"--ttl 4s", "(env -i timeout 60 sh worker &); sleep 60"},

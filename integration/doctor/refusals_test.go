@@ -39,6 +39,7 @@ func serversThatRefuse(t *testing.T) {
 		"NOPERM": func(_ *testing.T, n *rig.Node) { n.Do("acl", "setuser", "default", "-@scripting") },
 	} {
 		t.Run(cause, func(t *testing.T) {
+			t.Parallel()
 			nodes := rig.Start(t, 3)
 			c := open(t, nodes.Addrs())
 			spoil(t, nodes[0])
