@@ -72,7 +72,7 @@ func TestACapitalMIsRefusedWithWhatToWrite(t *testing.T) {
 		assert.Contains(t, output, subject+` cannot be "1M": it may mean months: write m for minutes, or d for days`)
 	}
 	for _, flag := range []string{"--once-per", "--ttl", "--wait", "--node-timeout"} {
-		refused("run "+flag+" 1M a -- go", flag)
+		refused("run "+flag+" 1M --help", flag)
 	}
 	t.Setenv("REDLOCK_HORIZON", "1M")
 	refused("status a", "REDLOCK_HORIZON")
