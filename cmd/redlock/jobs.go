@@ -28,13 +28,16 @@ that time, or has no success on record. Exits with 69 if no majority answers.`,
 	last := cmd.Flags().Int("last", 100, "show at most `n` runs of each job")
 	var within time.Duration
 	cmd.Flags().Var((*duration)(&within), "succeeded-within", "exit with 1 unless each job has succeeded within this time")
-	return reportWith(nodes, cmd, func(ctx context.Context, client *redlock.Client, names []string) (report, error) {
+	cmd.PreRunE = func(*cobra.Command, []string) error {
 		switch {
 		case *last < 0:
-			return nil, usagef("--last cannot be negative")
+			return usagef("--last cannot be negative")
 		case within == 0 && cmd.Flags().Changed("succeeded-within"):
-			return nil, usagef("--succeeded-within must be more than 0")
+			return usagef("--succeeded-within must be more than 0")
 		}
+		return nil
+	}
+	return reportWith(nodes, cmd, func(ctx context.Context, client *redlock.Client, names []string) (report, error) {
 		var r jobsReport
 		for _, name := range names {
 			runs, err := job.History(ctx, client, name)

@@ -64,7 +64,7 @@ func TestWrongUsageNamesItsCause(t *testing.T) {
 		"jobs":                                   "name is missing",
 		"jobs --succeeded-within 25 a":           "needs a unit",
 		"jobs --succeeded-within 0 a":            "more than 0",
-		"jobs --last -1 a":                       "negative",
+		"jobs --nodes= --last -1 a":              "negative",
 		"status":                                 "name is missing",
 		"status a~redlock":                       "reserved",
 		"status --nodes= a":                      "no nodes",
@@ -73,7 +73,7 @@ func TestWrongUsageNamesItsCause(t *testing.T) {
 		"status --tls-key main.go a":             "go together",
 		"status --replica-acks all a":            "whole number",
 		"status --replica-acks -1 a":             "replica",
-		"release a":                              "needs --force",
+		"release --nodes= a":                     "needs --force",
 		"release --force --id= a":                "--id is empty",
 		"doctor a":                               "no arguments",
 	} {

@@ -29,20 +29,23 @@ Exits with 1 if nothing was released, and with 69 if no majority answers.`,
 		Args: oneName,
 	}
 	force := cmd.Flags().Bool("force", false, "cut the holder's work short (required)")
-	typedID := cmd.Flags().String("id", "", "free only the hold with this `ID`")
-	return reportWith(nodes, cmd, func(ctx context.Context, client *redlock.Client, args []string) (report, error) {
-		id := strings.ToLower(strings.TrimSpace(*typedID))
+	id := cmd.Flags().String("id", "", "free only the hold with this `ID`")
+	cmd.PreRunE = func(*cobra.Command, []string) error {
+		*id = strings.ToLower(strings.TrimSpace(*id))
 		switch {
 		case !*force:
-			return nil, usagef("release needs --force, as it cuts the holder's work short")
-		case id == "" && cmd.Flags().Changed("id"): // an unset variable must not mean any hold
-			return nil, usagef("--id is empty")
+			return usagef("release needs --force, as it cuts the holder's work short")
+		case *id == "" && cmd.Flags().Changed("id"): // an unset variable must not mean any hold
+			return usagef("--id is empty")
 		}
+		return nil
+	}
+	return reportWith(nodes, cmd, func(ctx context.Context, client *redlock.Client, args []string) (report, error) {
 		status, err := client.Inspect(ctx, args[0])
 		if err != nil {
 			return nil, err
 		}
-		hold, err := pickHold(status, id)
+		hold, err := pickHold(status, *id)
 		if err != nil {
 			return nil, err
 		}
