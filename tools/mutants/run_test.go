@@ -2,6 +2,7 @@ package main
 
 import (
 	"io/fs"
+	"log"
 	"os"
 	"testing"
 	"testing/fstest"
@@ -9,6 +10,14 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
+
+func TestMain(m *testing.M) {
+	// With the race detector, each tiny program would be slow to link and sleep for a second at its exit.
+	if err := os.Setenv("GOFLAGS", "-buildvcs=false"); err != nil {
+		log.Fatal(err)
+	}
+	m.Run()
+}
 
 const (
 	tinyLibrary = `package tiny
