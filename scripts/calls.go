@@ -10,7 +10,6 @@ var (
 	acquire = load("acquire")
 	swap    = load("swap")
 	renew   = load("renew")
-	heal    = load("heal")
 	reclaim = load("reclaim")
 	narrow  = load("narrow")
 	release = load("release")
@@ -119,22 +118,12 @@ func (c Renew) Command(source bool) []any {
 	return command
 }
 
-// Heal stores a hold that a majority has, if there is room, ahead of the line.
-type Heal struct {
-	Hold
-	// Place is the ID of a place that the holder may have left behind.
-	Place string
-}
-
-// Command implements [Call].
-func (c Heal) Command(source bool) []any {
-	return heal.onLock(source, c.Key, holdKeys("tombstones"), c.Value, c.Group, c.TTL.Milliseconds(), c.Place)
-}
-
-// Reclaim renews a hold that a server may have forgotten, or stores it if there is room and its fencing
-// mark is not above Token.
+// Reclaim renews a hold that a server may lack. If it does, the hold is stored ahead of the line,
+// provided that there is room and the fencing mark is not above Token.
 type Reclaim struct {
 	Hold
+	// Place is the ID of a place in the line that the holder may have left behind.
+	Place string
 	// Token is zero if the mark is not to be looked at.
 	Token int64
 	// Remnant is that of an earlier refusal. What that stands for is removed if it is still
@@ -146,7 +135,7 @@ type Reclaim struct {
 // Command implements [Call].
 func (c Reclaim) Command(source bool) []any {
 	return reclaim.onLock(source, c.Key, holdKeys("tombstones", "fence"),
-		c.Value, c.Group, c.TTL.Milliseconds(), c.Token, c.Remnant, c.ReplaceUntil)
+		c.Value, c.Group, c.TTL.Milliseconds(), c.Token, c.Remnant, c.ReplaceUntil, c.Place)
 }
 
 // ReclaimReply is what a reclaim says beside its status.
@@ -190,7 +179,7 @@ func (c Yield) Command(source bool) []any {
 	return yield.onLock(source, c.Key, holdKeys(), c.Value, c.Place.ID, c.Place.Ticket, c.Rest.Microseconds())
 }
 
-// Revoke releases a hold by force. For the time For, [Renew] and [Heal] answer
+// Revoke releases a hold by force. For the time For, [Renew] and [Reclaim] answer
 // [Revoked] for it.
 type Revoke struct {
 	Claim

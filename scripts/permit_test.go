@@ -46,7 +46,7 @@ func (s *slots) step() {
 	case choice < 6 || old.Value == "":
 		store(scripts.Acquire{Hold: fresh.Hold}, !held)
 	case choice < 8:
-		store(scripts.Heal{Hold: fresh.Hold}, !held)
+		store(scripts.Reclaim{Hold: fresh.Hold}, !held)
 	case choice < 10:
 		store(scripts.Swap{Hold: fresh.Hold, Old: old.Value}, held)
 	case choice < 12:

@@ -1,5 +1,5 @@
--- Renews a lock that is still valid on a server that may have forgotten it, and puts it back
--- if it has.
+-- Renews a lock that is still valid on a server that may lack it, and puts it there if it does.
+-- It takes nothing from a holder, and never undoes a forced release.
 --
 -- A promoted server can have an earlier holder's value, if it missed that one's release. The
 -- caller can tell such a remnant only once it has seen it, as a call may be delayed until a later
@@ -7,12 +7,13 @@
 --
 -- KEYS   the lock, its line, its holders, its tombstones and its fencing mark
 -- ARGV   value, group or '', TTL in ms, the holder's token or 0, the remnant to replace or '',
---        the time in microseconds until which it may be replaced
+--        the time in microseconds until which it may be replaced, a place to leave or ''
 -- Reply  1 if the hold was there; {1, 1} if it was put back; 3 if it was released by force;
 --        {0, what is in the way} if that is this library's; or 0
 local common = require('common')
 local hold = require('hold')
 local permit = require('permit')
+local line = require('line')
 local store = require('store')
 
 local lock = {key = KEYS[1], line = KEYS[2], holders = KEYS[3]}
@@ -51,4 +52,5 @@ if not store.has_room(lock, current, value, group) then
   end
 end
 store.put(lock, current, value, group, ttl)
+line.leave(lock, ARGV[7])
 return {1, 1}

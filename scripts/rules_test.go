@@ -61,12 +61,12 @@ func TestHealingTakesNothingFromOthers(t *testing.T) {
 		for _, hold := range []scripts.Hold{
 			exclusive("held", "ours"), reader("held", 2), exclusive("read", "ours"), permit("slots", 0, 2), exclusive("rests", "ours"),
 		} {
-			assert.False(s, s.grants(scripts.Heal{Hold: hold}), "%+v", hold)
+			assert.False(s, s.grants(scripts.Reclaim{Hold: hold}), "%+v", hold)
 		}
 		assert.Equal(s, before, s.store.Dump())
 
 		for _, hold := range []scripts.Hold{exclusive("free", "ours"), reader("read", 2), permit("slots", 1, 2)} {
-			assert.True(s, s.grants(scripts.Heal{Hold: hold}), "%+v", hold)
+			assert.True(s, s.grants(scripts.Reclaim{Hold: hold}), "%+v", hold)
 		}
 	})
 }

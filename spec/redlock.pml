@@ -60,7 +60,7 @@ hidden byte i;
 
 inline forget(n) { node[n].key = FREE; node[n].life = 0 }
 
-/* acquire.lua and heal.lua */
+/* acquire.lua, and reclaim.lua as a heal */
 #define MAY_PUT(n, v) (node[n].key == FREE || node[n].key == v)
 inline put(n, v) { node[n].key = v; node[n].life = TTL }
 

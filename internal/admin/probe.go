@@ -1,16 +1,17 @@
 package admin
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/google/uuid"
 
 	"github.com/goredlock/go-redlock/internal/node"
+	"github.com/goredlock/go-redlock/internal/pause"
 	"github.com/goredlock/go-redlock/internal/transport"
 	"github.com/goredlock/go-redlock/scripts"
 )
@@ -102,16 +103,13 @@ func (c Client) try(ctx context.Context, n *node.Node, shard int, s *Shard) {
 // probeInTime allows for three exchanges: INFO, the probe, and the probe again with the
 // scripts' sources. A probe that is given up runs on, so that it releases what it took.
 func (c Client) probeInTime(ctx context.Context, n *node.Node, shard int) error {
-	done, limit := make(chan error, 1), 3*c.Nodes.Timeout
-	go func() { done <- c.probe(context.WithoutCancel(ctx), n, shard) }()
-	select {
-	case err := <-done:
-		return err
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(limit):
-		return fmt.Errorf("a trial lock got no answer within %v", limit)
+	var err error
+	limit := 3 * c.Nodes.Timeout
+	finished := pause.Within(ctx, limit, func() { err = c.probe(context.WithoutCancel(ctx), n, shard) })
+	if !finished {
+		return cmp.Or(ctx.Err(), fmt.Errorf("a trial lock got no answer within %v", limit))
 	}
+	return err
 }
 
 // probe takes, renews and releases a lock in one batch, so that a server which runs the first

@@ -44,7 +44,7 @@ func (l *Lease) heal() {
 		now := l.now()
 		request := &node.Request{
 			Kind: node.Heal, Key: p.key, Trail: &p.trail, Deadline: l.until, Listener: healing{l, i},
-			Call: scripts.Heal{Hold: l.hold(p.key, l.lifeLeft(now)+l.minHoldLeft(now)), Place: l.place},
+			Call: scripts.Reclaim{Hold: l.hold(p.key, l.lifeLeft(now)+l.minHoldLeft(now)), Place: l.place},
 		}
 		l.mu.Unlock()
 		for _, n := range nodes {

@@ -33,7 +33,7 @@ func TestALateHealLeavesALaterHoldersRestAlone(t *testing.T) {
 		require.NoError(f, f.hold(paced(time.Minute)).Release(f.Context()))
 		synctest.Wait()
 
-		late := scripts.Heal{Hold: scripts.Hold{Claim: scripts.Claim{Key: "a", Value: "earlier"}, TTL: ttl}}
+		late := scripts.Reclaim{Hold: scripts.Hold{Claim: scripts.Claim{Key: "a", Value: "earlier"}, TTL: ttl}}
 		assert.Equal(f, int64(0), f.nodes[0].Client().Do(f.Context(), late.Command(true)...).Val())
 	})
 }

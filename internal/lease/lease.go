@@ -68,12 +68,12 @@ type Lease struct {
 	reclaimDue    bool  // a backer has begun another reign since the last renewal left
 	cause         error // why it ended
 	contexts      *contexts
-	began         *time.Time // of the minimum and maximum hold, if it has either
-	until         time.Time  // the end of validity
-	expires       *time.Time // the end of the TTL, if the lease is not to be renewed
-	remnants      *[]remnant
-	renewWhenLeft time.Duration // the next renewal is due when this much validity is left
-	failure       *round.Part   // of the watchdog's last renewal, if that failed
+	began         *time.Time         // of the minimum and maximum hold, if it has either
+	until         time.Time          // the end of validity
+	expires       *time.Time         // the end of the TTL, if the lease is not to be renewed
+	remnants      map[nodeKey]string // see rememberRemnant
+	renewWhenLeft time.Duration      // the next renewal is due when this much validity is left
+	failure       *round.Part        // of the watchdog's last renewal, if that failed
 }
 
 type part struct {

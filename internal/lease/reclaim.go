@@ -21,12 +21,10 @@ var (
 	errTooLate = errors.New("yes, but it has failed over, and an old primary may grant the name before this one could")
 )
 
-// remnant is a value that no holder has: an earlier holder's on a promoted server, which missed
-// its release, or that of a rival's attempt which ran just after an eviction, and did not count.
-type remnant struct {
-	key  string
+// nodeKey is one key on one node.
+type nodeKey struct {
 	node int
-	text string // see scripts.Reclaim
+	key  string
 }
 
 // Reclaim implements [node.Reclaimer].
@@ -43,9 +41,9 @@ func (v *votes) Reclaim(key string, from int, to *node.Process) scripts.Call {
 	if l.terms.Kind == format.Exclusive { // in a group, the others' tokens rise past ours
 		call.Token = l.token.Load()
 	}
-	if i := l.findRemnant(key, from); i >= 0 && to.Clock != 0 {
+	if remnant, found := l.remnants[nodeKey{from, key}]; found && to.Clock != 0 {
 		// Once we no longer rely on the node, that value may be an attempt's that goes on to win.
-		call.Remnant, call.ReplaceUntil = (*l.remnants)[i].text, to.Clock+(l.until.Sub(to.Seen)+voter.past).Microseconds()
+		call.Remnant, call.ReplaceUntil = remnant, to.Clock+(l.until.Sub(to.Seen)+voter.past).Microseconds()
 	}
 	return call
 }
@@ -108,7 +106,8 @@ func (l *Lease) reclaimSoon() {
 }
 
 // rememberRemnant reports whether a reclaim was refused for a remnant, which the next one is to replace.
-// While we rely on a node and are valid, no other value there can be a holder's.
+// While we rely on a node and are valid, no other value there can be a holder's. It is an earlier
+// holder's whose release a promoted server missed, or that of an attempt just after an eviction.
 func (l *Lease) rememberRemnant(p *part, from int, answer *node.Answer) bool {
 	now, to, text := l.now(), answer.Process, scripts.ReadReclaim(answer.Reply).Remnant
 	if text == "" || l.check(now) != nil || !l.mayHaveForgotten(&p.voters[from], to, now) || to.Clock == 0 {
@@ -119,20 +118,10 @@ func (l *Lease) rememberRemnant(p *part, from int, answer *node.Answer) bool {
 		return false
 	}
 	if l.remnants == nil {
-		l.remnants = new([]remnant)
+		l.remnants = make(map[nodeKey]string)
 	}
-	if i := l.findRemnant(p.key, from); i >= 0 {
-		*l.remnants = slices.Delete(*l.remnants, i, i+1)
-	}
-	*l.remnants = append(*l.remnants, remnant{p.key, from, text})
+	l.remnants[nodeKey{from, p.key}] = text
 	return true
-}
-
-func (l *Lease) findRemnant(key string, from int) int {
-	if l.remnants == nil {
-		return -1
-	}
-	return slices.IndexFunc(*l.remnants, func(r remnant) bool { return r.key == key && r.node == from })
 }
 
 // move returns why a backer's yes does not count while it is in its grace, or nil. If it has a

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/goredlock/go-redlock/internal/node"
+	"github.com/goredlock/go-redlock/internal/pause"
 	"github.com/goredlock/go-redlock/internal/transport"
 	"github.com/goredlock/go-redlock/quorum"
 )
@@ -111,18 +112,11 @@ func (h *Hub) isMajority(nodes *node.Mask) bool {
 }
 
 // Wake wakes the listener without a word from any node.
-func (l *Listener) Wake() { nudge(l.Woken) }
+func (l *Listener) Wake() { pause.Signal(l.Woken) }
 
 func (l *Listener) wake(node int) {
 	l.wokenBy.Add(node)
 	l.Wake()
-}
-
-func nudge(c chan<- struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
-	}
 }
 
 // deliver passes on an event from a node's subscription.
@@ -171,7 +165,7 @@ func (c *channel) changed(name string, wanted bool) {
 		if s.changes != nil {
 			s.changes[name] = wanted
 		}
-		nudge(s.wake)
+		pause.Signal(s.wake)
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/goredlock/go-redlock/clock"
+	"github.com/goredlock/go-redlock/internal/pause"
 )
 
 const (
@@ -149,7 +150,7 @@ func (t *Timetable[L]) checkClock() {
 	t.watchClock(now)
 	if t.held.Len() > 0 && now.Sub(t.polled) >= pollEvery {
 		t.polled = now
-		nudge(t.Polls)
+		pause.Signal(t.Polls)
 	}
 	t.mu.Unlock()
 	if suspended {

@@ -10,6 +10,8 @@ import (
 	"context"
 	"sync"
 	"time"
+
+	"github.com/goredlock/go-redlock/internal/pause"
 )
 
 const (
@@ -50,7 +52,7 @@ func (w *Watchdog) Due(l Lease) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.due = append(w.due, l)
-	nudge(w.wake)
+	pause.Signal(w.wake)
 }
 
 // Retry has a lock renewed as soon as that is likely to work, because its last renewal failed
@@ -59,37 +61,30 @@ func (w *Watchdog) Retry(l Lease, until time.Time) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	heap.Push(&w.retries, entry[Lease]{l, until.Sub(w.start)})
-	nudge(w.wake)
-}
-
-func nudge(c chan<- struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
-	}
+	pause.Signal(w.wake)
 }
 
 // Run sends renewals until ctx ends.
 func (w *Watchdog) Run(ctx context.Context) {
 	firstEnded := func(answered bool) { w.ended(answered, 0) }
 	retryEnded := func(answered bool) { w.ended(answered, 1) }
-	var pause <-chan time.Time // nil unless a retry has just probed an outage
+	var probed <-chan time.Time // nil unless a retry has just probed an outage
 	for {
 		for _, l := range w.takeDue() {
 			l.Renew(firstEnded)
 		}
-		if r, probes := w.takeRetry(pause == nil); r.lease != nil {
+		if r, probes := w.takeRetry(probed == nil); r.lease != nil {
 			if !r.lease.Renew(retryEnded) {
 				w.cancelRetry()
 			} else if probes {
-				pause = time.After(min(max((r.due-time.Since(w.start))/8, shortestPause), longestPause))
+				probed = time.After(min(max((r.due-time.Since(w.start))/8, shortestPause), longestPause))
 			}
 			continue
 		}
 		select {
 		case <-w.wake:
-		case <-pause:
-			pause = nil
+		case <-probed:
+			probed = nil
 		case <-ctx.Done():
 			return
 		}
@@ -129,6 +124,6 @@ func (w *Watchdog) ended(answered bool, retries int) {
 	w.outage = !answered
 	w.retrying -= retries
 	if w.retries.Len() > 0 {
-		nudge(w.wake)
+		pause.Signal(w.wake)
 	}
 }

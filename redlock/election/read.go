@@ -9,6 +9,7 @@ import (
 	"github.com/goredlock/go-redlock/internal/core"
 	"github.com/goredlock/go-redlock/internal/errs"
 	"github.com/goredlock/go-redlock/internal/format"
+	"github.com/goredlock/go-redlock/internal/pause"
 	"github.com/goredlock/go-redlock/internal/round"
 	"github.com/goredlock/go-redlock/quorum"
 	"github.com/goredlock/go-redlock/scripts"
@@ -80,10 +81,7 @@ func (j untilCertain) Verdict(ballots []quorum.Ballot) quorum.Vote {
 	if decided || read.record(value).ended {
 		return quorum.Yes
 	}
-	select {
-	case j.heard <- struct{}{}:
-	default:
-	}
+	pause.Signal(j.heard)
 	return quorum.Pending
 }
 
