@@ -167,16 +167,16 @@ func (c Release) Command(source bool) []any {
 type Yield struct {
 	Claim
 	Place Place
-	// Rest is how long the lock then stays out of everyone's reach.
-	Rest time.Duration
+	// MinHoldLeft is how long the lock then stays out of everyone's reach.
+	MinHoldLeft time.Duration
 }
 
 // Command implements [Call].
 func (c Yield) Command(source bool) []any {
-	if c.Place == (Place{}) && c.Rest == 0 {
+	if c.Place == (Place{}) && c.MinHoldLeft == 0 {
 		return yield.onLock(source, c.Key, holdKeys(), c.Value)
 	}
-	return yield.onLock(source, c.Key, holdKeys(), c.Value, c.Place.ID, c.Place.Ticket, c.Rest.Microseconds())
+	return yield.onLock(source, c.Key, holdKeys(), c.Value, c.Place.ID, c.Place.Ticket, c.MinHoldLeft.Microseconds())
 }
 
 // Revoke releases a hold by force. For the time For, [Renew] and [Reclaim] answer

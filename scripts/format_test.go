@@ -32,7 +32,7 @@ func TestFormat1(t *testing.T) {
 		run(scripts.Acquire{Hold: paced})
 		run(scripts.Fence{Claim: paced.Claim, Token: 946684800000001})
 		run(scripts.Acquire{Hold: hold("a", "rl1:x:second:you", ""), Place: scripts.Place{ID: "c:1:", Ticket: 7}})
-		run(scripts.Yield{Claim: paced.Claim, Rest: time.Second})
+		run(scripts.Yield{Claim: paced.Claim, MinHoldLeft: time.Second})
 		run(scripts.Acquire{Hold: hold("{b}", "rl1:s:reader:me", "shared")})
 		run(scripts.Acquire{Hold: hold("c", "rl1:2:permit:me", "permits-3")})
 		run(scripts.Revoke{Claim: scripts.Claim{Key: "c", Value: "gone"}, For: time.Minute})

@@ -21,7 +21,7 @@ func Narrow(call Call) (Call, bool) {
 			return narrowed{"release", Hold{Claim: c[0]}}, true
 		}
 	case Yield:
-		return narrowed{"release", Hold{Claim: c.Claim}}, c.Rest == 0
+		return narrowed{"release", Hold{Claim: c.Claim}}, c.MinHoldLeft == 0
 	}
 	return nil, false
 }

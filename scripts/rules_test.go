@@ -55,7 +55,7 @@ func TestHealingTakesNothingFromOthers(t *testing.T) {
 		s.take(permit("slots", 0, 1))
 		rests := exclusive("rests", "theirs")
 		s.take(rests)
-		require.True(s, s.grants(scripts.Yield{Claim: rests.Claim, Rest: time.Minute}))
+		require.True(s, s.grants(scripts.Yield{Claim: rests.Claim, MinHoldLeft: time.Minute}))
 
 		before := s.store.Dump()
 		for _, hold := range []scripts.Hold{

@@ -633,7 +633,7 @@
   - name: no grace after a failover that lost a write
     rule: Only a failover that lost nothing has no grace
     harm: two holders
-    file: internal/reign/heir.go
+    file: internal/reign/lossless.go
     edits:
     - old: '|| !resyncedInPart'
       new: '|| (!resyncedInPart && false)'
@@ -644,7 +644,7 @@
   - name: a sibling taken for the old primary
     rule: Only a failover that lost nothing has no grace
     harm: two holders
-    file: internal/reign/heir.go
+    file: internal/reign/lossless.go
     edits:
     - old: 'follower.Process == r.prior.Process && '
       new: ''
@@ -653,7 +653,7 @@
   - name: an heir whose clock is ahead
     rule: Only a failover that lost nothing has no grace
     harm: two holders
-    file: internal/reign/heir.go
+    file: internal/reign/lossless.go
     edits:
     - old: '|| !clocksAgree'
       new: '|| (!clocksAgree && false)'
@@ -662,7 +662,7 @@
   - name: an heir that drops the grace it inherits
     rule: An heir keeps what is left of the old grace
     harm: two holders
-    file: internal/reign/heir.go
+    file: internal/reign/lossless.go
     edits:
     - old: 'if r.prior.Since != 0 {'
       new: 'if false {'
@@ -722,7 +722,7 @@
     harm: two holders
     file: internal/transport/authority.go
     edits:
-    - old: 'return e.dialAfresh(ctx, e.shards.given)'
+    - old: 'return e.dialAfresh(ctx)'
       new: 'return about.Process, nil'
     tests: [TestAReplicatedServerNeedsAFreshAnswerOfTheAuthority]
 
@@ -1378,7 +1378,7 @@
   - name: calls merged behind a proxy
     rule: Calls are merged only on a server that takes any keys together
     harm: lost lock
-    file: internal/transport/sharding.go
+    file: internal/transport/endpoint.go
     edits:
     - old: 'to.Standalone'
       new: '!to.Cluster'
@@ -1387,7 +1387,7 @@
   - name: calls merged after a refusal
     rule: Calls are merged only on a server that takes any keys together
     harm: lost lock
-    file: internal/transport/sharding.go
+    file: internal/transport/conn.go
     edits:
     - old: 'Store(true)'
       new: 'Store(false)'

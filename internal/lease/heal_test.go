@@ -28,12 +28,14 @@ func TestAPartlyRefusedWinIsHealedSoon(t *testing.T) {
 	})
 }
 
-func TestALateHealLeavesALaterHoldersRestAlone(t *testing.T) {
+func TestALateHealLeavesALaterHoldersMinimumHoldAlone(t *testing.T) {
 	bubble(t, func(f *fixture) {
 		require.NoError(f, f.hold(paced(time.Minute)).Release(f.Context()))
 		synctest.Wait()
 
 		late := scripts.Reclaim{Hold: scripts.Hold{Claim: scripts.Claim{Key: "a", Value: "earlier"}, TTL: ttl}}
-		assert.Equal(f, int64(0), f.nodes[0].Client().Do(f.Context(), late.Command(true)...).Val())
+		reply, err := scripts.Parse(f.nodes[0].Client().Do(f.Context(), late.Command(true)...).Val())
+		require.NoError(f, err)
+		assert.Equal(f, scripts.Refused, reply.Status)
 	})
 }

@@ -116,7 +116,7 @@ func (l *Lease) free(kind node.Kind, value string, minHoldLeft time.Duration, ti
 		if l.place == "" && minHoldLeft == 0 && l.terms.Kind == format.Exclusive {
 			p.Call = scripts.Release{claim} // the cheaper script
 		} else {
-			p.Call = scripts.Yield{Claim: claim, Place: place, Rest: minHoldLeft}
+			p.Call = scripts.Yield{Claim: claim, Place: place, MinHoldLeft: minHoldLeft}
 		}
 	}
 	return r.Start(round.Rules{Judge: round.Held{}})

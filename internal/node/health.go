@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/goredlock/go-redlock/clock"
+	"github.com/goredlock/go-redlock/internal/pause"
 	"github.com/goredlock/go-redlock/internal/transport"
 )
 
@@ -55,7 +56,7 @@ func (s *Server) become(next health, err error) {
 	case up:
 		if was.failing() {
 			s.node.set.Log.Info("redlock: node is up", "node", s.node.Name())
-			signal(s.node.set.news) // a reclaim that left while it was being probed was refused
+			pause.Signal(s.node.set.news) // a reclaim that left while it was being probed was refused
 		}
 		s.refusal, s.doublings = nil, 0
 		s.resendOwed()
@@ -73,7 +74,7 @@ func (s *Server) become(next health, err error) {
 	default:
 	}
 	s.refuses.Store(s.refusal != nil)
-	signal(s.node.set.settled)
+	pause.Signal(s.node.set.settled)
 }
 
 // owe keeps an entry that failed for later, if it is a release that has work to do.
@@ -97,13 +98,13 @@ func (s *Server) retryLater() {
 	if s.retrying {
 		return
 	}
-	pause := retrySoon
+	after := retrySoon
 	if s.refusal == nil || transport.Refused(s.refusal.Err) {
-		pause <<= s.doublings
+		after <<= s.doublings
 		s.doublings = min(s.doublings+1, maxDoublings)
 	}
 	s.retrying = true
-	s.retry.Reset(pause)
+	s.retry.Reset(after)
 }
 
 // dropExpiredReleases forgets the releases whose keys have expired by themselves.

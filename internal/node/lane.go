@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/goredlock/go-redlock/clock"
+	"github.com/goredlock/go-redlock/internal/pause"
 	"github.com/goredlock/go-redlock/internal/transport"
 )
 
@@ -109,7 +110,7 @@ func (l *lane) takeBatch() (send, alive bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for !s.hasWork() {
-		signal(s.node.set.settled)
+		pause.Signal(s.node.set.settled)
 		// A busy start makes a near link look far. The margin keeps lanes from coming and going.
 		spare := len(s.lanes) > 1 && time.Duration(s.roundTrip.Load()) < nearLink/2
 		if s.health == closed || spare {

@@ -3,6 +3,7 @@ package node
 import (
 	"slices"
 
+	"github.com/goredlock/go-redlock/internal/pause"
 	"github.com/goredlock/go-redlock/internal/transport"
 )
 
@@ -17,7 +18,7 @@ func (s *Server) setProcess(p *Process) {
 		s.logProblems(p, before)
 	}
 	if changed && before != nil && !p.Replica {
-		signal(s.node.set.news)
+		pause.Signal(s.node.set.news)
 	}
 }
 

@@ -114,15 +114,13 @@ type Answer struct {
 	Reply scripts.Reply
 	// Err is set when Vote is Unknown.
 	Err error
-	// Unapplied is set if the request failed, and is sure to have changed nothing.
-	Unapplied bool
 	// Process is the one that answered, or nil if none did.
 	Process *Process
 }
 
 // answerFor turns a result into a vote. An error is never a no: the command may have run.
 func answerFor(result *transport.Result, from *Process) Answer {
-	answer := Answer{Vote: quorum.No, Reply: result.Reply, Process: from, Unapplied: result.Unapplied}
+	answer := Answer{Vote: quorum.No, Reply: result.Reply, Process: from}
 	if result.Err != nil {
 		answer.Vote, answer.Err = quorum.Unknown, result.Err
 	} else if result.Reply.Status == scripts.Granted {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/goredlock/go-redlock/clock"
+	"github.com/goredlock/go-redlock/internal/pause"
 	"github.com/goredlock/go-redlock/internal/reign"
 	"github.com/goredlock/go-redlock/internal/transport"
 	"github.com/goredlock/go-redlock/quorum"
@@ -87,14 +88,6 @@ func (s *Set) Poll() {
 // News has a signal after a server has begun another reign, or is up again. It is for one reader.
 func (s *Set) News() <-chan struct{} { return s.news }
 
-// signal leaves a value in a channel that has room for one.
-func signal(c chan<- struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
-	}
-}
-
 // servers yields those of all nodes.
 func (s *Set) servers(yield func(*Server) bool) {
 	for _, n := range s.Nodes {
@@ -161,8 +154,8 @@ func (s *Set) Close(limit time.Duration) {
 	s.cancel()
 	// Lanes first, as go-redis complains of a connection that returns to a closed pool.
 	// Closing the endpoints then interrupts those that are still reading.
-	finishWithin(limit/16, s.running.Wait)
-	finishWithin(min(limit/8, limit-time.Since(start)), func() {
+	pause.Within(context.Background(), limit/16, s.running.Wait)
+	pause.Within(context.Background(), min(limit/8, limit-time.Since(start)), func() {
 		for _, n := range s.Nodes {
 			_ = n.Close() // nothing is left that a failure could lose
 		}
@@ -181,18 +174,5 @@ func (s *Set) awaitFlush(limit time.Duration) {
 				return
 			}
 		}
-	}
-}
-
-// finishWithin starts f, and waits for it no longer than limit.
-func finishWithin(limit time.Duration, f func()) {
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		f()
-	}()
-	select {
-	case <-done:
-	case <-time.After(limit):
 	}
 }

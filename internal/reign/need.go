@@ -82,9 +82,6 @@ type Grace struct {
 // client found the grace on connecting, or a program's first call on a new server would fail.
 func (g *Grace) Found() bool { return !g.witnessed && g.Left <= LongestSilentWait }
 
-// End returns Until. It lets a recipe wait for that without importing this package.
-func (g *Grace) End() time.Time { return g.Until }
-
 func (g *Grace) Error() string {
 	remedy := "WithHorizon (--horizon) shortens this grace"
 	switch g.Cause {

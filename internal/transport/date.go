@@ -9,6 +9,7 @@ import (
 
 	"github.com/goredlock/go-redlock/clock"
 	"github.com/goredlock/go-redlock/internal/cluster"
+	"github.com/goredlock/go-redlock/internal/pause"
 	"github.com/goredlock/go-redlock/internal/reign"
 	"github.com/goredlock/go-redlock/scripts"
 )
@@ -164,13 +165,7 @@ func (c *conn) dated(l *link, answer *inquiry) (_ *Info, isNew bool) {
 }
 
 func (c *conn) await(ctx context.Context, done <-chan struct{}, until time.Time) {
-	c.gate.Untimed(func() {
-		select {
-		case <-done:
-		case <-ctx.Done():
-		case <-time.After(time.Until(until)):
-		}
-	})
+	c.gate.Untimed(func() { pause.For(ctx, done, time.Until(until)) })
 }
 
 func isPast(t, now time.Time) bool { return !t.IsZero() && clock.Left(now, t) <= 0 }

@@ -30,7 +30,7 @@ func listOf(call scripts.Call) list {
 		}
 		return renewals
 	case scripts.Yield:
-		if c.Place == (scripts.Place{}) && c.Rest == 0 { // the script takes these for one lock only
+		if c.Place == (scripts.Place{}) && c.MinHoldLeft == 0 { // the script takes these for one lock only
 			return groupReleases
 		}
 	}

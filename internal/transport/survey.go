@@ -65,10 +65,7 @@ func (s *surveyor) startSurveying(ctx context.Context) {
 // refreshSoon asks for a survey in the background.
 func (s *surveyor) refreshSoon() {
 	if s.surveying.Load() {
-		select {
-		case s.refreshWanted <- struct{}{}:
-		default:
-		}
+		pause.Signal(s.refreshWanted)
 	}
 }
 

@@ -28,13 +28,7 @@ type setOnce struct{ *redis.StatusCmd }
 // NoRetry implements [redis.Cmder].
 func (setOnce) NoRetry() bool { return true }
 
-func newScriptCmd(ctx context.Context, args []any) once {
-	cmd := redis.NewCmd(ctx, args...)
-	if len(args) > 3 {
-		cmd.SetFirstKeyPos(3)
-	}
-	return once{cmd}
-}
+func newScriptCmd(ctx context.Context, args []any) once { return once{redis.NewCmd(ctx, args...)} }
 
 // runPipeline returns the first error reply, or an error if the network failed.
 func runPipeline(ctx context.Context, pipe redis.Pipeliner, cmds []redis.Cmder) (reply, err error) {
