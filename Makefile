@@ -8,7 +8,10 @@ SHELL       := bash
 # all use these same flags, so that Go compiles each package once for all of them.
 # To compile faster, the flags also leave out debug information and turn inlining off in go-redis.
 # With it on, every package that imports go-redis takes three times as long to compile.
-WITH_RACE := GOFLAGS="$$(go env GOFLAGS) -race -gcflags=all=-dwarf=false '-gcflags=github.com/redis/...=-dwarf=false -l'"
+# The detector does not watch the Lua interpreter of the in-process nodes, which shares nothing
+# with this project's code. Watching it would slow every test on those nodes.
+WITH_RACE := GOFLAGS="$$(go env GOFLAGS) -race -gcflags=all=-dwarf=false '-gcflags=github.com/redis/...=-dwarf=false -l' \
+	'-gcflags=github.com/yuin/gopher-lua/...=-dwarf=false -race=false'"
 
 # Goes before a command to run it, with the flags above, on every package of every module in go.work.
 # The pattern ./... would cover the main module only.
@@ -65,7 +68,7 @@ test: redis-server promtool ## Run the full test suite, with the race detector a
 A_SUITE := /integration(/[^/]+)?$$
 
 # Each list has its slowest first, so that none is left running alone at the end.
-SLOW_UNITS     := ./redlock ./tools/mutants ./examples/demo
+SLOW_UNITS     := ./redlock ./tools/mutants ./internal/lease
 WAITING_SUITES := failover cluster defaults hosted addresses service
 PROGRAM_SUITES := released cli doctor
 
