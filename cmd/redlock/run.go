@@ -55,7 +55,7 @@ Exit codes:
 			if err := r.check(nodes); err != nil {
 				return err
 			}
-			client, err := nodes.open(cmd, redlock.WithHooks(redlock.Hooks{Renewal: r.noteRenewal}))
+			client, err := nodes.open(cmd, redlock.WithHooks(redlock.Hooks{Renewal: r.keepAnswers}))
 			if err != nil {
 				return err
 			}
@@ -85,7 +85,7 @@ type runner struct {
 	renewal atomic.Pointer[redlock.QuorumError]
 }
 
-func (r *runner) noteRenewal(_ []string, err error) {
+func (r *runner) keepAnswers(_ []string, err error) {
 	answers, _ := errors.AsType[*redlock.QuorumError](err)
 	r.renewal.Store(answers)
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/goredlock/go-redlock/internal/cluster"
@@ -23,9 +24,14 @@ const isolatedWithin = 5 * time.Minute
 
 var errNotPrimary = errors.New("the Cluster's primaries do not name it as one of them")
 
+// turns numbers readings and inquiries in the order in which they began. A clock can show the same
+// time for both, as a coarse or a virtual one does.
+var turns atomic.Uint64
+
 // inquiry is one question to the authority. The fields after done may be read once that is closed.
 type inquiry struct {
 	asked time.Time
+	turn  uint64
 	// datesReign is set if the answer is to date a new primary's reign.
 	datesReign bool
 	done       chan struct{}
@@ -46,14 +52,17 @@ func (q *inquiry) vouch(process string) reign.Vouch {
 // denies reports whether the authority named another process.
 func (q *inquiry) denies(process string) bool { return q != nil && q.err == nil && q.named != process }
 
-// inquire returns an inquiry that is under way and began no earlier than notBefore, or starts one.
-func (e *endpoint) inquire(h *history, about *Info, notBefore time.Time, datesReign bool) *inquiry {
+// follows reports whether the inquiry began after a reading did.
+func (q *inquiry) follows(info *Info) bool { return q != nil && q.turn > info.turn }
+
+// inquire returns an inquiry that is under way, or starts one. One that dates a reign must follow the reading.
+func (e *endpoint) inquire(h *history, about *Info, datesReign bool) *inquiry {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if q := h.inquiry; q != nil && !q.asked.Before(notBefore) && (q.datesReign || !datesReign) {
+	if q := h.inquiry; q != nil && (!datesReign || (q.datesReign && q.follows(about))) {
 		return q
 	}
-	q := &inquiry{asked: time.Now(), datesReign: datesReign, done: make(chan struct{})}
+	q := &inquiry{asked: time.Now(), turn: turns.Add(1), datesReign: datesReign, done: make(chan struct{})}
 	h.inquiry = q
 	go func() {
 		defer close(q.done)
@@ -66,7 +75,7 @@ func (e *endpoint) inquire(h *history, about *Info, notBefore time.Time, datesRe
 		if h.inquiry == q {
 			h.inquiry = nil
 		}
-		if last := h.answer.Load(); last == nil || !last.asked.After(q.asked) {
+		if last := h.answer.Load(); last == nil || last.turn < q.turn {
 			h.answer.Store(q)
 			h.version.Add(1)
 		}

@@ -105,7 +105,7 @@ func (c *conn) date(ctx context.Context, l *link, patient bool) error {
 		c.await(ctx, q.done, q.asked.Add(2*c.Timeout)) // the time of two exchanges, as it may have to dial
 		update()
 	}
-	if answer.denies(info.Process) && !answer.asked.Before(info.Asked) {
+	if answer.denies(info.Process) && answer.follows(info) {
 		return errOutdated
 	}
 	if info.Reign.MayInherit(&info.Report) {
@@ -135,15 +135,15 @@ func (c *conn) inquireIfDue(info *Info, last *inquiry, patient bool) (_ *inquiry
 	case info.Process == "" || (info.Reign.Pending && info.Unread != nil):
 		return nil, false
 	case info.Reign.Pending || last.denies(info.Process): // only an answer from after the reading can settle that
-		if last != nil && !last.asked.Before(info.Asked) {
+		if last.follows(info) {
 			return nil, false
 		}
-		return c.inquire(c.history, info, info.Asked, true), true
+		return c.inquire(c.history, info, true), true
 	case !isPast(due, now), failed && now.Sub(last.answered) < c.askAgainAfter():
 		return nil, false
 	default:
 		silent := failed && last.answered.Sub(last.asked) > c.Timeout // to wait for it again would hold up releases too
-		return c.inquire(c.history, info, time.Time{}, false), !silent && (patient || isPast(overdue, now))
+		return c.inquire(c.history, info, false), !silent && (patient || isPast(overdue, now))
 	}
 }
 

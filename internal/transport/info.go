@@ -46,6 +46,7 @@ type Info struct {
 	// set at any time, so the policy is enough for that.
 	countsEvictions bool
 	shard           int
+	turn            uint64   // see turns
 	followers       []string // the addresses of a promoted server's replicas
 }
 

@@ -86,6 +86,7 @@ func borrowLive(ctx context.Context, client singleServer, ioTimeout, patience ti
 
 // identify reads INFO and the server's clock, and the sighting if it is given a key.
 func (l *link) identify(ctx context.Context, sightingKey string) error {
+	turn := turns.Add(1)
 	asked, info, clock := time.Now(), redis.NewCmd(ctx, "info"), redis.NewTimeCmd(ctx, "time")
 	cmds, sighting := []redis.Cmder{once{info}, clock}, redis.NewCmd(ctx, "get", sightingKey)
 	if sightingKey != "" { // first, so that it is no later than the clock
@@ -104,6 +105,7 @@ func (l *link) identify(ctx context.Context, sightingKey string) error {
 		micros = clock.Val().UnixMicro()
 	}
 	l.info = parseInfo(text, micros, asked, time.Now())
+	l.info.turn = turn
 	l.takeSighting(sightingKey, sighting)
 	return nil
 }
