@@ -29,7 +29,7 @@ type Script struct {
 }
 
 // requires matches a line with which a Lua file asks for a module of this package.
-var requires = regexp.MustCompile(`(?m)^local (\w+) = require\('\w+'\)\n`)
+var requires = regexp.MustCompile(`(?m)^local (\w+) = require\('\w+'\)\r?\n`)
 
 func load(name string) *Script { return New(read(name)) }
 
