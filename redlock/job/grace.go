@@ -3,6 +3,7 @@ package job
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/goredlock/go-redlock/internal/pause"
@@ -23,13 +24,14 @@ func (c *call) afterGrace(ctx context.Context, opts []redlock.LockOption, err er
 	if graceEnd(err).IsZero() {
 		return "", err
 	}
+	opts = append(slices.Clip(opts), redlock.WithMaxWait(0)) // any wait that was asked for is over
 	limit := time.Now().Add(maxGraces * (time.Until(graceEnd(err)) + time.Second))
 	for outcome == "" && !graceEnd(err).IsZero() && time.Now().Before(limit) {
 		pause.For(ctx, nil, askEvery)
 		if ctx.Err() != nil {
 			return "", errors.Join(err, ctx.Err())
 		}
-		outcome, err = c.attempt(ctx, opts, func() Outcome { return "" })
+		outcome, err = c.attempt(ctx, opts, nil)
 	}
 	return outcome, err
 }

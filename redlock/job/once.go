@@ -37,7 +37,8 @@ const (
 // The lock is exclusive whatever the client's defaults are. If opts ask for a shared
 // lock or permits, the error matches [redlock.ErrInvalid].
 //
-// If the nodes have just started or failed over, it waits until they grant locks again.
+// If the nodes have just started or failed over, it waits until they grant locks again, even past
+// the limit of its wait.
 //
 // An instance that does not run gets an outcome, logged to the client's logger, and
 // no error. With [Ran] the error is as for [redlock.Client.Do].
@@ -93,7 +94,7 @@ type call struct {
 	fn        func(context.Context) error
 }
 
-func (c *call) do(ctx context.Context, opts []redlock.LockOption) (Outcome, error) {
+func (c *call) do(ctx context.Context, opts []redlock.LockOption) (outcome Outcome, err error) {
 	waits := c.settings.MaxWait != 0
 	standsBy := waits && c.standBy > 0
 	if (!waits || standsBy) && !c.policy.Enabled.On() {
@@ -107,10 +108,11 @@ func (c *call) do(ctx context.Context, opts []redlock.LockOption) (Outcome, erro
 		return settled, nil
 	}
 	if standsBy {
-		return c.standByFor(ctx, opts)
+		outcome, err = c.standByFor(ctx, opts)
+	} else {
+		outcome, err = c.attempt(ctx, opts, nil)
 	}
-	outcome, err := c.attempt(ctx, opts, func() Outcome { return "" })
-	if !waits && outcome == "" {
+	if outcome == "" {
 		return c.afterGrace(ctx, opts, err)
 	}
 	return outcome, err
@@ -130,14 +132,16 @@ func (c *call) settled(ctx context.Context) (Outcome, error) {
 	}
 }
 
-// attempt waits for the lock, and runs the tick if that is still to do. held is called
+// attempt waits for the lock, and runs the tick if that is still to do. held, if set, is called
 // first under the lock, and can give a reason to skip.
 func (c *call) attempt(ctx context.Context, opts []redlock.LockOption, held func() Outcome) (outcome Outcome, _ error) {
 	err := c.client.Do(ctx, c.name, func(ctx context.Context) (err error) {
-		if outcome = held(); outcome != "" {
-			return nil
+		if held != nil {
+			outcome = held()
 		}
-		outcome, err = c.settled(ctx)
+		if outcome == "" {
+			outcome, err = c.settled(ctx)
+		}
 		switch {
 		case outcome != "":
 			return nil

@@ -180,3 +180,19 @@ func TestBadStandByOptionsAreRefused(t *testing.T) {
 		}
 	})
 }
+
+func TestAJobWaitsOutAGraceHoweverShortItsOwnWait(t *testing.T) {
+	for _, wait := range []job.Option{nil, job.WithStandBy(3 * time.Second), job.WithLockOptions(redlock.WithMaxWait(time.Second))} {
+		bubble(t, func(t *testing.T, nodes *redlocktest.Nodes) {
+			c := nodes.Client(t)
+			fire(t, c, job.Ran, tick(0))
+			for i := range 3 {
+				nodes.Restart(i)
+			}
+			time.Sleep(time.Second)
+			start := time.Now()
+			fire(t, c, job.Ran, tick(1), wait)
+			assert.InDelta(t, 10*time.Second, time.Since(start), float64(2*time.Second))
+		})
+	}
+}
