@@ -41,9 +41,10 @@ func TestChaos(t *testing.T) {
 	require.NoError(t, err)
 	ctx, stop := signal.NotifyContext(t.Context(), os.Interrupt)
 	defer stop()
-	plan := chaos.Plan{Backend: chooseBackend(ctx, t, s.backend), Horizon: s.horizon, Width: s.width, Length: s.length}
-	defer func() { assert.NoError(t, plan.Backend.Close()) }()
+	plan := chaos.Plan{Horizon: s.horizon, Width: s.width, Length: s.length}
 	plan.Version, plan.Program = buildProgram(t, s.client)
+	plan.Backend = chooseBackend(ctx, t, s.backend)
+	defer func() { assert.NoError(t, plan.Backend.Close()) }()
 
 	setups := slices.DeleteFunc(slices.Clone(s.setups), func(setup chaos.Setup) bool {
 		_, local := plan.Backend.(nodes.Processes)
@@ -121,16 +122,19 @@ func judge(t *testing.T, plan chaos.Plan, r result, dir string, total *chaos.Sum
 	}
 }
 
-// buildProgram returns the version on trial, and its client program. client is empty,
-// "redsync", or the path of a program to run in place of today's.
-func buildProgram(t *testing.T, client string) (history.Version, string) {
+// buildProgram returns the version on trial, and builds its client program while the servers start.
+// client is empty, "redsync", or the path of a program to run in place of today's.
+func buildProgram(t *testing.T, client string) (history.Version, func() (string, error)) {
 	version := history.Version(cmp.Or(client, string(history.Today)))
 	if version != history.Today && version != history.Redsync {
-		return history.Today, client
+		return history.Today, func() (string, error) { return client, nil }
 	}
-	path, err := programs.Build(version, t.TempDir())
-	require.NoError(t, err)
-	return version, path
+	dir := t.TempDir()
+	built := sync.OnceValues(func() (string, error) { return programs.Build(version, dir) })
+	var building sync.WaitGroup
+	building.Go(func() { _, _ = built() }) // each run reports a failure
+	t.Cleanup(building.Wait)
+	return version, built
 }
 
 func chooseBackend(ctx context.Context, t *testing.T, wanted string) nodes.Backend {

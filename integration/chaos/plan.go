@@ -33,9 +33,10 @@ type Plan struct {
 	Backend nodes.Backend
 	Setup   Setup
 	Seed    uint64
-	// Version is the library on trial, and Program its client program.
+	// Version is the library on trial.
 	Version history.Version
-	Program string
+	// Program waits until its client program is built, and returns the path.
+	Program func() (string, error)
 	// Horizon is the workers' option. With zero they have the default.
 	Horizon time.Duration
 	// Width multiplies the names of each workload.

@@ -22,7 +22,7 @@ type stage struct {
 
 // open starts everything but the workers. Call close even if it fails.
 func (s *stage) open(ctx context.Context, p Plan, fail func(error)) (err error) {
-	s.Recorder, s.Fail, s.Program, s.Lives = history.NewRecorder(p.Made), fail, p.Program, workload.LongestTTLs(p.Width)
+	s.Recorder, s.Fail, s.Lives = history.NewRecorder(p.Made), fail, workload.LongestTTLs(p.Width)
 	if s.Deployment, err = deploy.Start(ctx, p.Backend, p.Setup.Servers); err != nil {
 		return err
 	}
@@ -31,6 +31,9 @@ func (s *stage) open(ctx context.Context, p Plan, fail func(error)) (err error) 
 		addrs = append(addrs, server.Addr())
 	}
 	if s.Mesh, err = network.NewMesh(faults.Rows, addrs); err != nil {
+		return err
+	}
+	if s.Program, err = p.Program(); err != nil {
 		return err
 	}
 	s.Clock = history.NewClock()

@@ -18,6 +18,7 @@ func TestMain(m *testing.M) {
 }
 
 func TestProcessesRunNoReplicas(t *testing.T) {
+	t.Parallel()
 	d, err := Start(t.Context(), nodes.Processes{}, Masters)
 	require.NoError(t, err)
 	require.Len(t, d.Servers, 5)
@@ -29,10 +30,12 @@ func TestProcessesRunNoReplicas(t *testing.T) {
 }
 
 func TestSentinelGroupFailsOver(t *testing.T) {
+	t.Parallel()
 	failOverInEveryWay(t, start(t, Sentinel))
 }
 
 func TestClusterFailsOverAndReshards(t *testing.T) {
+	t.Parallel()
 	ctx, d := t.Context(), start(t, Cluster)
 	failOverInEveryWay(t, d)
 

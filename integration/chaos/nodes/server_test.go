@@ -27,6 +27,7 @@ func TestFaultsTakeEffect(t *testing.T) {
 	}
 	for name, backend := range backends {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			ctx := t.Context()
 			defer func() { require.NoError(t, backend.Close()) }()
 			s, err := NewServer(ctx, backend)
