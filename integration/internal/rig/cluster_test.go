@@ -15,7 +15,7 @@ func TestEveryMemberOfANewClusterListsEveryReplica(t *testing.T) {
 	t.Parallel()
 	cluster := rig.StartCluster(t, rig.ClusterConfig{Replicas: 1, NodeTimeout: time.Minute})
 	for _, n := range cluster.Nodes() {
-		ranges, err := n.Admin.ClusterSlots(t.Context()).Result()
+		ranges, err := n.Admin.ClusterSlots(t.Context()).Result() //nolint:staticcheck // it is the command that clients use
 		require.NoError(t, err)
 		require.Len(t, ranges, 3)
 		for _, r := range ranges {
