@@ -67,9 +67,9 @@ test: redis-server promtool ## Run the full test suite, with the race detector a
 # Matches the import path of a suite: the package integration, or one directly in it.
 A_SUITE := /integration(/[^/]+)?$$
 
-# Each list has its slowest first, so that none is left running alone at the end.
+# Each list starts with its slowest, so that it is not left running alone at the end.
 SLOW_UNITS     := ./redlock ./tools/mutants ./internal/lease
-WAITING_SUITES := failover cluster defaults hosted addresses service
+WAITING_SUITES := failover defaults service addresses hosted
 PROGRAM_SUITES := released cli doctor
 
 # The tests of integration/failover that need the machine to themselves.
@@ -101,9 +101,10 @@ test-alone:
 		| $(WITH_RACE) xargs $(GO_TEST) -p 1
 	$(WITH_RACE) $(GO_TEST) -run '$(LONE_TESTS)' ./integration/failover
 
-# The suites that mostly wait, for a grace, a TTL or a failover.
+# The suites that mostly wait, for a grace, a TTL or a failover. The suite cluster waits too, but
+# it starts dozens of servers at once, and its planned failovers need prompt replies.
 test-waiting:
-	$(WITH_RACE) $(GO_TEST) -p 3 -skip '$(LONE_TESTS)' $(WAITING_SUITES:%=./integration/%)
+	$(WITH_RACE) $(GO_TEST) -p 2 -skip '$(LONE_TESTS)' $(WAITING_SUITES:%=./integration/%)
 
 # The suites that build programs and run them.
 test-programs:
