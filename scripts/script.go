@@ -9,7 +9,6 @@ import (
 	"crypto/sha1"
 	"embed"
 	"encoding/hex"
-	"regexp"
 	"strings"
 )
 
@@ -28,31 +27,34 @@ type Script struct {
 	source, hash any
 }
 
-// requires matches a line with which a Lua file asks for a module of this package.
-var requires = regexp.MustCompile(`(?m)^local (\w+) = require\('\w+'\)\r?\n`)
-
 func load(name string) *Script { return New(read(name)) }
 
 // New returns the script of a Lua file, which may require this package's modules.
 func New(source string) *Script {
-	source = link(source, make(map[string]bool))
+	head, body := link(source, make(map[string]bool))
+	source = head + body
 	hash := sha1.Sum([]byte(source)) // as Redis names a script
 	return &Script{source, hex.EncodeToString(hash[:])}
 }
 
-// link puts each module in the place of the first line that requires it, as Redis has no require.
-// A module runs in a function of its own, so other files see only the table that it returns.
-func link(source string, linked map[string]bool) string {
-	return requires.ReplaceAllStringFunc(source, func(line string) string {
-		name := requires.FindStringSubmatch(line)[1]
-		if linked[name] {
-			return ""
+// link puts each module in the place of the first line "local NAME = require('NAME')", as Redis has no
+// require. It returns the source up to the last such line, and the rest. A module's rest runs in a
+// function of its own, so other files see only the table that it returns.
+func link(source string, linked map[string]bool) (head, body string) {
+	for {
+		before, after, found := strings.Cut(source, " = require('")
+		if !found {
+			return head, source
 		}
-		linked[name] = true
-		module := read(name)
-		needs := link(strings.Join(requires.FindAllString(module, -1), ""), linked)
-		return needs + "local " + name + " = (function()\n" + requires.ReplaceAllString(module, "") + "end)()\n"
-	})
+		name, _, _ := strings.Cut(after, "'")
+		_, source, _ = strings.Cut(after, "\n")
+		head += strings.TrimSuffix(before, "local "+name)
+		if !linked[name] {
+			linked[name] = true
+			needs, module := link(read(name), linked)
+			head += needs + "local " + name + " = (function()\n" + module + "end)()\n"
+		}
+	}
 }
 
 func read(name string) string {
