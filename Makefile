@@ -68,9 +68,9 @@ test: redis-server promtool ## Run the full test suite, with the race detector a
 A_SUITE := /integration(/[^/]+)?$$
 
 # Each list starts with its slowest, so that it is not left running alone at the end.
-SLOW_UNITS     := ./redlock ./tools/mutants ./internal/lease
+SLOW_UNITS     := ./redlock ./integration/chaos/deploy ./integration/chaos/nodes ./tools/mutants ./internal/lease
 WAITING_SUITES := failover defaults service addresses hosted
-PROGRAM_SUITES := released cli doctor
+PROGRAM_SUITES := released doctor
 
 # The tests of integration/failover that need the machine to themselves.
 LONE_TESTS := ^Test(FailoverThatLostNothingHasNoGrace|TenThousandLocksAreReclaimed)$$
@@ -106,7 +106,8 @@ test-alone:
 test-waiting:
 	$(WITH_RACE) $(GO_TEST) -p 2 -skip '$(LONE_TESTS)' $(WAITING_SUITES:%=./integration/%)
 
-# The suites that build programs and run them.
+# The suites that build programs and run them. The suite cli does too, but it starts each in a session
+# of its own, and Linux shares the processor by session, so a suite beside it would starve.
 test-programs:
 	$(WITH_RACE) $(GO_TEST) -p 2 $(PROGRAM_SUITES:%=./integration/%)
 
