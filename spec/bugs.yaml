@@ -184,8 +184,8 @@
     harm: late loss
     file: internal/lease/lease.go
     edits:
-    - old: 'case l.validLeft(now) > 0:'
-      new: 'case l.validLeft(now) > 0, l.client.held.entries[l.index].due != never:'
+    - old: 'return l.check(l.now())'
+      new: 'return l.cause'
     tests: [TestALossIsSeenBeforeTheTimerFires]
     chaos: [masters stop-holder]
 
