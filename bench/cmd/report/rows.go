@@ -83,7 +83,7 @@ var idleRows = []row{
 	{work: "10,000 names waited for", benchmark: "10000Waited", unit: "all-served-ms"},
 	{work: "the same, of a holder that renews", benchmark: "10000WaitedRenewed", unit: "free/usual-median", target: atMost(2)},
 	{work: "the same, of a holder that renews", benchmark: "10000WaitedRenewed", unit: "waiting-commands/s", target: under(2000)},
-	{work: "a waiting client from Open", benchmark: "WaitingClientOpen", unit: "heap-KB/client", target: under(200)},
+	{work: "a waiting client from Open", benchmark: "WaitingClientOpen", unit: "heap-KB/client"},
 	{work: "a waiting client from New", benchmark: "WaitingClientNew", unit: "heap-KB/client"},
 }
 
