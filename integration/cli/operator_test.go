@@ -115,8 +115,9 @@ func TestTLSWithAPrivateAuthority(t *testing.T) {
 	assert.Contains(t, h.start("doctor --node-timeout 5s --tls-cert cert --tls-key key").exits(69).out(), "unknown authority")
 }
 
+// It runs alone. One process interprets the Lua of all five nodes, and beside other tests' processes
+// it gets too little of the processor to answer within the node time-out.
 func TestDevServesNodes(t *testing.T) {
-	t.Parallel()
 	h := newHost(t)
 	dev := h.start("dev")
 	h.await(dev.stdout, "\n")
