@@ -15,8 +15,10 @@ var errMultiPrimary = errors.New("it is an active replica, whose peers grant the
 // new, as a rival's key would be in the way of a holder's reclaim.
 func (l *lane) Screen(to *transport.Info) {
 	if l.process != to { // it has just answered, so its time starts again
-		l.left = time.Now()
 		l.Untimed(func() {})
+		if len(l.batch) > 0 { // for an empty batch, that answer was the round trip
+			l.left = time.Now()
+		}
 	}
 	l.setProcess(to)
 	n := l.server.node

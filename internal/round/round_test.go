@@ -142,3 +142,15 @@ func TestACallerThatLeavesWithdrawsWhatIsNotYetSent(t *testing.T) {
 		assert.Equal(f, quorum.Pending, sent.Worst().Verdict, "a late majority changes nothing")
 	})
 }
+
+// A link that seems near gets one lane, on which a request waits for the batch before it.
+func TestAPollMeasuresTheRoundTrip(t *testing.T) {
+	bubble(t, func(f fixture) {
+		f.nodes[0].Freeze()
+		f.set.Poll()
+		time.Sleep(5 * time.Millisecond)
+		f.thaw()
+		synctest.Wait()
+		assert.Equal(f, 5*time.Millisecond, f.set.Nodes[0].Shard(0).RoundTrip())
+	})
+}
