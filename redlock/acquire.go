@@ -73,7 +73,7 @@ func (c *Client) Do(ctx context.Context, name string, fn func(context.Context) e
 		}
 		err = afterStart(err)
 	}()
-	return fn(lock.within(ctx))
+	return errs.OfUser(fn(lock.within(ctx)))
 }
 
 func (c *Client) acquire(ctx context.Context, names []string, o lockOptions) (*Lock, error) {

@@ -8,7 +8,6 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"github.com/goredlock/go-redlock/internal/admin"
 	"github.com/goredlock/go-redlock/internal/backlog"
 	"github.com/goredlock/go-redlock/internal/core"
 	"github.com/goredlock/go-redlock/internal/lease"
@@ -27,10 +26,6 @@ type Client core.Client
 func (c *Client) engine() *core.Client { return (*core.Client)(c) }
 
 func (c *Client) options() *clientOptions { return core.State[clientOptions](c.engine()) }
-
-func (c *Client) admin() admin.Client {
-	return admin.Client{Nodes: c.engine().Nodes(), Prefix: c.options().prefix}
-}
 
 // New returns a client on the caller's go-redis clients, one for each independent
 // master, up to 32. They stay the caller's to close, and their retries and time-outs

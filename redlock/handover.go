@@ -46,5 +46,5 @@ func (c *Client) Resume(ctx context.Context, handle string, opts ...LockOption) 
 	if err != nil {
 		return nil, errs.Refuse(err)
 	}
-	return c.hold(ctx, request.Names, func() (*lease.Lease, error) { return c.engine().Waiters().Resume(ctx, request, old.Value) })
+	return c.hold(ctx, request.Names, func() (*lease.Lease, error) { return c.engine().Waiters().Resume(ctx, request, old) })
 }

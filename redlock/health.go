@@ -93,7 +93,7 @@ const (
 func (c *Client) Health(ctx context.Context) Health {
 	var h Health
 	defaults := &c.options().defaults
-	checkups := c.admin().Check(ctx, c.engine().Leases().Need(&lease.Terms{TTL: defaults.ttl, BestEffort: defaults.bestEffort}))
+	checkups := c.engine().Admin().Check(ctx, c.engine().Leases().Need(&lease.Terms{TTL: defaults.ttl, BestEffort: defaults.bestEffort}))
 	for _, checkup := range checkups {
 		h.Nodes = append(h.Nodes, nodeHealth(checkup))
 		if checkup.Votes {

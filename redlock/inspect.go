@@ -46,7 +46,7 @@ const (
 type Hold struct {
 	Name string
 	// ID tells this hold from every other. It is empty if the hold cannot be released
-	// by force: a reservation, or a key that is not a string.
+	// by force: a reservation that is no minimum hold, or a key that is not a string.
 	ID    string
 	Kind  Kind
 	Label string // see WithLabel
@@ -101,8 +101,11 @@ func (c *Client) Inspect(ctx context.Context, name string) (Status, error) {
 
 func newHold(name string, holder scripts.Holder) Hold {
 	h := Hold{Name: name, ID: holder.Value, Kind: KindForeign, Remaining: holder.Left}
-	value, ours := format.ParseValue(holder.Value)
+	began, isMinHold := strings.CutPrefix(holder.Value, format.MinHold)
+	value, ours := format.ParseValue(began)
 	switch {
+	case isMinHold:
+		h.Kind, h.Label = KindReserved, value.Label
 	case holder.Value == format.Reserved:
 		h.ID, h.Kind = "", KindReserved
 	case holder.Value == format.OtherType:
@@ -157,7 +160,7 @@ func (s *Status) sumUp() {
 // node has a hold or reservation of this library. It uses SCAN, which visits every
 // key of a server.
 func (c *Client) List(ctx context.Context, prefix string) ([]string, error) {
-	names, err := c.admin().List(ctx, prefix)
+	names, err := c.engine().Admin().List(ctx, prefix)
 	if err != nil {
 		return nil, fmt.Errorf("redlock: listing: %w", err)
 	}
@@ -169,16 +172,24 @@ func (c *Client) List(ctx context.Context, prefix string) ([]string, error) {
 //
 // The old holder learns of it at its next renewal, with [ErrForced]. So the name stays
 // closed until that one has unlocked, or for its horizon if it does not. Another
-// library's key is deleted at once.
+// library's key is deleted at once. A minimum hold is cancelled, whether its holder still has
+// the lock or has let go.
 func (c *Client) ForceRelease(ctx context.Context, hold Hold) error {
 	err := c.engine().CheckName(hold.Name)
-	if hold.ID == "" || hold.ID == format.OtherType || strings.HasPrefix(hold.ID, format.Prefix+"-") {
+	value, onlyMinHold := strings.CutPrefix(hold.ID, format.MinHold)
+	if hold.ID == "" || hold.ID == format.OtherType || strings.HasPrefix(value, format.Prefix+"-") {
 		err = errors.New("the hold has no ID: it is a reservation or a key of another type, or did not come from Inspect")
 	}
 	if err != nil {
 		return usageError(err)
 	}
-	if err := c.admin().Revoke(ctx, hold.Name, hold.ID, min(max(hold.Remaining, 0), core.MaxDuration)); err != nil {
+	if !onlyMinHold {
+		err = c.engine().Admin().Revoke(ctx, hold.Name, hold.ID, min(max(hold.Remaining, 0), core.MaxDuration))
+	}
+	if err == nil {
+		err = c.engine().Leases().CancelMinHold(ctx, hold.Name, value, onlyMinHold)
+	}
+	if err != nil {
 		return fmt.Errorf("%w: %q: %w", ErrUnconfirmed, hold.Name, err)
 	}
 	return nil

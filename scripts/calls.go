@@ -18,6 +18,8 @@ var (
 	fence   = load("fence")
 	inspect = load("inspect")
 	sight   = load("sight")
+	merge   = load("merge")
+	minHold = load("min_hold")
 )
 
 // Claim is one holder's value under one key.
@@ -214,7 +216,9 @@ func ReadFence(r Reply) int64 { return r.Fields.Int(0) }
 type Inspect struct{ Key string }
 
 // Command implements [Call].
-func (c Inspect) Command(source bool) []any { return inspect.onLock(source, c.Key, holdKeys()) }
+func (c Inspect) Command(source bool) []any {
+	return inspect.onLock(source, c.Key, holdKeys(minHoldKind))
+}
 
 // InspectReply is what one node has of a lock.
 type InspectReply struct {
@@ -246,4 +250,38 @@ type Sight struct {
 // Command implements [Call].
 func (c Sight) Command(source bool) []any {
 	return append(sight.Start(source, 1, 2), c.Key, c.Sighting, c.Life.Milliseconds())
+}
+
+// Merge stores a version of a record, unless the key has a higher one. With version zero it only reads.
+type Merge struct {
+	Key     string
+	Version int64
+	Note    string
+	Life    time.Duration
+}
+
+// Command implements [Call].
+func (c Merge) Command(source bool) []any {
+	return append(merge.Start(source, 1, 3), c.Key, c.Version, c.Note, c.Life.Milliseconds())
+}
+
+// KeyAction is what [MinHold] does with a lock's key that nobody holds.
+type KeyAction string
+
+// The actions.
+const (
+	LeaveKey   KeyAction = ""
+	ReserveKey KeyAction = "reserve" // if the record stands
+	OpenKey    KeyAction = "open"    // unless it does
+)
+
+// MinHold is [Merge] for the minimum hold of the lock that has the key.
+type MinHold struct {
+	Merge
+	Action KeyAction
+}
+
+// Command implements [Call].
+func (c MinHold) Command(source bool) []any {
+	return minHold.onLock(source, c.Key, []string{"line", minHoldKind}, c.Version, c.Note, c.Life.Milliseconds(), string(c.Action))
 }

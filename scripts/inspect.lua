@@ -1,8 +1,9 @@
 -- Describes a lock, and changes nothing.
 --
--- KEYS   the lock, its line, its holders
+-- KEYS   the lock, its line, its holders, the record of its minimum hold
 -- Reply  {1, live places in the line, then each hold's value and the
---        microseconds that it has left, or less than 0 if it never expires}
+--        microseconds that it has left, or less than 0 if it never expires}.
+--        The value of a minimum hold is a turn's prefix, 'after:', and its holder's value if that is known
 local common = require('common')
 local hold = require('hold')
 local line = require('line')
@@ -23,7 +24,9 @@ if common.strip(hold.GROUP, current) then
     add(members[i], (members[i + 1] - now) * 1000)
   end
 elseif common.strip(line.TURN, current) then
-  add(line.TURN, math.max(line.read_turn(current) - common.now_us(), 0))
+  local left = line.min_hold_left((line.read_turn(current)))
+  local version, holder = string.match(left > 0 and redis.call('GET', KEYS[4]) or '0 ', '^(%d+) (.*)')
+  add(left > 0 and line.TURN .. 'after:' .. (version % 2 == 1 and holder or '') or line.TURN, left)
 elseif current then
   add(current, redis.call('PTTL', lock.key) * 1000)
 end

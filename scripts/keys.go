@@ -17,6 +17,17 @@ func SideKey(key, kind string) string {
 	return writeSideKey(&side, key, kind)
 }
 
+// OwnerOf returns the key that has a side key of a kind, if it is one.
+func OwnerOf(side, kind string) (key string, ok bool) {
+	rest := strings.TrimSuffix(side, kind+ReservedSuffix)
+	for _, key := range []string{strings.TrimSuffix(rest, "."), rest[:max(len(rest)-len("{}:"), 0)/2]} {
+		if SideKey(key, kind) == side {
+			return key, true
+		}
+	}
+	return "", false
+}
+
 func sideKeySize(key, kind string) int {
 	return 2*len(key) + len("{}:") + len(kind) + len(ReservedSuffix)
 }
@@ -32,6 +43,11 @@ func writeSideKey(to *strings.Builder, key, kind string) string {
 	}
 	return to.String()[start:]
 }
+
+const minHoldKind = "min-hold"
+
+// SpentKey returns the key of the record that a value has been resumed.
+func SpentKey(key, value string) string { return SideKey(key, spentKind(value)) }
 
 // spentKind names the side key that marks a value as resumed. A value can be long, and its
 // label can have braces, so the key has its hash.

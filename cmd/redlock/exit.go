@@ -14,7 +14,7 @@ import (
 
 // The exit codes, after flock(1), sysexits(3) and the shell. They stay for good.
 const (
-	exitRefused   = 1 // run: the lock is taken; release: nothing was released; jobs: one is overdue
+	exitRefused   = 1 // run: the lock is taken; release: nothing was released; jobs: one is overdue; rerun: no such run
 	exitUsage     = 64
 	exitNoQuorum  = 69
 	exitSystem    = 71

@@ -14,19 +14,25 @@ import (
 
 func newJobs(nodes *nodeFlags) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "jobs [flags] NAME...",
+		Use:   "jobs [flags] [NAME...]",
 		Short: "Show the recent runs of scheduled jobs",
-		Long: `Show the recent runs of jobs that 'run --once-per' or job.Once runs, newest first.
-A run has succeeded, has failed, is running, or died with its holder.
+		Long: `Show the recent runs of scheduled jobs, newest first. A run has succeeded, has
+failed, is running, or died with its holder. With no name, show the last run of
+every job. That uses SCAN, which visits all of a server's keys.
 
+With --missed-for, exit with 1 if a tick of a job's schedule has been due for that
+long and has not succeeded. The nodes know the schedule from job.Schedule or from
+'run --cron'. A job that is named must have one.
 With --succeeded-within, exit with 1 if any of the jobs has not succeeded in
 that time, or has no success on record. Exits with 69 if no majority answers.`,
-		Example: `  redlock jobs report
-  redlock jobs --succeeded-within 25h report backup >/dev/null`,
+		Example: `  redlock jobs
+  redlock jobs report
+  redlock jobs --missed-for 30m >/dev/null`,
 		Args: jobNames,
 	}
-	last := cmd.Flags().Int("last", 100, "show at most `n` runs of each job")
-	var within time.Duration
+	last := cmd.Flags().Int("last", 100, "show at most `n` runs of each job; with no name, the default is 1")
+	var within, missedFor time.Duration
+	cmd.Flags().Var((*duration)(&missedFor), "missed-for", "exit with 1 if a job's tick has been due for this long and has not succeeded")
 	cmd.Flags().Var((*duration)(&within), "succeeded-within", "exit with 1 unless each job has succeeded within this time")
 	cmd.PreRunE = func(*cobra.Command, []string) error {
 		switch {
@@ -38,22 +44,35 @@ that time, or has no success on record. Exits with 69 if no majority answers.`,
 		return nil
 	}
 	return reportWith(nodes, cmd, func(ctx context.Context, client *redlock.Client, names []string) (report, error) {
-		var r jobsReport
+		named, r := len(names) > 0, jobsReport{Jobs: []jobReport{}}
+		if !named {
+			var err error
+			if names, err = job.Names(ctx, client); err != nil {
+				return nil, err
+			}
+			if !cmd.Flags().Changed("last") {
+				*last = 1
+			}
+		}
 		for _, name := range names {
 			runs, err := job.History(ctx, client, name)
+			j := reportJob(name, runs, *last, within)
+			if err == nil && cmd.Flags().Changed("missed-for") {
+				err = j.checkSchedule(ctx, client, time.Now().Add(-missedFor), named)
+			}
 			if err != nil {
 				return nil, err
 			}
-			r.Jobs = append(r.Jobs, reportJob(name, runs, *last, within))
+			r.Jobs = append(r.Jobs, j)
+		}
+		if len(names) == 0 && (within > 0 || cmd.Flags().Changed("missed-for")) { // a wrong prefix must not look healthy
+			return r, exitf(exitRefused, "no job is on record")
 		}
 		return r, r.overdue()
 	})
 }
 
 func jobNames(_ *cobra.Command, names []string) error {
-	if len(names) == 0 {
-		return usagef("the job's name is missing: redlock jobs NAME...")
-	}
 	for _, name := range names {
 		if err := checkName(name); err != nil {
 			return err
@@ -70,7 +89,10 @@ type jobReport struct {
 	Name        string      `json:"name"`
 	LastSuccess *time.Time  `json:"last_success"`
 	Overdue     bool        `json:"overdue"`
+	Missed      *time.Time  `json:"missed"`
 	Runs        []runReport `json:"runs"`
+
+	alarm error // why it is overdue
 }
 
 // runReport has nil for what is not known.
@@ -102,20 +124,42 @@ func reportJob(name string, runs []job.Run, last int, within time.Duration) jobR
 			r.LastSuccess = &ended
 		}
 	}
-	r.Overdue = within > 0 && (r.LastSuccess == nil || time.Since(*r.LastSuccess) > within)
+	switch {
+	case within == 0:
+	case r.LastSuccess == nil:
+		r.raise("has no success on record")
+	case time.Since(*r.LastSuccess) > within:
+		r.raise("last succeeded " + roundDuration(time.Since(*r.LastSuccess)) + " ago")
+	}
 	return r
+}
+
+func (r *jobReport) raise(problem string) {
+	r.Overdue, r.alarm = true, fmt.Errorf("%q %s", r.Name, problem)
+}
+
+// checkSchedule raises the alarm for a tick that was due by a time.
+func (r *jobReport) checkSchedule(ctx context.Context, client *redlock.Client, by time.Time, needsOne bool) error {
+	tick, err := job.Missed(ctx, client, r.Name, by)
+	switch {
+	case errors.Is(err, job.ErrNoSchedule):
+		if needsOne {
+			r.raise("has no schedule on record")
+		}
+		return nil
+	case !tick.IsZero():
+		r.Missed = &tick
+		r.raise("has missed its tick of " + tick.Format(time.RFC3339Nano))
+	}
+	return err
 }
 
 // overdue names the jobs that are overdue, if any.
 func (r jobsReport) overdue() error {
 	var overdue []error
 	for _, j := range r.Jobs {
-		switch {
-		case !j.Overdue:
-		case j.LastSuccess == nil:
-			overdue = append(overdue, fmt.Errorf("%q has no success on record", j.Name))
-		default:
-			overdue = append(overdue, fmt.Errorf("%q last succeeded %s ago", j.Name, roundDuration(time.Since(*j.LastSuccess))))
+		if j.Overdue {
+			overdue = append(overdue, j.alarm)
 		}
 	}
 	if overdue == nil {

@@ -68,7 +68,7 @@ A Sentinel group or a Cluster is one node. Quote its URL:
 	root.SetFlagErrorFunc(flagError)
 
 	nodes := newNodeFlags(root.PersistentFlags())
-	root.AddCommand(newRun(nodes), newStatus(nodes), newList(nodes), newJobs(nodes), newRelease(nodes), newDoctor(nodes), newDev())
+	root.AddCommand(newRun(nodes), newStatus(nodes), newList(nodes), newJobs(nodes), newRerun(nodes), newRelease(nodes), newDoctor(nodes), newDev())
 
 	// Left alone, help repeats an unknown topic as it was typed, and succeeds.
 	root.InitDefaultHelpCmd()

@@ -22,6 +22,8 @@ The old holder is told at its next renewal, and then has to stop its work. So th
 name stays closed until it has let go, or for the horizon (10 s by default) if
 it is dead or cut off.
 
+A minimum hold is cancelled, whether its holder still has the lock or has let go.
+
 --id is needed if there are several holds, if the nodes disagree, or if the key
 was written by another program, in which case it may be no lock at all.
 
@@ -74,8 +76,8 @@ func pickHold(s redlock.Status, id string) (redlock.Hold, error) {
 		problem = "is split between nodes: pick a hold from 'redlock status' with --id"
 	case len(s.Holds) > 1:
 		problem = fmt.Sprintf("has %d holds: pick one from 'redlock status' with --id", len(s.Holds))
-	case s.Holds[0].Kind == redlock.KindReserved:
-		problem = "has no holder: it is reserved for a minimum hold, the next in line or a holder that was forced out, which ends by itself"
+	case s.Holds[0].Kind == redlock.KindReserved && s.Holds[0].ID == "":
+		problem = "has no holder: it is reserved for the next in line or a holder that was forced out, which ends by itself"
 	case s.Holds[0].ID == "":
 		problem = "is a key that is not a string, and so no lock"
 	case s.Holds[0].Kind == redlock.KindForeign:
@@ -93,7 +95,7 @@ type releaseReport struct {
 
 func (r releaseReport) text() string {
 	text := printable(r.Name) + ": released\n\n" + holdTable(r.Released)
-	if r.Released.Kind != string(redlock.KindForeign) {
+	if kind := redlock.Kind(r.Released.Kind); kind != redlock.KindForeign && kind != redlock.KindReserved {
 		text += "\nThe name stays reserved until that holder has let go, or can no longer think that it holds it.\n"
 	}
 	return text

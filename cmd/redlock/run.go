@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/goredlock/go-redlock/internal/core"
 	"github.com/goredlock/go-redlock/internal/proc"
 	"github.com/goredlock/go-redlock/redlock"
 	"github.com/goredlock/go-redlock/redlock/job"
@@ -32,11 +33,13 @@ stdin, our signals, and the fencing token in REDLOCK_FENCE.
 If the lock is about to be lost, they all get SIGTERM, and SIGKILL
 before the lock can expire.
 
-With --once-per, a host that finds the command running, or done for this period,
-does not wait and exits with 0, so that cron reports only real failures. A run
-that fails does not count as done. With --stand-by the host stays, for one period
-or for --wait, and takes over if the run fails or its host dies. 'redlock jobs'
-shows the runs.
+With --cron, the command is run for a tick: the latest time of that schedule, which
+it finds in REDLOCK_TICK. With --once-per, the tick is the start of the period.
+redlock starts nothing by itself, so put it in a crontab or a timer. A host that
+finds the command running, or done for this tick, does not wait and exits with 0,
+so that cron reports only real failures. A run that fails does not count as done.
+With --stand-by the host stays, for one period or for --wait, and takes over if
+the run fails or its host dies. 'redlock jobs' shows the runs.
 
 Exit codes:
   the command's own, or 128 plus the signal that ended it or the wait
@@ -46,7 +49,7 @@ Exit codes:
   71   an error of the system`,
 		Example: `  redlock run migrate -- ./migrate up
   redlock run -w 30 --permits 3 render -- make frames
-  redlock run --once-per 1d --stand-by --time-zone Europe/Paris report -- ./send-report`,
+  redlock run --cron '0 3 * * 1-5' --stand-by --time-zone Europe/Paris report -- ./send-report`,
 		Args: runArguments,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := readEnvironment(cmd.Flags()); err != nil {
@@ -81,6 +84,8 @@ type runner struct {
 	client *redlock.Client
 	name   string
 	stderr io.Writer
+	// runsFor is the tick, if the command is a job.
+	runsFor time.Time
 	// renewal is the nodes' answers to the last renewal, if it failed.
 	renewal atomic.Pointer[redlock.QuorumError]
 }
@@ -107,6 +112,10 @@ func (r *runner) run(ctx context.Context, command *exec.Cmd) error {
 		}
 		started = true
 		command.Env = append(os.Environ(), "REDLOCK_FENCE="+strconv.FormatInt(token, 10))
+		if r.isJob() {
+			command.Env = append(command.Env, "REDLOCK_TICK="+r.runsFor.Format(time.RFC3339Nano))
+		}
+		core.HoldOf(ctx).StartWork() // or the token's round would come off a minimum hold
 		return r.supervise(command, lock, signals)
 	})
 	stopExplaining()
@@ -124,11 +133,12 @@ func (r *runner) run(ctx context.Context, command *exec.Cmd) error {
 }
 
 func (r *runner) underLock(ctx context.Context, work func(context.Context) error) error {
-	if r.period == 0 {
+	if !r.isJob() {
 		return r.client.Do(ctx, r.name, work, r.lockOptions()...)
 	}
-	tick := job.Tick(time.Now(), r.period, r.zone)
-	outcome, err := job.Once(ctx, r.client, r.name, tick, work, r.jobOptions()...)
+	tick, period := r.tick(time.Now())
+	r.runsFor = tick
+	outcome, err := job.Once(ctx, r.client, r.name, tick, work, r.jobOptions(period)...)
 	switch outcome {
 	case job.AlreadyDone:
 		return r.skip("%q is already done for the period from %s", r.name, tick.Format(time.RFC3339))

@@ -21,6 +21,7 @@ func Advise(checkups []Checkup, settings Settings) []string {
 		voters   int
 		replicas []int // of each primary
 		notes    []string
+		unlogged bool
 	)
 	for _, c := range checkups {
 		if c.Votes {
@@ -34,7 +35,7 @@ func Advise(checkups []Checkup, settings Settings) []string {
 			if c.Cluster && s.Primary != "" {
 				subject = "shard " + s.Primary
 			}
-			replicas = append(replicas, s.Process.Replicas)
+			replicas, unlogged = append(replicas, s.Process.Replicas), unlogged || (s.Process.NoLog && s.Process.Replicas == 0)
 			for _, note := range s.notes(settings, len(checkups)) {
 				notes = append(notes, subject+" "+note)
 			}
@@ -45,6 +46,10 @@ func Advise(checkups []Checkup, settings Settings) []string {
 	}
 	fewest := slices.Min(replicas)
 	advice := []string{survival(len(checkups), voters, fewest), optOut(settings)}
+	if unlogged && !settings.BestEffort {
+		notes = append(notes, "a server that keeps no append-only file forgets finished jobs, long minimum holds and quotas when it restarts, "+
+			"and only a client that wrote them and is still running puts them back: set appendonly yes")
+	}
 	return append(slices.DeleteFunc(advice, func(sentence string) bool { return sentence == "" }), notes...)
 }
 

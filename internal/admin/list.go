@@ -8,12 +8,19 @@ import (
 
 	"github.com/goredlock/go-redlock/internal/errs"
 	"github.com/goredlock/go-redlock/internal/format"
+	"github.com/goredlock/go-redlock/internal/transport"
 	"github.com/goredlock/go-redlock/quorum"
 )
 
-// List returns the sorted names of our locks that start with prefix. It reads a
-// majority, as one of those nodes has every lock that is held.
+// List returns the sorted names of our locks that start with prefix.
 func (c Client) List(ctx context.Context, prefix string) ([]string, error) {
+	return c.Scan(ctx, transport.Match{Prefix: prefix, ValuePrefix: format.Prefix})
+}
+
+// Scan returns the keys that match after the client's prefix, sorted and without that prefix. It reads
+// a majority, as one of those nodes has every key that a majority has.
+func (c Client) Scan(ctx context.Context, match transport.Match) ([]string, error) {
+	match.Prefix = c.Prefix + match.Prefix
 	if c.Nodes.Closed() {
 		return nil, errs.ErrClosed
 	}
@@ -29,7 +36,7 @@ func (c Client) List(ctx context.Context, prefix string) ([]string, error) {
 	for i, n := range nodes {
 		outcomes[i].Node = n.Name()
 		go func() {
-			keys, err := n.Scan(scanning, c.Prefix+prefix, format.Prefix)
+			keys, err := n.Scan(scanning, match)
 			results <- result{i, keys, err}
 		}()
 	}

@@ -14,11 +14,12 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/goredlock/go-redlock/internal/admin"
 	"github.com/goredlock/go-redlock/internal/backlog"
 	"github.com/goredlock/go-redlock/internal/lease"
 	"github.com/goredlock/go-redlock/internal/node"
 	"github.com/goredlock/go-redlock/internal/pubsub"
-	"github.com/goredlock/go-redlock/internal/reign"
+	"github.com/goredlock/go-redlock/internal/record"
 	"github.com/goredlock/go-redlock/internal/round"
 	"github.com/goredlock/go-redlock/internal/wait"
 	"github.com/goredlock/go-redlock/scripts"
@@ -76,6 +77,12 @@ func (c *Client) Waiters() *wait.Client { return c.waiters }
 // Nodes returns the voters, for a recipe that runs rounds of its own.
 func (c *Client) Nodes() *node.Set { return c.leases.Nodes }
 
+// Records returns the keeper of what must outlive the horizon.
+func (c *Client) Records() *record.Keeper { return c.leases.Records }
+
+// Admin returns the part that serves operators.
+func (c *Client) Admin() admin.Client { return admin.Client{Nodes: c.Nodes(), Prefix: c.leases.Prefix} }
+
 // Log returns a logger that never blocks.
 func (c *Client) Log() *slog.Logger { return c.leases.Log }
 
@@ -106,17 +113,6 @@ func (c *Client) Ask(ctx context.Context, key string, call scripts.Call, judge r
 // Listen subscribes to one message on a channel.
 func (c *Client) Listen(channel, message string) *pubsub.Listener {
 	return c.hub.Listen([]string{channel}, message)
-}
-
-// Need returns the grace for something that a server must remember for a time, up to the
-// horizon. A client whose default is best effort has none.
-func (c *Client) Need(memory time.Duration) reign.Need {
-	if c.Nodes().Need.Horizon == 0 {
-		return reign.Need{}
-	}
-	// An old primary can grant for as long as the authority's answer is fresh.
-	rules := c.leases.Rules
-	return rules.Need(min(memory+reign.Fresh(rules.Horizon), rules.Horizon))
 }
 
 // Close ends every wait and every lease, and sends what is queued. It may be called again.

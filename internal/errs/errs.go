@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"strconv"
 )
 
@@ -47,8 +48,17 @@ func Quote(names []string) string {
 
 // WithContext adds ctx's error to err, if it has one.
 func WithContext(ctx context.Context, err error) error {
-	if ctx.Err() != nil {
+	if ctx.Err() != nil && !errors.Is(err, ctx.Err()) {
 		return fmt.Errorf("%w: %w", ctx.Err(), err)
+	}
+	return err
+}
+
+// OfUser returns the error of a user's function, in a form that is safe to look at. A nil pointer
+// that was returned as an error is not nil, and most types' methods would panic on it.
+func OfUser(err error) error {
+	if v := reflect.ValueOf(err); v.Kind() == reflect.Pointer && v.IsNil() {
+		return fmt.Errorf("the function returned a nil %T, which as an error is not nil", err)
 	}
 	return err
 }

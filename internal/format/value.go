@@ -18,8 +18,11 @@ const (
 	Prefix = "rl1"
 	// NoHold is a value that no hold has, for a release that is only to leave the line.
 	NoHold = valuePrefix
-	// Reserved is what Inspect shows for a key that is under a minimum hold or awaits the first in line.
+	// Reserved is what Inspect shows for a key that awaits the first in line.
 	Reserved = Prefix + "-turn:"
+	// MinHold starts what it shows for one that is under a minimum hold. The value of the holder
+	// follows, if that is on record.
+	MinHold = Reserved + "after:"
 	// OtherType is what Inspect shows for a key that is not a string.
 	OtherType = "?"
 

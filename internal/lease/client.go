@@ -7,6 +7,7 @@ import (
 	"github.com/goredlock/go-redlock/internal/backlog"
 	"github.com/goredlock/go-redlock/internal/errs"
 	"github.com/goredlock/go-redlock/internal/node"
+	"github.com/goredlock/go-redlock/internal/record"
 	"github.com/goredlock/go-redlock/internal/reign"
 	"github.com/goredlock/go-redlock/internal/watchdog"
 )
@@ -37,6 +38,8 @@ type Config struct {
 // Client makes leases, and keeps track of those that are held.
 type Client struct {
 	Config
+	Records *record.Keeper
+
 	need      reign.Need // of most locks
 	watchdog  *watchdog.Watchdog
 	hooks     backlog.Queue // for those that a node's goroutine would otherwise call
@@ -47,7 +50,7 @@ type Client struct {
 // NewClient returns a client whose watchdog runs until the nodes are closed.
 func NewClient(config Config) *Client {
 	c := &Client{
-		Config: config, need: config.Rules.Need(config.Rules.Horizon), watchdog: watchdog.New(),
+		Config: config, Records: record.NewKeeper(config.Nodes), need: config.Rules.Need(config.Rules.Horizon), watchdog: watchdog.New(),
 		held: watchdog.NewTimetable[*Lease](config.Nodes.Now), hooks: backlog.Queue{Limit: maxWaitingHooks, Runners: maxRunningHooks},
 	}
 	c.Nodes.Go(c.watchdog.Run)

@@ -68,7 +68,7 @@ type Lease struct {
 	reclaimDue    bool  // a backer has begun another reign since the last renewal left
 	cause         error // why it ended
 	contexts      *contexts
-	began         *time.Time         // of the minimum and maximum hold, if it has either
+	limits        *limits            // nil unless it has a minimum or a maximum hold
 	until         time.Time          // the end of validity
 	expires       *time.Time         // the end of the TTL, if the lease is not to be renewed
 	remnants      map[nodeKey]string // see rememberRemnant

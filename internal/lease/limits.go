@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/goredlock/go-redlock/clock"
+	"github.com/goredlock/go-redlock/internal/record"
 	"github.com/goredlock/go-redlock/internal/watchdog"
 )
 
@@ -11,6 +12,13 @@ import (
 // closed for what remains of it.
 
 const never = watchdog.Never
+
+// limits is what a lease knows of its minimum and maximum hold.
+type limits struct {
+	began time.Time
+	// records has one for each name, if the minimum hold is on record.
+	records []record.Record
+}
 
 // keyLife is the expiry that an acquire asks for. The hold starts within a TTL, so the key
 // outlasts the minimum hold even if the holder dies.
@@ -35,8 +43,10 @@ func (l *Lease) StartWork() {
 
 // begin needs l.mu.
 func (l *Lease) begin(now time.Time) {
-	if l.terms.MinHold != 0 || l.terms.MaxHold != 0 {
-		l.began = new(now)
+	if l.limits != nil {
+		l.limits.began = now
+	} else if l.terms.MinHold != 0 || l.terms.MaxHold != 0 {
+		l.limits = &limits{began: now}
 	}
 }
 
@@ -45,7 +55,7 @@ func (l *Lease) minHoldLeft(now time.Time) time.Duration {
 	if l.terms.MinHold == 0 {
 		return 0
 	}
-	return max(0, l.client.withDrift(l.terms.MinHold)-now.Sub(*l.began))
+	return max(0, l.client.withDrift(l.terms.MinHold)-now.Sub(l.limits.began))
 }
 
 // holdLeft is what remains of the maximum hold. It needs l.mu.
@@ -53,5 +63,5 @@ func (l *Lease) holdLeft(now time.Time) time.Duration {
 	if l.terms.MaxHold == 0 {
 		return never
 	}
-	return clock.Left(now, l.began.Add(l.terms.MaxHold))
+	return clock.Left(now, l.limits.began.Add(l.terms.MaxHold))
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/goredlock/go-redlock/internal/format"
@@ -72,6 +73,7 @@ func (c *Client) watchServers(ctx context.Context) {
 		select {
 		case <-c.Nodes.News():
 			c.forEachLease((*Lease).reclaimSoon)
+			c.Records.CheckServers()
 		case <-c.held.Polls:
 			c.Nodes.Poll()
 		case <-ctx.Done():
@@ -114,7 +116,9 @@ func (l *Lease) rememberRemnant(p *part, from int, answer *node.Answer) bool {
 		return false
 	}
 	// After a restart it is more likely a holder that keeps no grace, such as one of an older version.
-	if to.Process != p.voters[from].from.Process && to.Promotion == "" && !to.HidesPromotion {
+	// A reservation is nobody's hold: an earlier holder has put its minimum hold back.
+	restarted := to.Process != p.voters[from].from.Process && to.Promotion == "" && !to.HidesPromotion
+	if restarted && !strings.HasPrefix(text, format.Reserved) {
 		return false
 	}
 	if l.remnants == nil {

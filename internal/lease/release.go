@@ -51,6 +51,9 @@ func (l *Lease) Release(ctx context.Context) error {
 	if ctx.Err() != nil {
 		ctx = context.Background()
 	}
+	if minHoldLeft > 0 { // again, as its work may have started after the record was written
+		l.keepMinHold(ctx)
+	}
 	verdict := r.Wait(ctx, nil)
 	for i := range r.Parts {
 		if p := &r.Parts[i]; p.Verdict != quorum.No && !quorum.Count(p.Ballots).Answered() {

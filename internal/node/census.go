@@ -35,7 +35,7 @@ func (n *Node) slotSince(key string) (_ time.Time, settled bool) {
 func (l *lane) settleSlot(e entry, now time.Time) {
 	n := l.server.node
 	switch since, settled := n.slotSince(e.Key); {
-	case now.Sub(since) >= e.Need.Grace:
+	case now.Sub(since) >= e.Need.Grace+e.Need.Memory:
 	case !settled:
 		l.Untimed(func() {
 			n.censusMu.Lock()
@@ -59,7 +59,7 @@ func (n *Node) forKey(p *Process, e entry) *Process {
 		return p
 	}
 	since, _ := n.slotSince(e.Key)
-	if e.Sent.Sub(since) >= e.Need.Grace {
+	if e.Sent.Sub(since) >= e.Need.Grace+e.Need.Memory {
 		return p
 	}
 	young := *p

@@ -35,6 +35,8 @@ type Server struct {
 	retry       *time.Timer // calls onRetry
 	retrying    bool        // retry is set
 	doublings   int         // of its pause
+
+	replicaWait replicaWait
 }
 
 func newServer(n *Node, shard int) *Server {

@@ -18,6 +18,8 @@ type Need struct {
 	// Horizon is the longest that a yes is relied on, and Grace is that with drift added.
 	Horizon, Grace time.Duration
 	Fresh          time.Duration // see Fresh
+	// Memory is for how long the caller goes on heeding a reign's date after its grace.
+	Memory time.Duration
 }
 
 // Need returns that of a lock on which nobody relies for longer than horizon.

@@ -31,6 +31,13 @@ func (p *Part) Reply(node int) (scripts.Reply, error) {
 	}
 }
 
+// Discount has a node's answer count as Unknown, unless reason is nil.
+func (p *Part) Discount(i int, reason error) {
+	if reason != nil {
+		p.record(i, &node.Answer{Vote: quorum.Unknown, Err: reason})
+	}
+}
+
 // Process returns the one that answered for a node or, failing that, the last that was known there.
 func (p *Part) Process(node int) *node.Process { return p.processes[node] }
 

@@ -189,11 +189,7 @@ func (p *Part) decide(verdict quorum.Vote) {
 }
 
 func (p *Part) isSplit() bool {
-	if p.Verdict != quorum.Pending {
-		return false
-	}
-	tally := quorum.Count(p.Ballots)
-	return tally.No > 0 && tally.Answered()
+	return p.Verdict == quorum.Pending && quorum.Count(p.Ballots).Answered()
 }
 
 func (r *Round) giveUpSplits() {

@@ -135,12 +135,12 @@ func (c *conn) send(ctx context.Context, batch []Command, results []Result, form
 	}
 	c.gated = info
 	c.gate.Screen(info)
-	counted := false
+	var counted, replicated bool
 	for i := range batch {
 		if barred := batch[i].Barred; barred != nil {
 			results[i] = Result{Err: barred, From: info, Unapplied: true, Barred: true}
 		} else {
-			counted = counted || batch[i].Counted
+			counted, replicated = counted || batch[i].Counted, replicated || batch[i].Replicated
 		}
 	}
 	messages := c.encoder.encode(ctx, batch, results, form, c.MixesKeys(info))
@@ -148,7 +148,7 @@ func (c *conn) send(ctx context.Context, batch []Command, results []Result, form
 	defer c.encoder.cmds.reset()
 	var unacked error
 	if len(messages) > 0 {
-		info, unacked, err = c.run(ctx, messages, counted)
+		info, unacked, err = c.run(ctx, messages, counted, replicated)
 		if err != nil {
 			return nil, isBrokenConnection(err), err
 		}

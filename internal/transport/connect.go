@@ -159,13 +159,16 @@ func (c *conn) borrow(ctx context.Context, client singleServer) (*link, error) {
 // run sends messages as one pipeline, and returns the server as it is after them. counted says that
 // a lock may come to rely on their replies, which needs unacked to be nil. After an error, nothing
 // is known of any message.
-func (c *conn) run(ctx context.Context, messages []message, counted bool) (_ *Info, unacked, err error) {
+func (c *conn) run(ctx context.Context, messages []message, counted, replicated bool) (_ *Info, unacked, err error) {
 	defer func() { c.cmds = empty(c.cmds) }()
 	for _, m := range messages {
 		if m.asking {
 			c.cmds = append(c.cmds, once{redis.NewCmd(ctx, "asking")})
 		}
 		c.cmds = append(c.cmds, m.cmd)
+	}
+	if replicated {
+		c.cmds = append(c.cmds, c.waitFor(ctx, c.link.info.InStep))
 	}
 	var receipt receipt
 	l, needsReceipt := c.link, counted && (c.Acks > 0 || c.link.info.countsEvictions)

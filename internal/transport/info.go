@@ -26,6 +26,7 @@ type Info struct {
 
 	Replica  bool
 	Replicas int  // that are connected to it
+	InStep   int  // those of them that are online and have lately acknowledged
 	Cluster  bool // it is a member of one
 	Sentinel bool // it watches a group, and has no data
 	// Standalone is set if it says that it is one plain server.
@@ -35,6 +36,9 @@ type Info struct {
 
 	// BehindAddress is set if only a new connection can tell whether it is still the primary.
 	BehindAddress bool
+
+	// NoLog is set if it says that it keeps no append-only file.
+	NoLog bool
 
 	HasMaxMemory bool
 	// Evicts is set if the server may drop a lock to make room.
@@ -75,6 +79,7 @@ func parseInfo(text string, clock int64, asked, seen time.Time) *Info {
 		Cluster:      field("cluster_enabled") == "1",
 		Sentinel:     field("redis_mode") == "sentinel" || field("server_mode") == "sentinel",
 		HasMaxMemory: field("maxmemory") != "",
+		NoLog:        field("aof_enabled") == "0",
 	}
 	info.Standalone = !info.Cluster && (field("redis_mode") == "standalone" || field("server_mode") == "standalone")
 	// Valkey gives a fixed redis_version for the sake of old clients.
@@ -94,8 +99,9 @@ func parseInfo(text string, clock int64, asked, seen time.Time) *Info {
 	// A promotion moves the ID of the replicated history to master_replid2, and starts a new one.
 	info.HidesPromotion = field("master_replid2") == ""
 	info.History, info.EarlierHistory = field("master_replid"), unlessZeros(field("master_replid2"))
-	if !info.Replica && info.EarlierHistory != "" {
-		info.Promotion, info.followers = info.History, followersOf(text, info.Replicas)
+	online, inStep := followersOf(text, info.Replicas)
+	if info.InStep = inStep; !info.Replica && info.EarlierHistory != "" {
+		info.Promotion, info.followers = info.History, online
 	}
 	info.Replicated = info.InGroup() || info.HidesPromotion ||
 		number("repl_backlog_active")+number("sync_full")+number("sync_partial_ok") > 0
@@ -128,8 +134,9 @@ func epochOf(replication, stats string) string {
 	return strings.Join([]string{infoField(replication, "role"), history, full, partial}, ":")
 }
 
-// followersOf returns the addresses of the replicas that INFO lists as online.
-func followersOf(text string, replicas int) (addrs []string) {
+// followersOf returns the addresses of the replicas that INFO lists as online, and counts those that
+// are worth waiting for. A replica acknowledges every second, so one with a greater lag has stalled.
+func followersOf(text string, replicas int) (addrs []string, inStep int) {
 	for i := range replicas {
 		fields := make(map[string]string)
 		for field := range strings.SplitSeq(infoField(text, "slave"+strconv.Itoa(i)), ",") {
@@ -139,8 +146,12 @@ func followersOf(text string, replicas int) (addrs []string) {
 		if fields["state"] == "online" {
 			addrs = append(addrs, net.JoinHostPort(fields["ip"], fields["port"]))
 		}
+		// A service may count its replicas without listing them.
+		if lag, _ := strconv.Atoi(fields["lag"]); lag <= 1 && (fields["state"] == "online" || fields["state"] == "") {
+			inStep++
+		}
 	}
-	return addrs
+	return addrs, inStep
 }
 
 func infoField(text, name string) string {

@@ -21,13 +21,18 @@ type receipt struct {
 // askReceipt adds a receipt's commands to the pipeline.
 func (c *conn) askReceipt(ctx context.Context) (r receipt) {
 	if r.acks = c.Acks; r.acks > 0 {
-		r.wait = once{redis.NewCmd(ctx, "wait", r.acks, max((c.Timeout/2).Milliseconds(), 1))} // zero would be for ever
+		r.wait = c.waitFor(ctx, r.acks)
 		r.replication = once{redis.NewCmd(ctx, "info", "replication")}
 		c.cmds = append(c.cmds, r.wait, r.replication)
 	}
 	r.stats = once{redis.NewCmd(ctx, "info", "stats")}
 	c.cmds = append(c.cmds, r.stats)
 	return r
+}
+
+// waitFor returns a WAIT that ends within the node time-out.
+func (c *conn) waitFor(ctx context.Context, replicas int) once {
+	return once{redis.NewCmd(ctx, "wait", replicas, max((c.Timeout/2).Milliseconds(), 1))} // zero would be for ever
 }
 
 // confirms reports whether the server is as it was before the batch.

@@ -45,8 +45,8 @@ type Endpoint interface {
 	Connect(shard int, gate Gate) Conn
 	// Subscribe returns a subscription that has no channels yet.
 	Subscribe(ctx context.Context, shard int) Subscription
-	// Scan returns the keys that start with keyPrefix and whose values start with valuePrefix.
-	Scan(ctx context.Context, keyPrefix, valuePrefix string) ([]string, error)
+	// Scan returns the keys that match.
+	Scan(ctx context.Context, match Match) ([]string, error)
 	// Close closes the clients that the endpoint owns.
 	Close() error
 }
@@ -86,6 +86,9 @@ type Command struct {
 	// Counted marks a command on whose yes a lock may rely. The result then shows any eviction
 	// up to it, and is an error unless enough replicas acknowledge it.
 	Counted bool
+	// Replicated has the exchange last until the replicas that are in step have the command's
+	// write, or have had their time. It is no error if they do not.
+	Replicated bool
 	Detour
 	// Barred, if set, is the command's result, and it is not sent.
 	Barred error

@@ -5,22 +5,32 @@ import (
 	"fmt"
 
 	"github.com/goredlock/go-redlock/internal/errs"
+	"github.com/goredlock/go-redlock/internal/format"
 	"github.com/goredlock/go-redlock/internal/lease"
 )
 
 var errSpent = fmt.Errorf("%w: it was resumed already, or has expired", errs.ErrLost)
 
-// Resume makes one attempt to take over the hold whose value is old. It passes the line,
+// Resume makes one attempt to take over the hold that a handle stands for. It passes the line,
 // as the lock is never free.
-func (c *Client) Resume(ctx context.Context, request Request, old string) (*lease.Lease, error) {
+func (c *Client) Resume(ctx context.Context, request Request, handle format.Handle) (*lease.Lease, error) {
 	if !c.enter() {
 		return nil, errs.About(errs.ErrNotAcquired, request.Names, errs.ErrClosed)
 	}
 	defer c.calls.Done()
+	if c.leases.IsSpent(ctx, handle) {
+		return nil, errs.About(errs.ErrNotAcquired, request.Names, errSpent)
+	}
 	request.MaxWait = 0
 	w := newWaiter(c, request)
-	w.resume(ctx, old)
-	w.awaitFoundGrace(ctx, func() { w.resume(ctx, old) })
+	w.resume(ctx, handle.Value)
+	w.awaitFoundGrace(ctx, func() { w.resume(ctx, handle.Value) })
+	if w.lease != nil {
+		c.leases.RecordSpent(ctx, handle)
+		if err := w.lease.RecordMinHold(ctx, true); err != nil {
+			return nil, errs.About(errs.ErrNotAcquired, request.Names, err)
+		}
+	}
 	return w.outcome(ctx, errSpent)
 }
 

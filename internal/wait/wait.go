@@ -16,6 +16,7 @@ import (
 
 	"github.com/goredlock/go-redlock/internal/errs"
 	"github.com/goredlock/go-redlock/internal/lease"
+	"github.com/goredlock/go-redlock/internal/pause"
 	"github.com/goredlock/go-redlock/internal/pubsub"
 )
 
@@ -63,13 +64,27 @@ func (c *Client) Acquire(ctx context.Context, request Request) (*lease.Lease, er
 		return nil, errs.About(errs.ErrNotAcquired, request.Names, errs.ErrClosed)
 	}
 	defer c.calls.Done()
-	w := newWaiter(c, request)
-	if request.MaxWait == 0 {
-		w.settle(ctx)
-	} else {
-		w.wait(ctx)
+	for {
+		w, start := newWaiter(c, request), time.Now()
+		if request.MaxWait == 0 {
+			w.settle(ctx)
+		} else {
+			w.wait(ctx)
+		}
+		if w.lease == nil {
+			return w.outcome(ctx, errs.ErrTaken)
+		}
+		err := w.lease.RecordMinHold(ctx, false)
+		if err == nil {
+			return w.lease, nil
+		}
+		if request.MaxWait > 0 {
+			request.MaxWait = max(request.MaxWait-time.Since(start)-heartbeat, 0)
+		}
+		if request.MaxWait == 0 || !pause.For(ctx, c.leases.Stopping(), heartbeat) {
+			return nil, errs.About(errs.ErrNotAcquired, request.Names, errs.WithContext(ctx, err))
+		}
 	}
-	return w.outcome(ctx, errs.ErrTaken)
 }
 
 func (c *Client) enter() bool {

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"regexp"
 	"strings"
 	"time"
 )
@@ -45,6 +46,21 @@ func decodeEntry(stored string) (e entry, ok bool) {
 func digest(value string) string {
 	sum := sha256.Sum256([]byte(value))
 	return hex.EncodeToString(sum[:8])
+}
+
+var (
+	// urlPassword reaches to the last @ of a word, as a password is often typed with one in it.
+	urlPassword = regexp.MustCompile(`(://[^\s:/@]*:)\S*@`)
+	// dsnPassword is that of MySQL's user:password@tcp(host).
+	dsnPassword   = regexp.MustCompile(`(\w:)[^\s/]*(@(?:tcp|unix)\()`)
+	namedPassword = regexp.MustCompile(`(?i)((?:password|passwd|pwd|secret|token|api_?key)=)(?:'[^']*'|[^\s&;"]+)`)
+)
+
+// hidePasswords masks those in URLs and connection strings, which errors often quote.
+func hidePasswords(text string) string {
+	text = urlPassword.ReplaceAllString(text, "$1***@")
+	text = dsnPassword.ReplaceAllString(text, "$1***$2")
+	return namedPassword.ReplaceAllString(text, "$1***")
 }
 
 // shorten cuts the middle out of a long error, as Go's errors end with their cause.

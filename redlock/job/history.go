@@ -19,7 +19,9 @@ import (
 
 const (
 	keptRuns = 100
-	diedText = "the holder died, or lost the nodes, before it recorded an end"
+	// historyLife is the least time for which runs are kept after the last.
+	historyLife = 40 * 24 * time.Hour
+	diedText    = "the holder died, or lost the nodes, before it recorded an end"
 )
 
 //go:embed history.lua
@@ -54,15 +56,25 @@ func History(ctx context.Context, c *redlock.Client, name string) ([]Run, error)
 	if err := engine.CheckName(name); err != nil {
 		return nil, fmt.Errorf("job: %w: %w", redlock.ErrInvalid, err)
 	}
-	key, h := engine.Key(name), newHistory()
+	key := engine.Key(name)
 	call := historyScript.With([]string{key, scripts.SideKey(key, "runs"), scripts.SideKey(key, "ticks")}, keptRuns)
+	runs, err := readRuns(ctx, engine, key, call)
+	if err != nil {
+		return nil, fmt.Errorf("redlock: reading the history of %q: %w", name, err)
+	}
+	return runs, nil
+}
+
+// readRuns merges the nodes' replies to a call of history.lua or attempts.lua.
+func readRuns(ctx context.Context, engine *core.Client, key string, call scripts.Call) ([]Run, error) {
+	h := newHistory()
 	// The nodes are not read at one instant. One may show a run's start, when the others were
 	// read before its lock was taken. So the newest run counts as dead only at a second reading.
 	var runs []Run
 	for range 2 {
 		answers, err := engine.Ask(ctx, key, call, round.Everyone{}) // as some may have forgotten
 		if err != nil {
-			return nil, fmt.Errorf("redlock: reading the history of %q: %w", name, err)
+			return nil, err
 		}
 		clear(h.holds)
 		for reply := range answers.Replies(quorum.Yes) {

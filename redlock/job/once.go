@@ -11,6 +11,7 @@ import (
 
 	"github.com/goredlock/go-redlock/internal/core"
 	"github.com/goredlock/go-redlock/internal/errs"
+	"github.com/goredlock/go-redlock/internal/record"
 	"github.com/goredlock/go-redlock/redlock"
 )
 
@@ -45,36 +46,61 @@ const (
 //
 // A tick is recorded only when fn returns nil, so a retry after a failure or a crash
 // runs. The nodes remember a job's last 1,000 ticks, until 8 days after its last
-// success. If all that answer have lost it, a late instance can repeat a tick.
+// success. An older tick is [redlock.ErrInvalid]. This client puts its ticks back on a server that
+// forgets them. So a tick is repeated only if its runner has gone, and every server that had it has
+// lost it or is silent.
 func Once(ctx context.Context, c *redlock.Client, name string, tick time.Time,
 	fn func(context.Context) error, opts ...Option,
 ) (Outcome, error) {
-	o := newOptions(opts)
-	// Unless it stands by, one attempt is enough: whoever has the lock is running the job.
-	lockOpts := append([]redlock.LockOption{redlock.WithExclusive(), redlock.WithMaxWait(o.standBy)}, o.lockOptions()...)
-	if err := cmp.Or(checkTick(tick, fn), o.check()); err != nil {
+	if fn == nil {
+		return "", errs.Refuse(errNoFunction)
+	}
+	if err := checkTick(tick); err != nil {
 		return "", errs.Refuse(err)
 	}
-	settings, err := c.Settings(name, lockOpts...)
-	switch {
-	case err != nil:
-		return "", fmt.Errorf("%w: %w", redlock.ErrNotAcquired, err)
-	case settings.Kind != redlock.KindExclusive:
-		return "", errs.Refuse(errors.New("a job cannot be shared or have permits, as its runs would overlap"))
+	call, err := newCall(c, name, newOptions(opts))
+	if err != nil {
+		return "", err
 	}
-	engine := (*core.Client)(c)
-	outcome, err := (&call{o, c, engine, settings, name, engine.Key(name), tick, fn}).do(ctx, lockOpts)
+	call.tick, call.fn = tick, fn
+	if call.times != nil {
+		call.fn = func(ctx context.Context) error {
+			if _, err := call.recordTimes(ctx, tick); err != nil {
+				call.engine.Log().Warn("redlock: schedule not recorded", "job", name, "error", err)
+			}
+			return fn(ctx)
+		}
+	}
+	outcome, err := call.do(ctx)
 	if outcome != Ran && outcome != "" {
-		engine.Log().Info("redlock: tick skipped", "job", name, "tick", tick, "outcome", string(outcome))
+		call.engine.Log().Info("redlock: tick skipped", "job", name, "tick", tick, "outcome", string(outcome))
 		return outcome, nil
 	}
 	return outcome, err
 }
 
-func checkTick(tick time.Time, fn func(context.Context) error) error {
+var errNoFunction = errors.New("the function is nil")
+
+// newCall checks a job's settings, and returns a call that lacks only its tick and its function.
+func newCall(c *redlock.Client, name string, o options) (*call, error) {
+	// Unless it stands by, one attempt is enough: whoever has the lock is running the job.
+	lockOpts := append([]redlock.LockOption{redlock.WithExclusive(), redlock.WithMaxWait(o.standBy)}, o.lockOptions()...)
+	if err := o.check(); err != nil {
+		return nil, errs.Refuse(err)
+	}
+	settings, err := c.Settings(name, lockOpts...)
 	switch {
-	case fn == nil:
-		return errors.New("the function is nil")
+	case err != nil:
+		return nil, fmt.Errorf("%w: %w", redlock.ErrNotAcquired, err)
+	case settings.Kind != redlock.KindExclusive:
+		return nil, errs.Refuse(errors.New("a job cannot be shared or have permits, as its runs would overlap"))
+	}
+	engine := (*core.Client)(c)
+	return &call{options: o, client: c, engine: engine, lockOpts: lockOpts, settings: settings, name: name, key: engine.Key(name)}, nil
+}
+
+func checkTick(tick time.Time) error {
+	switch {
 	case tick.IsZero():
 		return errors.New("the tick is zero, as job.Tick makes it for a period that is not a whole number of milliseconds")
 	case tick.Nanosecond()%int(time.Millisecond) != 0:
@@ -83,19 +109,20 @@ func checkTick(tick time.Time, fn func(context.Context) error) error {
 	return nil
 }
 
-// call is one call of Once.
+// call is one instance's offer to run one tick.
 type call struct {
 	options
 	client    *redlock.Client
 	engine    *core.Client
+	lockOpts  []redlock.LockOption
 	settings  redlock.Settings
 	name, key string
 	tick      time.Time
 	fn        func(context.Context) error
 }
 
-func (c *call) do(ctx context.Context, opts []redlock.LockOption) (outcome Outcome, err error) {
-	waits := c.settings.MaxWait != 0
+func (c *call) do(ctx context.Context) (outcome Outcome, err error) {
+	opts, waits := c.lockOpts, c.settings.MaxWait != 0
 	standsBy := waits && c.standBy > 0
 	if (!waits || standsBy) && !c.policy.Enabled.On() {
 		// To take the lock anyway would make an instance that is on skip the tick as busy.
@@ -104,8 +131,10 @@ func (c *call) do(ctx context.Context, opts []redlock.LockOption) (outcome Outco
 	}
 	// First without the lock, or instances that lag would keep the present tick out.
 	// An outage is left to the lock, which may be set to wait through it.
-	if settled, _ := c.settled(ctx); settled != "" {
+	if settled, _, err := c.settled(ctx, keptRuns); settled != "" {
 		return settled, nil
+	} else if errors.Is(err, errs.ErrInvalid) {
+		return "", errs.About(errs.ErrNotAcquired, []string{c.name}, err)
 	}
 	if standsBy {
 		outcome, err = c.standByFor(ctx, opts)
@@ -118,17 +147,18 @@ func (c *call) do(ctx context.Context, opts []redlock.LockOption) (outcome Outco
 	return outcome, err
 }
 
-// settled returns why no instance is to run the tick any more, or nothing.
-func (c *call) settled(ctx context.Context) (Outcome, error) {
-	switch done, err := c.tickDone(ctx); {
+// settled returns why no instance is to run the tick any more, or nothing, and the tick's record.
+// It counts the attempts among so many of the latest runs.
+func (c *call) settled(ctx context.Context, runs int) (Outcome, record.Record, error) {
+	switch found, err := c.findTick(ctx); {
 	case err != nil:
-		return "", err
-	case done:
-		return AlreadyDone, nil
-	case c.outOfAttempts(ctx):
-		return GaveUp, nil
+		return "", found, err
+	case found.Stands():
+		return AlreadyDone, found, nil
+	case c.outOfAttempts(ctx, runs):
+		return GaveUp, found, nil
 	default:
-		return "", nil
+		return "", found, nil
 	}
 }
 
@@ -139,20 +169,21 @@ func (c *call) attempt(ctx context.Context, opts []redlock.LockOption, held func
 		if held != nil {
 			outcome = held()
 		}
+		var found record.Record
 		if outcome == "" {
-			outcome, err = c.settled(ctx)
+			outcome, found, err = c.settled(ctx, keptRuns)
 		}
 		switch {
 		case outcome != "":
 			return nil
-		case err != nil || ctx.Err() != nil: // a look-up that was cut short may have missed the node that remembers
+		case err != nil || ctx.Err() != nil:
 			return fmt.Errorf("%w: %q: %w", redlock.ErrNotAcquired, c.name, cmp.Or(err, ctx.Err()))
 		case !c.policy.Enabled.On():
 			outcome = SwitchedOff
 			return nil
 		}
 		outcome = Ran
-		return c.run(ctx)
+		return c.run(ctx, found)
 	}, opts...)
 	if outcome == "" && ctx.Err() == nil && (errors.Is(err, redlock.ErrTaken) || errors.Is(err, redlock.ErrTooManyWaiters)) {
 		outcome = Busy

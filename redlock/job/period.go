@@ -1,6 +1,10 @@
 package job
 
-import "time"
+import (
+	"time"
+
+	"github.com/goredlock/go-redlock/internal/cron"
+)
 
 // maxEarly keeps the edge between two ticks off the whole minutes at which cron fires.
 const maxEarly = 30 * time.Second
@@ -29,24 +33,18 @@ func Tick(now time.Time, period time.Duration, loc *time.Location) time.Time {
 }
 
 func periodStart(t time.Time, period time.Duration) time.Time {
-	shown := face(t).Truncate(period)
-	start := t.Add(shown.Sub(face(t))) // unless the clock was changed meanwhile
+	shown := cron.Face(t).Truncate(period)
+	start := t.Add(shown.Sub(cron.Face(t))) // unless the clock was changed meanwhile
 	changed, _ := t.ZoneBounds()
 	before := changed.Add(-time.Nanosecond)
 	switch {
 	case changed.IsZero(), period <= time.Hour && !start.Before(changed):
 		return start
-	case !face(before).Before(shown): // the clock had got this far before the change
+	case !cron.Face(before).Before(shown): // the clock had got this far before the change
 		return periodStart(before, period)
 	case start.Before(changed): // the change took it into this period
 		return changed
 	default:
 		return start
 	}
-}
-
-// face returns what t's clock shows, as a time in UTC.
-func face(t time.Time) time.Time {
-	_, offset := t.Zone()
-	return t.UTC().Add(time.Duration(offset) * time.Second)
 }

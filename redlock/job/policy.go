@@ -3,6 +3,7 @@ package job
 import (
 	"time"
 
+	"github.com/goredlock/go-redlock/internal/cron"
 	"github.com/goredlock/go-redlock/redlock"
 )
 
@@ -26,7 +27,7 @@ type Policy struct {
 	Enabled Switch `json:"enabled" yaml:"enabled" env:"ENABLED"`
 }
 
-// Option configures [Once] or [Guard].
+// Option configures [Schedule], [Once] or [Guard].
 type Option func(*options)
 
 type options struct {
@@ -35,6 +36,10 @@ type options struct {
 
 	standBy     time.Duration
 	maxAttempts int
+
+	times    *cron.Schedule // nil if it is not known
+	badTimes error
+	catchUp  time.Duration
 }
 
 // WithPolicy applies a policy. It is a pointer so that its switch can change later.

@@ -8,7 +8,9 @@ import (
 	"time"
 
 	"github.com/goredlock/go-redlock/internal/core"
+	"github.com/goredlock/go-redlock/internal/errs"
 	"github.com/goredlock/go-redlock/internal/format"
+	"github.com/goredlock/go-redlock/internal/record"
 	"github.com/goredlock/go-redlock/internal/round"
 	"github.com/goredlock/go-redlock/quorum"
 	"github.com/goredlock/go-redlock/redlock"
@@ -23,7 +25,7 @@ var storeRunSource string
 var storeRunScript = scripts.New(storeRunSource)
 
 // run calls the function under the lock, and records how that went.
-func (c *call) run(ctx context.Context) error {
+func (c *call) run(ctx context.Context, tick record.Record) error {
 	hold := core.HoldOf(ctx)
 	e := c.storeStart(ctx, hold)
 	result := errPanic // unless the function returns
@@ -31,9 +33,9 @@ func (c *call) run(ctx context.Context) error {
 	if !hold.Nested { // an outer lock's work is under way already
 		hold.StartWork() // or the look-up would come off a minimum hold
 	}
-	result = c.fn(ctx)
+	result = errs.OfUser(c.fn(ctx))
 	if result == nil {
-		result = c.recordTick(ctx)
+		result = c.recordTick(ctx, tick)
 	}
 	return result
 }
@@ -57,7 +59,7 @@ func (c *call) storeEnd(ctx context.Context, hold core.Hold, e entry, result err
 		if lost := hold.Err(); errors.Is(lost, redlock.ErrLost) && !errors.Is(result, lost) {
 			result = errors.Join(result, lost)
 		}
-		e.State, e.Error = redlock.RunFailed, shorten(result.Error())
+		e.State, e.Error = redlock.RunFailed, shorten(hidePasswords(result.Error()))
 	}
 	c.store(ctx, e, start)
 }
@@ -65,7 +67,7 @@ func (c *call) storeEnd(ctx context.Context, hold core.Hold, e entry, result err
 // store returns the highest score that a node gave the entry, as one of a majority has the run
 // before. A history is not worth failing a job for, so it makes one attempt and logs a failure.
 func (c *call) store(ctx context.Context, e entry, replaces string) (score int64) {
-	call := storeRunScript.With([]string{scripts.SideKey(c.key, "runs")}, e.encode(), e.score, replaces, keptRuns)
+	call := storeRunScript.With([]string{scripts.SideKey(c.key, "runs")}, e.encode(), e.score, replaces, keptRuns, max(historyLife, c.memory(c.tick)).Milliseconds())
 	answers, err := c.engine.Ask(context.WithoutCancel(ctx), c.key, call, round.Held{})
 	if err != nil {
 		c.engine.Log().Warn("redlock: run missing from the history", "job", c.name, "tick", c.tick, "error", err)

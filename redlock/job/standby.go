@@ -2,14 +2,17 @@ package job
 
 import (
 	"context"
+	_ "embed"
 	"errors"
 	"fmt"
 	"slices"
 	"sync"
 	"time"
 
+	"github.com/goredlock/go-redlock/internal/core"
 	"github.com/goredlock/go-redlock/internal/pause"
 	"github.com/goredlock/go-redlock/redlock"
+	"github.com/goredlock/go-redlock/scripts"
 )
 
 // pollEvery is how often a stand-by asks whether it is still needed. A take-over
@@ -46,6 +49,10 @@ func WithMaxAttempts(n int) Option {
 
 func (o options) check() error {
 	switch {
+	case o.badTimes != nil:
+		return o.badTimes
+	case o.catchUp < 0 || o.catchUp > core.MaxDuration:
+		return fmt.Errorf("the window for catching up is %v, and must be from 0 to a year", o.catchUp)
 	case o.standBy < 0:
 		return fmt.Errorf("the limit on standing by is negative: %v", o.standBy)
 	case o.maxAttempts < 0 || o.maxAttempts > keptRuns:
@@ -54,11 +61,17 @@ func (o options) check() error {
 	return nil
 }
 
-func (c *call) outOfAttempts(ctx context.Context) bool {
+//go:embed attempts.lua
+var attemptsSource string
+
+var attemptsScript = scripts.New(attemptsSource)
+
+// outOfAttempts looks at so many of the latest runs.
+func (c *call) outOfAttempts(ctx context.Context, latest int) bool {
 	if c.maxAttempts == 0 {
 		return false
 	}
-	runs, err := History(ctx, c.client, c.name)
+	runs, err := readRuns(ctx, c.engine, c.key, attemptsScript.With([]string{c.key, scripts.SideKey(c.key, "runs")}, latest, c.tick.UnixMilli()))
 	if err != nil && ctx.Err() == nil {
 		c.engine.Log().Warn("redlock: attempts not counted", "job", c.name, "tick", c.tick, "error", err)
 	}
@@ -66,7 +79,7 @@ func (c *call) outOfAttempts(ctx context.Context) bool {
 	_, held := redlock.FromContext(ctx, c.name)
 	attempts := 0
 	for _, r := range runs {
-		if r.Tick.Equal(c.tick) && (r.State == redlock.RunFailed || r.State == redlock.RunDied || (held && r.State == redlock.RunRunning)) {
+		if r.State == redlock.RunFailed || r.State == redlock.RunDied || (held && r.State == redlock.RunRunning) {
 			attempts++
 		}
 	}
@@ -127,7 +140,8 @@ func (c *call) watch(ctx context.Context) Outcome {
 		if !c.policy.Enabled.On() {
 			return SwitchedOff
 		}
-		if settled, _ := c.settled(ctx); settled != "" { // an outage is the lock's to report
+		// An outage is the lock's to report. Attempts that this misses are counted under the lock.
+		if settled, _, _ := c.settled(ctx, c.maxAttempts+1); settled != "" {
 			return settled
 		}
 	}

@@ -2,13 +2,11 @@
 -- latest runs, scored by their order.
 --
 -- KEYS   the history
--- ARGV   the entry, its score, the entry that it replaces or '', how many to keep
+-- ARGV   the entry, its score, the entry that it replaces or '', how many to keep, for how many ms
 -- Reply  {1, the score that the entry got}
 local common = require('common')
 
 local history, entry, score, replaced = KEYS[1], ARGV[1], tonumber(ARGV[2]), ARGV[3]
-
-local LIFE = 40 * 24 * 3600 * 1000 -- ms after the last run, enough for a monthly job
 
 -- A new run goes after all others, even if its runner's clock is behind theirs.
 if replaced == '' then
@@ -20,6 +18,6 @@ else
   redis.call('ZREM', history, replaced)
 end
 redis.call('ZADD', history, common.int(score), entry)
-redis.call('PEXPIRE', history, LIFE)
+redis.call('PEXPIRE', history, common.int(math.max(tonumber(ARGV[5]), redis.call('PTTL', history))))
 redis.call('ZREMRANGEBYRANK', history, 0, -tonumber(ARGV[4]) - 1)
 return {1, score}

@@ -7,54 +7,84 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/goredlock/go-redlock/internal/errs"
+	"github.com/goredlock/go-redlock/internal/lease"
 	"github.com/goredlock/go-redlock/internal/pause"
-	"github.com/goredlock/go-redlock/internal/round"
+	"github.com/goredlock/go-redlock/internal/record"
+	"github.com/goredlock/go-redlock/internal/reign"
 	"github.com/goredlock/go-redlock/quorum"
 	"github.com/goredlock/go-redlock/redlock"
 	"github.com/goredlock/go-redlock/scripts"
 )
 
-// recordAgainAfter is the pause between tries at recording a tick.
-const recordAgainAfter = 100 * time.Millisecond
+const (
+	finishedTicks record.Kind = "ticks"
+
+	// tickLife is the least time for which a tick is remembered. A week can have 169 hours.
+	tickLife = 8 * 24 * time.Hour
+	// keptTicks is KEPT in ticks.lua.
+	keptTicks = 1000
+	// recordAgainAfter is the pause between tries at recording a tick.
+	recordAgainAfter = 100 * time.Millisecond
+)
+
+var (
+	errTooOld     = fmt.Errorf("%w: the tick is older than the %d that are kept, so nothing tells whether it has run", errs.ErrInvalid, keptTicks)
+	errForeignKey = fmt.Errorf("%w: another program has a key of that name, which never expires: rename the job, or set a key prefix", errs.ErrInvalid)
+)
 
 //go:embed ticks.lua
 var ticksSource string
 
 var ticksScript = scripts.New(ticksSource)
 
-// ticksCall records the tick or, without record, is granted if the tick is not on record.
-func (c *call) ticksCall(record bool) scripts.Call {
-	return ticksScript.With([]string{scripts.SideKey(c.key, "ticks")}, c.tick.UnixMilli(), record)
+// tickKeys returns those of a job's ticks, given its lock's.
+func tickKeys(key string) []string {
+	return []string{scripts.SideKey(key, "ticks"), scripts.SideKey(key, "reruns"), key}
 }
 
-// anyRecord is the judge of a look-up, in which a node that has the tick says no. One no
-// decides. A majority of yeses does not, as those nodes may have lost what a slower one has.
-type anyRecord struct{}
-
-func (anyRecord) Verdict(ballots []quorum.Ballot) quorum.Vote {
-	if quorum.Count(ballots).No > 0 {
-		return quorum.No
-	}
-	return round.Everyone{}.Verdict(ballots)
+func tickRecord(key string, tick time.Time) record.Record {
+	return record.Record{Kind: finishedTicks, Key: key, Item: tick.UnixMilli(), Merge: mergeTick}
 }
 
-// tickDone reports whether any node that answers has the tick on record.
-func (c *call) tickDone(ctx context.Context) (bool, error) {
-	answers, err := c.engine.Ask(ctx, c.key, c.ticksCall(false), anyRecord{})
-	if quorum.Count(answers.Ballots).No > 0 {
-		return true, nil
+func mergeTick(r record.Record, life time.Duration) scripts.Call {
+	return ticksScript.With(tickKeys(r.Key), r.Item, r.Version, life.Milliseconds())
+}
+
+// findTick returns the tick's record. An error that matches ErrInvalid says
+// that it can never run.
+func (c *call) findTick(ctx context.Context) (found record.Record, _ error) {
+	found, answers, err := c.engine.Records().Find(ctx, tickRecord(c.key, c.tick), c.need())
+	if found.Stands() {
+		return found, nil
 	}
-	return false, err
+	foreign := 0
+	for reply := range answers.Replies(quorum.Yes) {
+		if reply.Fields.Int(3) == 1 && found.Version == 0 {
+			return found, errTooOld
+		}
+		foreign += int(reply.Fields.Int(4))
+	}
+	if nodes := len(answers.Ballots); !quorum.Enough(nodes-foreign, nodes) {
+		return found, errForeignKey
+	}
+	return found, err
+}
+
+// need is what the job's lock asks of a server's reign.
+func (c *call) need() reign.Need {
+	return *c.engine.Leases().Need(&lease.Terms{BestEffort: c.settings.BestEffort})
 }
 
 // recordTick is called under the lock, so that the next holder finds the tick. It tries
 // at least once, as the work is done whatever has become of ctx, and for a TTL at
 // most, as nodes that are out of memory refuse it and still renew the lock.
-func (c *call) recordTick(ctx context.Context) error {
+func (c *call) recordTick(ctx context.Context, r record.Record) error {
 	ctx, cancel := context.WithTimeout(ctx, c.settings.TTL)
 	defer cancel()
+	r.Version, r.Expires = r.Stated(), time.Now().Add(c.memory(c.tick))
 	for {
-		_, err := c.engine.Ask(context.WithoutCancel(ctx), c.key, c.ticksCall(true), round.Held{})
+		err := c.engine.Records().Keep(context.WithoutCancel(ctx), r)
 		if err == nil {
 			return nil
 		}

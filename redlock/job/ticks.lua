@@ -1,22 +1,41 @@
--- Looks up or records a job's tick. The record is a sorted set of the latest ticks
--- that succeeded.
+-- Reads or stores the record of one of a job's ticks. Version 1 says that it is done. An operator
+-- who wants it run again makes that 2, the next success makes it 3, and so on.
 --
--- KEYS   the record
--- ARGV   the tick in Unix ms, 1 to record it
--- Reply  to a look-up, 1 if the tick is still to be run
-local record, tick = KEYS[1], ARGV[1]
+-- KEYS   the ticks that are done; the versions above 1, by tick; the job's lock
+-- ARGV   the tick in Unix ms, version or 0 to read, life in ms
+-- Reply  {1, version, '', ms left, 1 if the tick is older than all that are kept,
+--        1 if the lock's key never expires}
+local common = require('common')
+
+local done, versions = KEYS[1], KEYS[2]
+local tick, version, life = ARGV[1], tonumber(ARGV[2]), tonumber(ARGV[3])
 
 local KEPT = 1000 -- ticks
-local LIFE = 8 * 24 * 3600 * 1000 -- ms after the last success; a week can have 169 hours
 
-if ARGV[2] == '1' then
-  redis.call('ZADD', record, tick, tick)
-  redis.call('ZREMRANGEBYRANK', record, 0, -KEPT - 1)
-  redis.call('PEXPIRE', record, LIFE)
-  return 1
+local stored = tonumber(redis.call('ZSCORE', versions, tick) or 0)
+-- Older versions of the library know only the first key.
+if stored % 2 == 0 and redis.call('ZSCORE', done, tick) then
+  stored = stored + 1
 end
--- A tick from before a full record may have been dropped from it, and must not repeat.
-if redis.call('ZSCORE', record, tick) or redis.call('ZCOUNT', record, tick, '+inf') >= KEPT then
-  return 0
+if version > 0 then
+  stored = math.max(stored, version)
+  if stored % 2 == 1 then
+    redis.call('ZADD', done, tick, tick)
+    redis.call('ZREMRANGEBYRANK', done, 0, -KEPT - 1)
+  else
+    redis.call('ZREM', done, tick)
+  end
+  if stored > 1 then
+    redis.call('ZADD', versions, stored, tick)
+  end
+  life = common.int(math.max(life, redis.call('PTTL', done)))
+  redis.call('PEXPIRE', done, life)
+  if stored > 1 then
+    redis.call('PEXPIRE', versions, life)
+  end
+  return {1, stored}
 end
-return 1
+if stored > 0 then
+  return {1, stored, '', redis.call('PTTL', stored % 2 == 1 and done or versions)}
+end
+return {1, 0, '', 0, redis.call('ZCOUNT', done, tick, '+inf') >= KEPT and 1 or 0, redis.call('PTTL', KEYS[3]) == -1 and 1 or 0}

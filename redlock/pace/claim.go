@@ -1,65 +1,191 @@
 package pace
 
 import (
-	"crypto/rand"
-	"math"
+	"cmp"
+	"fmt"
+	"slices"
 	"time"
 
 	"github.com/goredlock/go-redlock/clock"
 	"github.com/goredlock/go-redlock/internal/core"
+	"github.com/goredlock/go-redlock/internal/errs"
 	"github.com/goredlock/go-redlock/internal/node"
-	"github.com/goredlock/go-redlock/internal/reign"
+	"github.com/goredlock/go-redlock/internal/record"
 	"github.com/goredlock/go-redlock/internal/round"
 	"github.com/goredlock/go-redlock/quorum"
+	"github.com/goredlock/go-redlock/scripts"
 )
 
-// claim is one round for a stretch.
+// uses is the kind of a limit's record, which is the time up to which it has been used.
+const uses record.Kind = "rate limits"
+
+var errClocks = fmt.Errorf("%w: the nodes' clocks are too far apart to agree on a slot", errs.ErrNoQuorum)
+
+// claim is one attempt at a stretch. First each node picks the slots itself, and as a rule a majority
+// picks the same. If not, their answers show which time is free on a majority, and the claim asks for
+// that. In the end every node is told to have what was won, or nothing.
 type claim struct {
-	call  stretchCall
-	trail node.Trail
-	// prompt is set if it is for callers that do not wait, and so for slots that are due.
-	prompt bool
+	engine *core.Client
+	memory *memory
+	call   stretchCall // of the present step
+	trail  node.Trail
+	// lead is how long a request is allowed for its way to the nodes.
+	lead time.Duration
+	// skip is how many free slots it passes over, so that rivals ask for different ones.
+	skip int64
+	// then is called once, on a node's goroutine or a timer's.
+	then func(result)
 }
 
-// send calls then with the round that has ended, on a node's goroutine or on this one.
-func (c *claim) send(engine *core.Client, limit rate, need *reign.Need, then func(*round.Round)) {
-	c.call.id = rand.Text()
-	r := c.newRound(engine.Nodes(), node.Acquire, c.call)
+// result is how a claim ended. If it has neither slots nor an outage, it was refused.
+type result struct {
+	round  *round.Round // the last
+	won    stretch
+	outage error
+	seen   lastSeen
+	// contended is set if it was refused though a node had room, and beaten if a majority had.
+	contended, beaten bool
+}
+
+// send runs the next step.
+func (c *claim) send() {
+	c.call.step++
+	r := round.NewQuery(c.engine.Nodes(), c.call.key, c.call)
 	p := &r.Parts[0]
-	p.Need = need
-	var rule round.Judge = judge{p, r.Sent.Add(-limit.memory() - engine.Leases().Rules.Drift.Of(limit.memory()))}
-	if need.Horizon == 0 {
-		rule = round.Grant{}
-	}
-	r.Start(round.Rules{Judge: rule, Impatient: true, Then: then})
+	p.Kind, p.Trail, p.Need = node.Acquire, &c.trail, &c.memory.need
+	r.Start(round.Rules{Judge: judge{c.memory, p}, Impatient: !c.memory.onRecord, Then: c.conclude})
 }
 
-// withdraw takes a claim that has failed off the nodes that granted it. Otherwise a split
-// vote would waste the slots of all the rivals.
-func (c *claim) withdraw(nodes *node.Set) {
+func (c *claim) conclude(r *round.Round) {
+	p := &r.Parts[0]
+	views := c.memory.views(p)
+	for _, v := range views {
+		c.call.closed = max(c.call.closed, v.final)
+	}
+	switch p.Verdict {
+	case quorum.Yes:
+		c.win(r, agreeing(views, len(p.Ballots)))
+	case quorum.No:
+		c.askAgainOrGiveUp(r, views)
+	default:
+		c.withdraw(p, views)
+		c.then(result{round: r, outage: p.Explain(errs.ErrNoQuorum)})
+	}
+}
+
+// win is the only source of slots.
+func (c *claim) win(r *round.Round, backers []view) {
+	p, limit, won := &r.Parts[0], c.call.limit, backers[0].granted
+	copied := c.call
+	copied.action, copied.pieces, copied.closed = follow, won, min(c.call.closed, won[0].from)
+	c.tell(copied, backers)
+	start := func() {
+		nodes, furthest := c.engine.Nodes(), slices.MaxFunc(backers, byClock)
+		now, slots := nodes.Now(), max(c.call.least, min(c.call.most, limit.slotsIn(micros(won.length()))))
+		// The node read its clock before now, so the slots are never early. They are late by
+		// at most the round's length, which is forgiven only up to the node time-out.
+		s := stretch{slots: slots, due: now.Add(micros(won.end() - won.length() - furthest.clock))}
+		s.lapses = now.Add(micros(won[0].from-furthest.clock) + limit.span() + min(0, clock.Left(now, r.Sent.Add(nodes.Timeout))))
+		s.giveBack = func(used int64) { c.keepOnly(won.first(limit.length(used))) }
+		c.then(result{round: r, won: s, seen: lastSeen{at: now, free: now.Add(micros(limit.spentUntil(furthest.free, furthest.now) - furthest.now))}})
+	}
+	// A costly call's slots can reach further ahead than a grace covers.
+	if c.memory.onRecord || micros(won.end()-backers[0].clock) > limit.reach()+limit.interval {
+		c.putOnRecord(p, backers[0], start)
+	} else {
+		start()
+	}
+}
+
+func byClock(a, b view) int { return cmp.Compare(a.clock, b.clock) }
+
+// putOnRecord has the end of a stretch that was won remembered, and then calls start.
+func (c *claim) putOnRecord(p *round.Part, won view, start func()) {
+	call := stretchCall{key: c.call.key, step: 1, limit: c.call.limit, action: keep}
+	c.engine.Records().Remember(record.Record{
+		Kind: uses, Key: call.key, Version: won.granted.end(),
+		Expires: c.engine.Nodes().Now().Add(micros(won.granted.end()-won.clock) + call.limit.span()),
+		Merge: func(r record.Record, _ time.Duration) scripts.Call {
+			closing := call
+			closing.closed = r.Version
+			return closing
+		},
+	}, p)
+	c.engine.Records().Replicate(p, call, start)
+}
+
+func (c *claim) askAgainOrGiveUp(r *round.Round, views []view) {
+	p, limit, now := &r.Parts[0], c.call.limit, c.engine.Nodes().Now()
+	majority := quorum.Majority(len(p.Ballots))
+	slices.SortFunc(views, byClock)
+	if micros(views[majority-1].clock-views[0].clock) > bookAhead+clockRoom && len(views) == majority {
+		c.withdraw(p, views)
+		c.then(result{round: r, outage: p.Explain(errClocks)})
+		return
+	}
+	var open []piece
+	contended, seenAt := false, views[majority-1].now
+	for _, v := range views {
+		own := coveredBy(1, slices.Concat(v.free, v.granted)).within(max(v.floor, c.call.closed), endless)
+		room, _ := limit.choose(own, seenAt, c.call.demand)
+		open, contended = append(open, own...), contended || room != nil
+	}
+	free := coveredBy(majority, open)
+	// The request must not have lapsed when it gets there.
+	arrival := max(seenAt, views[majority-1].clock+(now.Sub(r.Sent)+c.lead).Microseconds())
+	chosen, _ := limit.choose(free, arrival, c.call.demand)
+	if chosen != nil && c.call.action == pick {
+		if later, start := limit.choose(free.within(chosen[0].from+limit.length(c.skip), endless), arrival, c.call.demand); later != nil && start <= arrival {
+			chosen = later
+		}
+		c.call.action, c.call.pieces, c.call.now = take, chosen, arrival
+		c.send()
+		return
+	}
+	c.withdraw(p, views)
+	room, start := limit.choose(free, seenAt, c.call.demand)
+	seen := lastSeen{at: now, free: now.Add(micros(start - seenAt)), mayOpen: free[len(free)-1].from > c.call.closed}
+	c.then(result{round: r, seen: seen, contended: contended, beaten: room != nil})
+}
+
+// withdraw takes a claim that has failed off the nodes that may have it. It also passes on what is
+// given out for good to those that do not know it, as a reader of any record does.
+func (c *claim) withdraw(p *round.Part, views []view) {
 	c.trail.End()
-	c.newRound(nodes, node.Undo, stretchCall{key: c.call.key, id: c.call.id}).Start(round.Rules{Judge: round.Held{}})
+	call := c.call
+	call.action = keep
+	c.tell(call, slices.DeleteFunc(slices.Clone(views), func(v view) bool {
+		lacks := c.memory.onRecord && v.free[0].from < call.closed && call.closed > v.now-call.limit.span().Microseconds()
+		return p.Ballots[v.node].Vote == quorum.Yes || lacks
+	}))
 }
 
-func (c *claim) newRound(nodes *node.Set, kind node.Kind, call stretchCall) *round.Round {
-	r := round.NewQuery(nodes, call.key, call)
-	r.Parts[0].Kind, r.Parts[0].Trail = kind, &c.trail
-	return r
-}
-
-// won returns the slots that every node of the majority granted, and where they end by the
-// nodes' clocks. It is the only source of slots.
-func (c *claim) won(r *round.Round, limit rate, now time.Time, timeout time.Duration) (s stretch, mark int64) {
-	s = stretch{slots: c.call.slots, prompt: c.prompt}
-	untilStart := time.Duration(math.MaxInt64)
-	for reply := range r.Replies(quorum.Yes) {
-		run := readStretch(reply)
-		s.slots = min(s.slots, limit.slotsIn(run.untilMark()-run.untilStart))
-		untilStart, mark = min(untilStart, run.untilStart), max(mark, run.mark)
+// keepOnly gives back all of a stretch that was won but its first pieces.
+func (c *claim) keepOnly(used pieces) {
+	call := c.call
+	call.action, call.step = keep, call.step+1 // after the copy
+	if len(used) > 0 {
+		call.keepUpTo = used.end()
 	}
-	// The node read its clock before now, so the slots are never early. They are late by
-	// at most the round's length, which is forgiven only up to the node time-out.
-	s.due = now.Add(untilStart)
-	s.lapses = s.due.Add(limit.span() + min(0, clock.Left(now, r.Sent.Add(timeout))))
-	return s, mark
+	c.tell(call, nil)
 }
+
+// tell sends a last step to each node that the claim has reached, but for some. Nothing waits for
+// it. Like a release, it is sent again until it arrives.
+func (c *claim) tell(call stretchCall, except []view) {
+	nodes := c.engine.Nodes()
+	if len(except) == nodes.Len() {
+		return
+	}
+	call.step++
+	request := &node.Request{Kind: node.Release, Key: call.key, Call: call, Trail: &c.trail, Deadline: nodes.Now().Add(call.window), Listener: unheard{}}
+	for i, n := range nodes.Nodes {
+		if !slices.ContainsFunc(except, func(v view) bool { return v.node == i }) {
+			n.Send(request)
+		}
+	}
+}
+
+type unheard struct{}
+
+func (unheard) Hear(int, *node.Answer) {}

@@ -1,6 +1,7 @@
 package pace
 
 import (
+	"slices"
 	"time"
 
 	"github.com/goredlock/go-redlock/clock"
@@ -15,7 +16,11 @@ type stretch struct {
 	due, lapses time.Time // of the next slot
 	slots       int64     // left
 	used, lost  int64
-	prompt      bool // see claim
+	lastUsed    int64 // counted from 1
+	// prompt is set if it is for callers that do not wait. Its slots are due, or will be in a moment.
+	prompt bool
+	// giveBack returns to the nodes all but so many slots at its start. It does not block.
+	giveBack func(kept int64)
 }
 
 func (s *stretch) skip(slots int64, limit rate) {
@@ -28,11 +33,13 @@ type grantedSlots struct {
 	limit     rate
 	stretches []stretch
 	batchSize batchSize
+	// gaveBack is set when slots have gone back to the nodes, which outdates what was last seen there.
+	gaveBack bool
 }
 
-// next drops the slots that have lapsed for a caller who came at a time, and returns the
-// stretch that has the next one, or nil. Callers must be served in the order in which they came.
-func (g *grantedSlots) next(came, now time.Time) *stretch {
+// next returns the first stretch that still has enough slots for a caller who came at a time, or nil.
+// It gives up those before it. Callers must be served in the order in which they came.
+func (g *grantedSlots) next(came, now time.Time, cost int64) *stretch {
 	forgiven := min(-clock.Left(now, came), max(timerSlack, g.limit.interval/50))
 	for len(g.stretches) > 0 {
 		s := &g.stretches[0]
@@ -41,34 +48,49 @@ func (g *grantedSlots) next(came, now time.Time) *stretch {
 			s.lost += lapsed
 			s.skip(lapsed, g.limit)
 		}
-		if s.slots > 0 {
+		if s.slots >= cost {
 			return s
 		}
-		g.retire()
+		g.retire(now)
 	}
 	return nil
 }
 
-// take uses the next slot if it is due, and returns its time. A caller that does not wait also
-// gets one that was claimed as due and is a moment away, which it must sit out.
-func (g *grantedSlots) take(came, now time.Time, waits bool) (due time.Time, taken bool) {
+// take uses a caller's slots, if the last of them is due.
+func (g *grantedSlots) take(came, now time.Time, cost int64) (taken bool) {
 	g.batchSize.notice(came, g.limit)
-	s := g.next(came, now)
-	if s == nil || (s.due.After(now) && (waits || !s.prompt)) {
-		return time.Time{}, false
+	s := g.next(came, now, cost)
+	if s == nil || s.due.Add(g.limit.times(cost-1)).After(now) {
+		return false
 	}
-	due = s.due
-	s.used++
-	s.skip(1, g.limit)
+	s.used += cost
+	s.lastUsed = s.used + s.lost
+	s.skip(cost, g.limit)
 	if s.slots == 0 {
-		g.retire()
+		g.retire(now)
 	}
-	return due, true
+	return true
 }
 
-func (g *grantedSlots) retire() {
-	g.batchSize.learn(&g.stretches[0])
-	g.stretches = append(g.stretches[:0], g.stretches[1:]...)
+// retire ends the first stretch, and gives back its unused end unless all of that has lapsed.
+func (g *grantedSlots) retire(now time.Time) {
+	s := &g.stretches[0]
+	if s.lastUsed < s.used+s.lost+s.slots && s.lapses.Add(g.limit.times(s.slots)).After(now) {
+		s.giveBack(s.lastUsed)
+		g.gaveBack = true
+	}
+	g.batchSize.learn(s)
+	g.stretches = slices.Delete(g.stretches, 0, 1)
+}
+
+// giveBack ends every stretch, for want of callers.
+func (g *grantedSlots) giveBack(now time.Time) {
+	for len(g.stretches) > 0 {
+		s := &g.stretches[0]
+		s.lost += s.slots
+		s.skip(s.slots, g.limit)
+		g.retire(now)
+	}
 }
 
 func (g *grantedSlots) slots() (n int64) {

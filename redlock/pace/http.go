@@ -16,23 +16,37 @@ import (
 //
 // Any other request gets 429 if it is over the limit, or 503 if the nodes cannot tell, both
 // with Retry-After. It gets 400 if its key is empty or otherwise not a valid name.
-func Middleware(c *redlock.Client, key func(*http.Request) string, limit Limit) (func(http.Handler) http.Handler, error) {
+//
+// Each answer on which the limit has decided has the headers RateLimit-Policy and RateLimit, of the
+// IETF's draft. They tell the caller the limit, and about how much of it is left.
+func Middleware(c *redlock.Client, key func(*http.Request) string, limit Limit, opts ...Option) (func(http.Handler) http.Handler, error) {
 	if key == nil {
 		return nil, fmt.Errorf("pace: %w: the key function is nil", redlock.ErrInvalid)
 	}
-	if _, err := check(c, "any key", limit); err != nil {
+	o := newOptions(opts)
+	rate, err := check(c, "any key", limit, o)
+	if err != nil {
 		return nil, err
 	}
+	name, policy := policyOf(limit)
 	return func(next http.Handler) http.Handler {
 		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			v := decide(r.Context(), c, key(r), limit, o)
+			if wait := max(v.nextIn, v.retryAfter); wait > 0 {
+				if v.err != nil { // too few are left for this call, but there may be some
+					v.left = max(0, o.cost-1-rate.slotsIn(v.retryAfter-1))
+				}
+				w.Header().Add("RateLimit-Policy", policy) // added, as a request can pass several limits
+				w.Header().Add("RateLimit", fmt.Sprintf("%s;r=%d;t=%d", name, v.left, wholeSeconds(wait)))
+			}
 			// The error is not sent, as it has the key and the nodes' addresses in it.
-			switch retryAfter, err := Try(r.Context(), c, key(r), limit); {
+			switch err := v.err; {
 			case err == nil:
 				next.ServeHTTP(w, r)
 			case errors.Is(err, redlock.ErrInvalid):
 				http.Error(w, "the request's rate limit key is empty, too long or reserved", http.StatusBadRequest)
 			case errors.Is(err, ErrLimited):
-				refuse(w, http.StatusTooManyRequests, retryAfter)
+				refuse(w, http.StatusTooManyRequests, v.retryAfter)
 			default:
 				refuse(w, http.StatusServiceUnavailable, 0)
 			}
@@ -40,8 +54,19 @@ func Middleware(c *redlock.Client, key func(*http.Request) string, limit Limit) 
 	}, nil
 }
 
-// refuse rounds retryAfter up to whole seconds, and to at least one.
 func refuse(w http.ResponseWriter, status int, retryAfter time.Duration) {
-	w.Header().Set("Retry-After", strconv.FormatInt(int64((max(retryAfter, 1)-1)/time.Second+1), 10))
+	w.Header().Set("Retry-After", strconv.FormatInt(wholeSeconds(retryAfter), 10))
 	http.Error(w, http.StatusText(status), status)
+}
+
+// wholeSeconds rounds up, and to at least one.
+func wholeSeconds(d time.Duration) int64 { return int64((max(d, 1)-1)/time.Second + 1) }
+
+// policyOf returns the quoted name of a limit, and its header. The window there must be whole seconds.
+func policyOf(limit Limit) (name, policy string) {
+	const largest = 999_999_999_999_999 // integer that a structured header may have
+	window := wholeSeconds(limit.Per)
+	quota := int64(min(float64(limit.Events)*(float64(window)/limit.Per.Seconds()), largest))
+	name = fmt.Sprintf(`"%d-per-%ds"`, quota, window)
+	return name, fmt.Sprintf("%s;q=%d;w=%d", name, quota, window)
 }

@@ -52,3 +52,23 @@ func TestMiddlewareReportsBadArgumentsAtOnce(t *testing.T) {
 	_, err = pace.Middleware(nil, user, sixAMinute)
 	assert.ErrorIs(t, err, redlock.ErrInvalid)
 }
+
+func TestMiddlewareTellsWhatIsLeft(t *testing.T) {
+	onEachSet(t, func(t *testing.T, nodes *redlocktest.Nodes) {
+		expect := func(left string, opts ...pace.Option) {
+			t.Helper()
+			limited, err := pace.Middleware(nodes.Client(t), user, pace.Limit{Events: 6, Per: time.Minute, Burst: 5}, opts...)
+			require.NoError(t, err)
+			w := httptest.NewRecorder()
+			limited(http.NotFoundHandler()).ServeHTTP(w, httptest.NewRequest(http.MethodGet, "/?user=ann", nil))
+			assert.Equal(t, `"6-per-60s";q=6;w=60`, w.Header().Get("RateLimit-Policy"))
+			assert.Equal(t, `"6-per-60s";`+left, w.Header().Get("RateLimit"))
+		}
+		expect("r=4;t=10")
+		time.Sleep(3 * time.Second)
+		expect("r=2;t=7", pace.WithCost(2))
+		expect("r=2;t=17", pace.WithCost(4)) // refused
+		expect("r=0;t=7", pace.WithCost(2))
+		expect("r=0;t=7") // refused
+	})
+}

@@ -1,136 +1,135 @@
 package pace
 
 import (
-	"fmt"
+	"container/list"
+	cryptorand "crypto/rand"
 	"math/rand/v2"
 	"time"
 
-	"github.com/goredlock/go-redlock/internal/errs"
 	"github.com/goredlock/go-redlock/internal/round"
-	"github.com/goredlock/go-redlock/quorum"
 )
 
 // What a queue makes of a claim that is won, refused or unanswered.
 
 const (
-	// maxRereads is how often marks that may yet be withdrawn are read again.
+	// maxRereads is how often a limit that seems used up is read again, as rivals may yet withdraw.
 	maxRereads = 4
-	// maxRefusals bounds the rounds that a caller who does not wait spends on beating rivals.
-	maxRefusals = 12
+	// maxRefusals bounds the claims that a caller who does not wait spends on beating rivals.
+	maxRefusals = 32
 	// outagePause is about how often callers that wait ask nodes that gave no verdict.
 	outagePause = 100 * time.Millisecond
+	// idLength keeps a limit's key short. An ID has to differ only from the few others there.
+	idLength = 10
 )
 
-var (
-	errClocks = fmt.Errorf("%w: the nodes' clocks are too far apart to agree on a slot", errs.ErrNoQuorum)
-	errForgot = fmt.Errorf("%w: a node that has restarted or failed over may have forgotten a part of the limit's use", errs.ErrNoQuorum)
-)
+// newClaim needs q.mu.
+func (q *queue) newClaim(d demand) *claim {
+	nodes, failures := q.engine.Nodes(), q.claimer.failures
+	q.claimer.open = true
+	c := &claim{
+		engine: q.engine, memory: &q.memory, lead: q.pacer.claimTime() << min(failures, 2), skip: rand.Int64N(1 << min(failures, 4)),
+		call: stretchCall{key: q.key, id: cryptorand.Text()[:idLength], limit: q.id.limit, window: q.engine.Leases().Rules.Horizon, action: pick, demand: d},
+	}
+	if nodes.Len() > 1 {
+		c.call.now = nodes.Clock(q.key) + c.lead.Microseconds()
+	}
+	prompt := q.waiting.Len() == 0 && d.ahead == 0
+	c.then = func(r result) {
+		r.won.prompt = prompt
+		q.conclude(r)
+	}
+	return c
+}
 
-func (q *queue) send(c *claim) {
-	nodes := q.engine.Nodes()
-	c.send(q.engine, q.id.limit, &q.need, func(r *round.Round) {
-		now, verdict := nodes.Now(), r.Worst().Verdict
-		if verdict != quorum.Yes {
-			c.withdraw(nodes)
-		}
-		if verdict != quorum.Unknown {
-			q.pacer.observe(now.Sub(r.Sent))
-		}
-		q.mu.Lock()
-		q.claimer.open, q.claimer.outage, q.claimer.inGrace = false, nil, false
-		switch verdict {
-		case quorum.Yes:
-			q.gain(c, r, now)
-			q.refusePassedOver(r, now)
-		case quorum.No:
-			q.lose(c, r, now)
-		default:
-			q.failOrWait(r, now)
-		}
-		q.stepAndUnlock(nodes.Now())
-	})
+func (q *queue) conclude(r result) {
+	now := q.engine.Nodes().Now()
+	if r.outage == nil {
+		q.pacer.observe(now.Sub(r.round.Sent))
+	}
+	q.mu.Lock()
+	q.claimer.open, q.claimer.outage, q.claimer.inGrace = false, nil, false
+	switch {
+	case r.won.slots > 0:
+		q.gain(r, now)
+		q.refusePassedOver(r.round, now)
+	case r.outage != nil:
+		q.failOrWait(r, now)
+	default:
+		q.lose(r, now)
+	}
+	q.stepAndUnlock(q.engine.Nodes().Now())
 }
 
 // The methods below need q.mu.
 
-func (q *queue) gain(won *claim, r *round.Round, now time.Time) {
+func (q *queue) gain(r result, now time.Time) {
 	c, limit := &q.claimer, q.id.limit
-	s, mark := won.won(r, limit, now, q.engine.Nodes().Timeout)
-	q.granted.stretches = append(q.granted.stretches, s)
-	c.failures = 0
-	c.rank(0, limit)
-	c.lastSeen = lastSeen{at: now, mark: mark, free: s.due.Add(limit.times(s.slots)), clock: c.lastSeen.clockAt(now, 0)}
-	// A client that has taken all due slots pauses before it claims again. Otherwise it would move
-	// the mark in every round, and each claim of a rival would start too early and be refused.
-	if gap := min(limit.span()/2, share); won.prompt && gap > limit.interval && c.lastSeen.free.After(now) {
+	q.granted.stretches = append(q.granted.stretches, r.won)
+	c.failures, c.lastSeen = 0, r.seen
+	c.rank(0)
+	// A client that has taken all due slots pauses before it claims again. Otherwise it would take
+	// each slot as it came due, at a round for each.
+	if gap := min(limit.span()/2, share); r.won.prompt && gap > limit.interval && c.lastSeen.free.After(now) {
 		c.lastSeen.free = now.Add(gap/2 + rand.N(gap/2+1))
 	}
 }
 
-func (q *queue) lose(lost *claim, r *round.Round, now time.Time) {
+func (q *queue) lose(r result, now time.Time) {
 	c := &q.claimer
-	if c.failures >= maxRefusals-2 && lost.wasBeyondAClock(r) {
-		q.fail(r.Worst().Explain(errClocks), now)
+	if c.lastSeen.free.Sub(now) <= bookAhead {
+		c.rank(c.passedOver + 1)
+	}
+	c.lastSeen = r.seen
+	if !r.contended || (!r.beaten && c.failures >= maxRereads) {
+		c.failures = 0
 		return
 	}
-	seen, settled := refused(r, now)
 	c.failures++
-	c.lastSeen = seen
-	c.rank(c.passedOver+1, q.id.limit)
-	if !settled && c.failures < maxRereads && seen.free.Sub(now) > share {
-		c.lastSeen.mark, c.lastSeen.free = 0, now
-	}
-	// The first refusal only brought news. After more, rivals must fall out of step.
-	if took := max(now.Sub(r.Sent), 100*time.Microsecond); c.failures > 1 || !settled {
-		c.pause = now.Add(rand.N(took << min(c.failures, 4)))
-	}
+	c.lastSeen = lastSeen{}
+	c.pause = now.Add(rand.N(max(now.Sub(r.round.Sent), 100*time.Microsecond) << min(c.failures, 4))) // so that rivals fall out of step
 	if c.failures >= maxRefusals {
-		q.refuseTries(verdict{retryAfter: max(c.pause.Sub(now), seen.free.Sub(now), q.id.limit.interval), err: ErrLimited})
-	}
-	if settled && seen.free.After(now.Add(share)) {
-		c.failures = 0
+		q.refuse(&q.trying, func(*caller) verdict {
+			return verdict{retryAfter: max(c.pause.Sub(now), q.id.limit.interval), err: ErrLimited}
+		})
 	}
 }
 
 // failOrWait acts on a claim that had no quorum. Even a caller that does not wait sits out a grace
 // that the client found on connecting, as TryLock does. None waits for servers that cannot be dated.
-func (q *queue) failOrWait(r *round.Round, now time.Time) {
-	p, reason := r.Worst(), errs.ErrNoQuorum
-	if quorum.Count(p.Ballots).Grant() == quorum.Yes {
-		reason = errForgot
+func (q *queue) failOrWait(r result, now time.Time) {
+	c, graceEnd := &q.claimer, r.round.FoundGrace()
+	c.failures, c.outage, c.inGrace = 0, r.outage, !graceEnd.IsZero()
+	c.pause = now.Add(outagePause/2 + rand.N(outagePause))
+	if c.inGrace {
+		c.pause = now.Add(min(max(graceEnd.Sub(now), 0)+time.Millisecond, 5*outagePause))
 	}
-	outage := p.Explain(reason)
-	if end := r.FoundGrace(); !end.IsZero() {
-		c := &q.claimer
-		c.outage, c.inGrace, c.pause = outage, true, now.Add(min(max(end.Sub(now), 0)+time.Millisecond, 5*outagePause))
-		return
+	hopeless := r.round.Worst().Undated()
+	for _, callers := range []*list.List{&q.waiting, &q.trying} {
+		q.refuse(callers, func(who *caller) (v verdict) {
+			if who.failsOpen || hopeless || (!who.waits && !c.inGrace) {
+				v.err = r.outage
+			}
+			return v
+		})
 	}
-	q.fail(outage, now)
-	for p.Undated() && q.waiting.Len() > 0 {
-		first(&q.waiting).decide(verdict{err: outage})
-	}
-}
-
-func (q *queue) fail(outage error, now time.Time) {
-	c := &q.claimer
-	c.failures, c.pause = 0, now.Add(outagePause/2+rand.N(outagePause))
-	c.outage = outage
-	q.refuseTries(verdict{err: c.outage})
 }
 
 // rank delays a booking by less the more often the client was passed over. Otherwise the
 // nearest client would win each slot as it came into reach.
-func (c *claimer) rank(passedOver int, limit rate) {
-	window := (limit.interval + bookAhead) / 2
+func (c *claimer) rank(passedOver int) {
+	const window = bookAhead / 2
 	from, to := window/time.Duration(passedOver+2), window/time.Duration(passedOver+1)
 	c.passedOver, c.holdBack = passedOver, from+rand.N(to-from+1)
 }
 
 // refusePassedOver answers the tries whose slots went to callers that wait. Otherwise a steady
-// stream of those would keep them waiting too. It needs q.mu.
+// stream of those would keep them waiting too.
 func (q *queue) refusePassedOver(r *round.Round, now time.Time) {
 	q.serve(&q.waiting, now)
-	for q.waiting.Len() > 0 && q.trying.Len() > 0 && !first(&q.trying).came.After(r.Sent) {
-		first(&q.trying).decide(verdict{retryAfter: max(now.Sub(r.Sent), q.id.limit.interval), err: ErrLimited})
-	}
+	q.refuse(&q.trying, func(c *caller) (v verdict) {
+		if q.waiting.Len() > 0 && !c.came.After(r.Sent) {
+			v = verdict{retryAfter: max(now.Sub(r.Sent), q.id.limit.times(c.cost)), err: ErrLimited}
+		}
+		return v
+	})
 }

@@ -10,12 +10,14 @@
 package pace
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"time"
 
 	"github.com/goredlock/go-redlock/internal/core"
+	"github.com/goredlock/go-redlock/internal/errs"
 	"github.com/goredlock/go-redlock/redlock"
 )
 
@@ -23,6 +25,7 @@ import (
 var ErrLimited = errors.New("over the rate limit")
 
 // Limit is a rate of Events in each Per. Every caller of a name should pass the same one.
+// While two are in use, as in a roll-out, all callers together keep within the looser.
 type Limit struct {
 	Events int
 	Per    time.Duration
@@ -37,36 +40,44 @@ type Limit struct {
 // also [ErrLimited] or [redlock.ErrNoQuorum]. A bad name or
 // limit is [redlock.ErrInvalid] at once. Names follow the rules for lock names. A limit and
 // a lock with the same name do not affect each other.
-func Wait(ctx context.Context, c *redlock.Client, name string, limit Limit) error {
-	_, err := admit(ctx, c, name, limit, true)
-	return err
+func Wait(ctx context.Context, c *redlock.Client, name string, limit Limit, opts ...Option) error {
+	o := newOptions(opts)
+	o.waits = true
+	return decide(ctx, c, name, limit, o).err
 }
 
 // Try is like [Wait], but does not wait for a turn. If the limit has no room, the error
 // matches [ErrLimited], and retryAfter is the time until it may have. In an outage the error
 // matches [redlock.ErrNoQuorum]. Only a nil error lets the caller go ahead.
-func Try(ctx context.Context, c *redlock.Client, name string, limit Limit) (retryAfter time.Duration, err error) {
-	return admit(ctx, c, name, limit, false)
+func Try(ctx context.Context, c *redlock.Client, name string, limit Limit, opts ...Option) (retryAfter time.Duration, err error) {
+	v := decide(ctx, c, name, limit, newOptions(opts))
+	return v.retryAfter, v.err
 }
 
-func admit(ctx context.Context, c *redlock.Client, name string, limit Limit, waits bool) (retryAfter time.Duration, _ error) {
-	rate, err := check(c, name, limit)
+func decide(ctx context.Context, c *redlock.Client, name string, limit Limit, o options) verdict {
+	rate, err := check(c, name, limit, o)
 	if err != nil {
-		return 0, err
+		return verdict{err: err}
 	}
-	v := await(ctx, (*core.Client)(c), queueID{name, rate}, waits)
-	if v.err != nil {
-		return v.retryAfter, fmt.Errorf("redlock: %q not admitted: %w", name, v.err)
+	engine := (*core.Client)(c)
+	v := await(ctx, engine, queueID{name, rate}, o)
+	switch {
+	case v.err == nil:
+	case o.failsOpen && errors.Is(v.err, errs.ErrNoQuorum) && ctx.Err() == nil:
+		core.State[pacer](engine).failedOpen.add(engine.Log(), name, v.err)
+		return verdict{}
+	default:
+		v.err = fmt.Errorf("redlock: %q not admitted: %w", name, v.err)
 	}
-	return 0, nil
+	return v
 }
 
-func check(c *redlock.Client, name string, limit Limit) (rate, error) {
+func check(c *redlock.Client, name string, limit Limit, o options) (rate, error) {
 	rate, err := limit.rate()
 	if c == nil {
 		err = errors.New("the client is nil")
 	} else if err == nil {
-		err = (*core.Client)(c).CheckName(name)
+		err = cmp.Or((*core.Client)(c).CheckName(name), o.check(rate))
 	}
 	if err != nil {
 		return rate, fmt.Errorf("pace: %w: %w", redlock.ErrInvalid, err)

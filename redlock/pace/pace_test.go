@@ -106,19 +106,6 @@ func TestAWaitThatRunsOutBooksNoSlotBeyondItsDeadline(t *testing.T) {
 	})
 }
 
-func TestASlotThatWasNotUsedInTimeIsLost(t *testing.T) {
-	onEachSet(t, func(t *testing.T, nodes *redlocktest.Nodes) {
-		c, limit := nodes.Client(t), pace.Limit{Events: 2, Per: time.Second}
-		require.NoError(t, pace.Wait(t.Context(), c, "api", limit))
-		ctx, cancel := context.WithCancel(t.Context())
-		time.AfterFunc(100*time.Millisecond, cancel) // by then it has booked the slot at 500 ms
-		require.ErrorIs(t, pace.Wait(ctx, c, "api", limit), context.Canceled)
-
-		time.Sleep(800 * time.Millisecond)
-		assert.Zero(t, admitted(t, 1, limit, c), "the slot at 1 s would follow it too closely")
-	})
-}
-
 func TestATryDoesNotWaitBehindCallersThatDo(t *testing.T) {
 	onEachSet(t, func(t *testing.T, nodes *redlocktest.Nodes) {
 		var callers sync.WaitGroup

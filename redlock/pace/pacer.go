@@ -8,29 +8,29 @@ import (
 
 	"github.com/goredlock/go-redlock/internal/core"
 	"github.com/goredlock/go-redlock/internal/errs"
-	"github.com/goredlock/go-redlock/internal/pause"
 	"github.com/goredlock/go-redlock/scripts"
 )
 
-// The nodes' time is cut into slots, an interval apart, and each admission uses one. The
-// limit holds for three reasons:
+// Each admission uses a slot, which is one interval of the nodes' time. The limit holds for
+// three reasons:
 //
-//  1. A client uses only a stretch of slots that a majority granted (claim.go). A node
-//     grants none that begins before the end of its last (stretch.lua). Any two majorities
-//     share a node, so no slot is given twice, whichever nodes each client can reach.
-//  2. A node that may have forgotten a stretch does not count until every slot of that
-//     stretch has lapsed. A grace sees to that or, for a limit that remembers for longer
-//     than the horizon, the older nodes do (judge.go).
+//  1. A client uses only time that a majority granted to one claim (claim.go). A node gives each
+//     microsecond to one claim at a time (stretch.lua), and a client gives back only what it will
+//     not use. Any two majorities share a node, so no time is used twice, whichever nodes each
+//     client can reach.
+//  2. A node that may have forgotten a grant either counts only for later time, or is told of
+//     that grant again (memory.go).
 //  3. A slot is used between its own time and the burst's span later, or never
 //     (granted.go). Its time is read from a node's reply, so it can be late by a round trip.
 //
 // So a window has only slots from a time that is longer by the span, a round trip and the
 // spread of the nodes' clocks. The other files decide when to ask, and for how many slots.
-// They can waste a slot, but cannot make one.
+// They can delay a slot, but cannot make one.
 
 // pacer is what a client keeps for its limits: a queue for each that is in use.
 type pacer struct {
 	claimNanos atomic.Int64 // see claimTime
+	failedOpen failOpenLog
 
 	mu     sync.Mutex
 	queues map[queueID]*queue // nil while there are none, as a map never shrinks
@@ -42,20 +42,14 @@ type queueID struct {
 }
 
 // await returns once the caller may go ahead, or is refused.
-func await(ctx context.Context, engine *core.Client, id queueID, waits bool) verdict {
+func await(ctx context.Context, engine *core.Client, id queueID, o options) verdict {
 	if err := interruption(ctx, engine, nil); err != nil {
 		return verdict{err: err}
 	}
-	q, stopping := core.State[pacer](engine).lockQueue(engine, id), engine.Leases().Stopping()
-	caller, v := q.arriveAndUnlock(ctx, waits)
+	q := core.State[pacer](engine).lockQueue(engine, id)
+	caller, v := q.arriveAndUnlock(ctx, o)
 	if caller != nil {
 		v = q.awaitVerdict(ctx, caller)
-	}
-	if early := time.Until(v.due); v.err == nil && early > 0 {
-		slept := pause.For(ctx, stopping, early)
-		if !slept {
-			v.err = interruption(ctx, engine, ErrLimited)
-		}
 	}
 	return v
 }
@@ -94,7 +88,7 @@ func (p *pacer) lockQueue(engine *core.Client, id queueID) *queue {
 		if q == nil {
 			q = &queue{
 				engine: engine, pacer: p, id: id, key: engine.Key(id.name) + ".pace" + scripts.ReservedSuffix,
-				need: engine.Need(id.limit.memory()), oneNode: len(engine.Nodes().Nodes) == 1, granted: grantedSlots{limit: id.limit},
+				memory: memoryOf(id.limit, engine.Nodes().Need, engine.Leases().Rules.Drift), granted: grantedSlots{limit: id.limit},
 			}
 			if p.queues == nil {
 				p.queues = make(map[queueID]*queue)

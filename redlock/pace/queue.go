@@ -9,17 +9,21 @@ import (
 
 	"github.com/goredlock/go-redlock/internal/core"
 	"github.com/goredlock/go-redlock/internal/errs"
-	"github.com/goredlock/go-redlock/internal/reign"
 )
 
-// keepIdle is how long a queue is kept without callers, and a refusal is believed.
-const keepIdle = time.Second
+const (
+	// keepIdle is how long a queue is kept without callers, and a refusal is believed.
+	keepIdle = time.Second
+	// keepSlots is how long slots that were claimed for callers to come are kept without any.
+	keepSlots = 100 * time.Millisecond
+)
 
 // errUnanswered is the reason when a caller leaves while the limit may have room.
 var errUnanswered = fmt.Errorf("%w: the nodes have yet to answer", errs.ErrNoQuorum)
 
 // caller is a call that has no verdict yet.
 type caller struct {
+	options
 	came     time.Time
 	deadline time.Time // zero for none
 	verdict  chan verdict
@@ -27,26 +31,28 @@ type caller struct {
 	place    *list.Element
 }
 
-// verdict is an error, or the time of the caller's slot.
+// verdict admits a caller, unless it has an error.
 type verdict struct {
-	due        time.Time
-	retryAfter time.Duration
 	err        error
+	retryAfter time.Duration
+	// left is about how many more calls would be admitted now, and nextIn is the time until one more would.
+	left   int64
+	nextIn time.Duration
 }
 
 // queue is one client's callers of one limit. It has no goroutine: each event changes it
 // under the mutex, and then calls stepAndUnlock.
 type queue struct {
-	engine  *core.Client
-	pacer   *pacer
-	id      queueID
-	key     string
-	need    reign.Need
-	oneNode bool
+	engine *core.Client
+	pacer  *pacer
+	id     queueID
+	key    string
+	memory memory
 
 	mu       sync.Mutex
 	waiting  list.List // the callers that wait for a slot, oldest first
 	trying   list.List // those that wait only for the nodes' answer
+	wanted   int64     // the sum of their costs
 	granted  grantedSlots
 	claimer  claimer
 	lastCall time.Time // when one last came or was admitted
@@ -56,22 +62,20 @@ type queue struct {
 }
 
 // arriveAndUnlock returns a caller that is queued, or else its verdict.
-func (q *queue) arriveAndUnlock(ctx context.Context, waits bool) (*caller, verdict) {
+func (q *queue) arriveAndUnlock(ctx context.Context, o options) (*caller, verdict) {
 	now := q.engine.Nodes().Now()
 	q.lastCall = now
 	defer q.stepAndUnlock(now)
-	if q.waiting.Len()+q.trying.Len() == 0 {
-		if due, taken := q.granted.take(now, now, waits); taken {
-			q.claimer.keepsUp = waits
-			return nil, verdict{due: due}
-		}
+	if q.wanted == 0 && q.granted.take(now, now, o.cost) {
+		return nil, q.admit(o, now)
 	}
-	c := &caller{came: now, verdict: make(chan verdict, 1), in: &q.trying}
-	if waits {
+	c := &caller{options: o, came: now, verdict: make(chan verdict, 1), in: &q.trying}
+	if o.waits {
 		c.in = &q.waiting
 		c.deadline, _ = ctx.Deadline()
 	}
 	c.place = c.in.PushBack(c)
+	q.wanted += c.cost
 	return c, verdict{}
 }
 
@@ -83,7 +87,11 @@ func (q *queue) leave(c *caller) error {
 	if c.in == nil {
 		return nil
 	}
-	c.in.Remove(c.place)
+	q.remove(c)
+	q.claimer.keepsUp = q.claimer.keepsUp && q.wanted > 0
+	if q.wanted == 0 {
+		q.lastCall = time.Time{} // so that what was booked for it goes back at once
+	}
 	switch {
 	case q.claimer.outage != nil:
 		return q.claimer.outage
@@ -107,15 +115,29 @@ func (q *queue) stepAndUnlock(now time.Time) {
 		q.serve(&q.trying, now)
 	}
 	if q.trying.Len() > 0 {
-		if next := q.nextSlot(now); next.Sub(now) > q.moment() {
-			q.refuseTries(verdict{retryAfter: next.Sub(now), err: ErrLimited})
-		}
+		next := q.nextSlot(now)
+		q.refuse(&q.trying, func(c *caller) (v verdict) {
+			if wait := next.Add(q.id.limit.times(c.cost - 1)).Sub(now); !next.IsZero() && wait > 0 {
+				v = verdict{retryAfter: wait, err: ErrLimited}
+			}
+			return v
+		})
 	}
-	claim, notBefore := q.plan(now, q.engine.Nodes().Clock)
-	q.arm(now, notBefore)
+	if q.wanted == 0 && len(q.granted.stretches) > 0 && now.Sub(q.lastCall) >= keepSlots {
+		q.granted.giveBack(now)
+	}
+	if q.granted.gaveBack {
+		q.granted.gaveBack, q.claimer.lastSeen = false, lastSeen{}
+	}
+	var claim *claim
+	demand, again := q.plan(now)
+	if demand != nil {
+		claim = q.newClaim(*demand)
+	}
+	q.arm(now, again)
 	q.mu.Unlock()
 	if claim != nil {
-		q.send(claim)
+		claim.send()
 	}
 }
 
@@ -123,55 +145,90 @@ func (q *queue) stepAndUnlock(now time.Time) {
 
 func (q *queue) serve(callers *list.List, now time.Time) {
 	for callers.Len() > 0 {
-		c, waits := first(callers), callers == &q.waiting
-		due, taken := q.granted.take(c.came, now, waits)
+		c := first(callers)
+		taken := q.granted.take(c.came, now, c.cost)
 		if !taken {
 			return
 		}
-		q.lastCall, q.claimer.keepsUp = now, waits
-		c.decide(verdict{due: due})
+		q.remove(c)
+		c.verdict <- q.admit(c.options, now)
 	}
 }
 
-func (q *queue) refuseTries(v verdict) {
-	for q.trying.Len() > 0 {
-		first(&q.trying).decide(v)
+// admit returns the verdict of a caller that has taken its slots.
+func (q *queue) admit(o options, now time.Time) verdict {
+	q.lastCall, q.claimer.keepsUp = now, o.waits
+	limit := q.id.limit
+	// The slots that this client has in hand are as good as free.
+	next := q.claimer.lastSeen.free.Add(-limit.times(q.granted.slots()))
+	if next.After(now) {
+		return verdict{nextIn: next.Sub(now)}
+	}
+	saved := min(now.Sub(next), limit.span())
+	return verdict{left: min(limit.slotsIn(saved)+1, limit.burst-o.cost), nextIn: limit.interval - saved%limit.interval}
+}
+
+// refuse ends the calls for which judge returns an error.
+func (q *queue) refuse(callers *list.List, judge func(*caller) verdict) {
+	for e := callers.Front(); e != nil; {
+		c := e.Value.(*caller)
+		e = e.Next()
+		if v := judge(c); v.err != nil {
+			q.remove(c)
+			c.verdict <- v
+		}
 	}
 }
 
-// nextSlot returns when a caller that comes now could next have a slot, if that is known to be later.
+func (q *queue) remove(c *caller) {
+	c.in.Remove(c.place)
+	c.in = nil
+	q.wanted -= c.cost
+}
+
+// nextCost returns that of the caller who is to be served next, or of one that may come.
+func (q *queue) nextCost() int64 {
+	switch {
+	case q.waiting.Len() > 0:
+		return first(&q.waiting).cost
+	case q.trying.Len() > 0:
+		return first(&q.trying).cost
+	default:
+		return 1
+	}
+}
+
+// nextSlot returns when a caller that comes now could next have a slot, or zero if it is to wait and see.
 func (q *queue) nextSlot(now time.Time) time.Time {
-	switch o := &q.claimer.lastSeen; {
-	case len(q.granted.stretches) > 0 && q.waiting.Len() == 0:
+	inStock := len(q.granted.stretches) > 0 && q.waiting.Len() == 0
+	switch seen := &q.claimer.lastSeen; {
+	case inStock && q.granted.stretches[0].prompt:
+		return time.Time{}
+	case inStock:
 		return q.granted.stretches[0].due
-	case q.waiting.Len() > 0 || now.Sub(o.at) < keepIdle:
-		return o.free
+	case q.granted.gaveBack:
+		return time.Time{}
+	case q.waiting.Len() > 0 || now.Sub(seen.at) < keepIdle:
+		return seen.free
 	default:
 		return time.Time{}
 	}
 }
 
-// moment is how long a caller that does not wait may be kept for a slot. Several nodes are asked for
-// slots a little late, to allow for the way there, so the last of a burst is due a little late too.
-func (q *queue) moment() time.Duration {
-	if q.oneNode {
-		return 0
-	}
-	return min(q.id.limit.interval/4, share+2*q.pacer.claimTime())
-}
-
 // arm has the timer fire no later than it is needed. Firing early does no harm.
 func (q *queue) arm(now, claimAt time.Time) {
-	idle := q.waiting.Len()+q.trying.Len() == 0 && !q.claimer.open
+	idle, inStock := q.wanted == 0 && !q.claimer.open, len(q.granted.stretches) > 0
 	at := now.Add(keepIdle)
 	switch {
 	case q.dropped:
 		return
-	case idle && q.engine.Nodes().Closed(), idle && now.Sub(q.lastCall) >= keepIdle && (q.granted.next(now, now) == nil || !q.granted.isBooked(now)):
+	case idle && (q.engine.Nodes().Closed() || now.Sub(q.lastCall) >= keepIdle):
 		q.pacer.drop(q)
 		return
-	case q.waiting.Len()+q.trying.Len() > 0 && len(q.granted.stretches) > 0:
-		at = q.granted.stretches[0].due
+	case inStock && q.wanted > 0:
+		at = q.granted.stretches[0].due.Add(q.id.limit.times(q.nextCost() - 1))
+	case inStock:
+		at = q.lastCall.Add(keepSlots)
 	}
 	if !claimAt.IsZero() && claimAt.Before(at) {
 		at = claimAt
@@ -185,12 +242,6 @@ func (q *queue) arm(now, claimAt time.Time) {
 		return
 	}
 	q.alarm = at
-}
-
-func (c *caller) decide(v verdict) {
-	c.in.Remove(c.place)
-	c.in = nil
-	c.verdict <- v
 }
 
 func first(callers *list.List) *caller { return callers.Front().Value.(*caller) }

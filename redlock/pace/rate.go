@@ -13,7 +13,7 @@ const (
 	share = 20 * time.Millisecond
 	// maxShare is what a share grows to on a slow link.
 	maxShare = 500 * time.Millisecond
-	// bookAhead is how far ahead callers that wait may book, beyond one interval.
+	// bookAhead is how far ahead callers that wait may book.
 	bookAhead = time.Second
 	// clockRoom lets a node whose clock is behind the others' accept such a booking.
 	clockRoom = time.Second
@@ -52,9 +52,6 @@ func (r rate) span() time.Duration { return r.times(r.burst - 1) }
 
 // reach is how far ahead of its clock a node grants a slot.
 func (r rate) reach() time.Duration { return r.interval + bookAhead + clockRoom }
-
-// memory is how long a node's grant can matter: until a slot right after it would have lapsed.
-func (r rate) memory() time.Duration { return r.reach() + r.interval + r.span() }
 
 // slotsIn returns the number of whole intervals in d.
 func (r rate) slotsIn(d time.Duration) int64 { return int64(d / r.interval) }

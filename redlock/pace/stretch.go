@@ -12,42 +12,74 @@ var stretchSource string
 
 var stretchScript = scripts.New(stretchSource)
 
-// stretchCall asks for a run of slots or, with none, gives back the run that has its id.
+// action is what a node is to do with a claim.
+type action string
+
+const (
+	pick   action = "pick" // choose slots from its mark on
+	take   action = "take" // give these pieces, if they are free
+	follow action = "copy" // the same, for pieces that a majority has granted
+	keep   action = "keep" // take back all from some time on
+)
+
+// demand is what a claim asks for.
+type demand struct {
+	// least is the slots of the first caller, and most is those that are wanted.
+	least, most int64
+	// backlog is how far in the past the first may be, and ahead how far in the future the last
+	// of the least. share is how much of the future those after it may cover.
+	backlog, ahead, share time.Duration
+}
+
+// stretchCall is one step of a claim. Its times are in microseconds of the nodes' clocks.
 type stretchCall struct {
 	key, id string
-	// start is in microseconds of the node's clock. With zero, the node takes the earliest
-	// that is at most backlog in the past.
-	start   int64
-	backlog time.Duration
-	// slots is how many are wanted. The node may grant fewer.
-	slots    int64
-	interval time.Duration
-	// span is how far in the past the first slot may be, and reach how far in the future
-	// the last. share is how much of the future one run may cover.
-	span, reach, share time.Duration
+	step    int
+	limit   rate
+	// window is for how long a claim can give back what it got.
+	window time.Duration
+	// now is zero for a node that is to go by its own clock.
+	now int64
+	// closed is a time before which all is to count as given out.
+	closed int64
+
+	action action
+	demand
+	pieces   pieces
+	keepUpTo int64
 }
 
 // Command implements [scripts.Call].
 func (c stretchCall) Command(source bool) []any {
-	command := append(stretchScript.Start(source, 1, 8), c.key, c.id)
-	if c.slots == 0 {
-		return command
+	command := append(stretchScript.Start(source, 1, 14), c.key, string(c.action), c.id, c.step, c.now,
+		c.limit.interval.Nanoseconds(), c.limit.span().Microseconds(), c.limit.reach().Microseconds(), c.window.Microseconds(), c.closed)
+	switch c.action {
+	case pick:
+		return append(command, c.least, c.most, c.backlog.Microseconds(), c.ahead.Microseconds(), c.share.Microseconds())
+	case keep:
+		return append(command, c.keepUpTo)
+	default:
+		return append(command, c.pieces.String(), c.least)
 	}
-	return append(command, c.start, c.slots, c.interval.Nanoseconds(),
-		c.span.Microseconds(), c.reach.Microseconds(), c.share.Microseconds(), c.backlog.Microseconds())
 }
 
-// stretchReply describes the last run that a node granted, which is ours if it said yes.
-type stretchReply struct {
-	id          string
-	clock, mark int64         // the node's time and the run's end, in microseconds
-	untilStart  time.Duration // only with a yes
+// view is what one node has of a limit, after a step of a claim.
+type view struct {
+	node int
+	// clock is the node's. now is the limit's time, which can be a little ahead of that.
+	clock, now int64
+	// final is the time before which all is given out for good.
+	final   int64
+	granted pieces // to the claim
+	free    pieces // but for those
+	// floor is the time before which the node may have forgotten what it gave out.
+	floor int64
 }
 
-func readStretch(r scripts.Reply) stretchReply {
-	return stretchReply{r.Fields.Text(0), r.Fields.Int(1), r.Fields.Int(2), r.Fields.Micros(3)}
-}
-
-func (r stretchReply) untilMark() time.Duration {
-	return time.Duration(r.mark-r.clock) * time.Microsecond
+func readView(node int, r scripts.Reply) view {
+	f := r.Fields
+	return view{
+		node: node, clock: f.Int(0), now: f.Int(1), final: f.Int(2),
+		granted: parsePieces(f.Text(3)), free: append(parsePieces(f.Text(4)), piece{f.Int(5), endless}),
+	}
 }

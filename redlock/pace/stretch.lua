@@ -1,43 +1,172 @@
--- Gives a client a stretch of a rate limit's slots, or takes back one that it will not
--- use. Slots are an interval apart. The mark is where the last stretch ended, and none
--- may begin before it, so this node gives each slot to one client.
+-- Gives pieces of a rate limit's time to a claim, or takes them back. This node gives each
+-- microsecond to one claim at a time. All before the mark is given out, but for the gaps.
 --
--- KEYS   the limit's record: '<mark> <start> <id>' of the last stretch
--- ARGV   id; and unless it is taken back: start or 0 for the earliest, slots, interval
---        in ns, span, reach, share, backlog. Times are in microseconds
--- Reply  {1 or 0, the last stretch's id, the clock, the mark, its start less the clock}
+-- KEYS   the limit: '<mark> <mark> - <last slot> <now> <interval> <span> [<gaps>]', and then for each
+--        recent claim ' <id>,<step>,<until when it may give back>,<pieces>'. Older versions read
+--        the first three words, and write no others
+-- ARGV   action, id, step, the time or 0 for this node's, interval in ns, span, reach, for how long a
+--        claim may give back, and a time before which all is to count as given out. Then for
+--          pick   least and most slots, backlog, how far ahead the least may be due, share
+--          take   pieces and least slots
+--          copy   pieces that a majority has granted
+--          keep   the time from which the claim gives back what it has
+--        Times are in microseconds, and pieces are like '10-20+30-40'
+-- Reply  {1 if the claim has any pieces, the clock, the time, the time before which nothing can
+--        come free, the claim's pieces, the gaps, the mark}
 local common = require('common')
 
-local record, id = KEYS[1], ARGV[1]
-local mark, last_start, last_id = string.match(redis.call('GET', record) or '0 0 -', '^(%d+) (%d+) (%S+)')
-mark, last_start = tonumber(mark), tonumber(last_start)
+local key, action, id, step = KEYS[1], ARGV[1], ARGV[2], tonumber(ARGV[3])
+local nanos, span, reach = tonumber(ARGV[5]), tonumber(ARGV[6]), tonumber(ARGV[7])
+local window, closed = tonumber(ARGV[8]), tonumber(ARGV[9])
 
-if not ARGV[2] then
-  if last_id == id then
-    redis.call('SET', record, common.int(last_start) .. ' ' .. common.int(last_start) .. ' -', 'KEEPTTL')
+local MOST_CLAIMS, MOST_GAPS = 128, 64
+local MOST_LEAD = 1000000 -- by which the limit's time can be ahead of this node's clock
+
+local function length(slots)
+  return math.ceil(slots * nanos / 1000)
+end
+
+local function parse(text)
+  local pieces = {}
+  for from, to in string.gmatch(text, '(%d+)%-(%d+)') do
+    pieces[#pieces + 1] = {from = tonumber(from), to = tonumber(to)}
   end
-  return 1
+  return pieces
 end
 
-local start, slots, interval = tonumber(ARGV[2]), tonumber(ARGV[3]), tonumber(ARGV[4])
-local span, reach, share = tonumber(ARGV[5]), tonumber(ARGV[6]), tonumber(ARGV[7])
-local now = common.now_us()
-if last_id == id then -- a repeat
-  return {1, id, now, mark, last_start - now}
+local function show(pieces)
+  local texts = {}
+  for i, piece in ipairs(pieces) do
+    texts[i] = string.format('%.0f-%.0f', piece.from, piece.to)
+  end
+  return table.concat(texts, '+')
 end
 
--- Slots from before the burst's span have lapsed, or an idle limit would save up without end.
-local earliest = math.max(mark, now - span)
-if start == 0 then
-  start = math.max(earliest, now - tonumber(ARGV[8]))
+local function within(pieces, from, to)
+  local parts = {}
+  for _, piece in ipairs(pieces) do
+    if math.max(piece.from, from) < math.min(piece.to, to) then
+      parts[#parts + 1] = {from = math.max(piece.from, from), to = math.min(piece.to, to)}
+    end
+  end
+  return parts
 end
--- The reach bounds what a restart can forget. The share leaves other clients their turns.
-local latest = math.min(now + reach, math.max(start, now) + share)
-if start < earliest or start > latest then
-  return {0, last_id, now, mark}
+
+local value = redis.call('GET', key) or '0'
+local mark = tonumber(string.match(value, '^%d+'))
+local last, written, old_nanos, old_span, gaps, log = string.match(value, '^%d+ %d+ %- (%d+) (%d+) (%d+) (%d+) %[(.-)%](.*)')
+last, written, old_nanos, old_span = tonumber(last or mark), tonumber(written or 0), tonumber(old_nanos or nanos), tonumber(old_span or span)
+
+-- Several nodes are told one time, so that they pick alike. It never goes back, or the end of a
+-- burst that was begun for a later time would not yet be due.
+local clock = common.now_us()
+local now = math.max(ARGV[4] == '0' and clock or tonumber(ARGV[4]), math.min(written, clock + MOST_LEAD))
+
+local same_limit = old_nanos == nanos and old_span == span
+if old_nanos > nanos then
+  -- A faster limit follows the last slot at its own interval, with as much of its burst used.
+  local used = (mark - written + old_span) * 1000 / old_nanos
+  mark = math.max(math.min(mark, last + length(1)), written - span + math.min(length(used), span + length(1)))
 end
-slots = math.min(slots, math.floor((latest - start) * 1000 / interval) + 1)
-mark = start + math.ceil(slots * interval / 1000)
--- It must last for as long as a slot before the mark has not lapsed.
-redis.call('SET', record, common.int(mark) .. ' ' .. common.int(start) .. ' ' .. id, 'PX', common.int((mark + span - now) / 1000 + 2))
-return {1, id, now, mark, start - now}
+gaps = parse(same_limit and gaps or '')
+
+local claims, mine, my_step, open_from = {}, {}, 0, math.huge
+for claim, claim_id, claim_step, expires, pieces in string.gmatch(same_limit and log or '', '( (%w+),(%d+),(%d+),(%S*))') do
+  if claim_id == id then
+    mine, my_step = parse(pieces), tonumber(claim_step)
+  elseif tonumber(expires) > now then
+    claims[#claims + 1] = claim
+    open_from = math.min(open_from, tonumber(string.match(pieces, '^%d+') or open_from))
+  end
+end
+
+local function give_back(from)
+  for _, piece in ipairs(within(mine, from, math.huge)) do
+    gaps[#gaps + 1] = piece
+  end
+  mine = within(mine, 0, from)
+  table.sort(gaps, function(a, b) return a.from < b.from end)
+  for i = #gaps, 2, -1 do
+    if gaps[i - 1].to == gaps[i].from then
+      gaps[i - 1].to = table.remove(gaps, i).to
+    end
+  end
+  if #gaps > 0 and gaps[#gaps].to == mark then
+    mark = table.remove(gaps).from
+    last = math.min(last, mark)
+  end
+end
+
+local function close_before(time)
+  gaps = within(gaps, time, math.huge)
+  if time > mark then
+    mark, last = time, math.max(last, time - math.floor(nanos / 1000))
+  end
+end
+
+-- Gives the claim all of the pieces, or none. What they pass over becomes a gap.
+local function take(pieces)
+  local free = within(gaps, 0, mark)
+  free[#free + 1] = {from = mark, to = math.huge}
+  for _, piece in ipairs(pieces) do
+    local found = within(free, piece.from, piece.to)
+    if #found ~= 1 or found[1].from ~= piece.from or found[1].to ~= piece.to then
+      return
+    end
+    local rest = within(free, 0, piece.from)
+    for _, later in ipairs(within(free, piece.to, math.huge)) do
+      rest[#rest + 1] = later
+    end
+    free = rest
+  end
+  mark, mine, gaps = table.remove(free).from, pieces, free
+  last = math.max(last, mark - math.floor(nanos / 1000))
+end
+
+-- Time from before the span has lapsed, or an idle limit would save up without end. The reach
+-- bounds what a restart can forget.
+local function is_timely(pieces, least)
+  return pieces[1].from >= clock - span and pieces[#pieces].to - length(least) <= clock + reach
+end
+
+local function pick(least, most, backlog, ahead, share)
+  local start = math.max(mark, now - backlog)
+  local due = start + length(least - 1)
+  -- Gaps go first, and only a client can tell which of them a majority has.
+  if due > now + ahead or #within(gaps, now - span, math.huge) > 0 then
+    return
+  end
+  local latest = math.min(now + ahead, math.max(due, now) + share) -- the share leaves other clients their turns
+  local slots = math.max(least, math.min(most, math.floor((latest - start) * 1000 / nanos) + 1))
+  local pieces = {{from = start, to = start + length(slots)}}
+  if is_timely(pieces, least) then
+    close_before(start)
+    take(pieces)
+  end
+end
+
+-- A step that is not the claim's latest is a repeat, or has come late.
+if step > my_step then
+  local had_any = #mine > 0
+  give_back(action == 'keep' and tonumber(ARGV[10]) or 0)
+  close_before(closed)
+  if action == 'pick' then
+    pick(tonumber(ARGV[10]), tonumber(ARGV[11]), tonumber(ARGV[12]), tonumber(ARGV[13]), tonumber(ARGV[14]))
+  elseif action == 'copy' or (action == 'take' and is_timely(parse(ARGV[10]), tonumber(ARGV[11]))) then
+    take(parse(ARGV[10]))
+  end
+  gaps = within(gaps, math.max(now - span, #gaps > MOST_GAPS and gaps[#gaps - MOST_GAPS].to or 0), math.huge)
+
+  if #mine > 0 or had_any or action ~= 'pick' then
+    local ends = #mine > 0 and mine[#mine].to or now + reach
+    local expires = math.min(math.max(ends - length(1), now) + window, ends + span)
+    claims[#claims + 1] = id ~= '' and string.format(' %s,%d,%.0f,%s', id, step, expires, show(mine)) or nil
+    -- It must last until all before the mark has lapsed, for the callers of any limit.
+    local life = math.max((math.max(mark + span, #mine == 0 and expires or 0) - math.min(now, clock)) / 1000 + 2, redis.call('PTTL', key), 1)
+    redis.call('SET', key, string.format('%.0f %.0f - %.0f %.0f %.0f %.0f [%s]', mark, mark, last, now, nanos, span, show(gaps))
+      .. table.concat(claims, '', math.max(#claims - MOST_CLAIMS, 0) + 1), 'PX', common.int(life))
+  end
+end
+
+local final = math.min(mark, open_from, gaps[1] and gaps[1].from or mark, mine[1] and mine[1].from or mark)
+return {#mine > 0 and 1 or 0, clock, now, final, show(mine), show(gaps), mark}
