@@ -69,7 +69,7 @@ A_SUITE := /integration(/[^/]+)?$$
 
 # Each list starts with its slowest, so that it is not left running alone at the end.
 SLOW_UNITS     := ./redlock ./integration/chaos/deploy ./integration/chaos/nodes ./tools/mutants ./internal/lease
-WAITING_SUITES := failover defaults service addresses hosted
+WAITING_SUITES := failover service defaults records addresses hosted
 PROGRAM_SUITES := released doctor
 
 # The tests of integration/failover that need the machine to themselves.

@@ -6,6 +6,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
@@ -89,4 +91,49 @@ func TestAJobsErrorStaysTextOnATerminal(t *testing.T) {
 	assert.Equal(t, 2, strings.Count(table, "\n"))
 	assert.Regexp(t, `^[ -~\n]+$`, table+h.start("jobs --json a").exits(0).out())
 	assert.Equal(t, text, h.runs("a")[0].Error)
+}
+
+func TestACronJobHasItsTickAndCanBeRunAgain(t *testing.T) {
+	h, _ := setUp(t)
+	due := time.Now().UTC().Add(-2 * time.Hour).Truncate(time.Minute)
+	run := func() string {
+		spec := fmt.Sprintf("%d %d * * *", due.Minute(), due.Hour())
+		return h.start("run a --cron", spec, "--", "sh", "-c", "echo $REDLOCK_TICK").exits(0).out()
+	}
+	assert.Contains(t, h.start("jobs --missed-for 1h").exits(1).errs(), "no job is on record")
+	assert.Equal(t, due.Format(time.RFC3339)+"\n", run())
+	assert.Empty(t, run())
+	h.start("rerun b").exits(1)
+	h.start("rerun --tick 2001-01-01T00:00:00Z a").exits(1)
+	assert.Contains(t, h.start("rerun a").exits(0).out(), due.Format(time.RFC3339))
+	assert.NotEmpty(t, run())
+	assert.Empty(t, run())
+
+	h.script(daily()+"{b}", "true").exits(0)
+	assert.Regexp(t, `^JOB.*\na .*succeeded.*\n\{b\} .*\n$`, h.start("jobs --missed-for 1h").exits(0).out())
+	assert.Contains(t, h.start("jobs --missed-for 1h {b}").exits(1).errs(), "has no schedule on record")
+	h.start("run c --cron", "@every 1s", "--", "true").exits(0)
+	time.Sleep(1100 * time.Millisecond)
+	assert.Regexp(t, `^redlock: "c" has missed its tick of \S+\n$`, h.start("jobs --missed-for 0s").exits(1).errs())
+	assert.Contains(t, h.start("run c --cron", "0 0 30 2 *", "--", "true").exits(64).errs(), "never falls due")
+}
+
+func TestAMistakenMinimumHoldCanBeCancelled(t *testing.T) {
+	h, _ := setUp(t)
+	h.script("--min-hold 24h --label ann a", "true").exits(0)
+	h.script("-n a", "true").exits(1)
+	assert.Regexp(t, `reserved +\S+ +ann\n`, h.start("status a").exits(0).out())
+	h.start("release --force a").exits(0)
+	h.script("-n --min-hold 1h a", "true").exits(0)
+}
+
+func TestAMinimumHoldCountsFromTheCommandsStart(t *testing.T) {
+	h, nodes := setUp(t)
+	links := nodes.Links()
+	links.Delay(0, 200*time.Millisecond)
+	h.script("--node-timeout 5s --min-hold 30s --nodes "+strings.Join(links.Addrs(), ",")+" a", "touch started").exits(0)
+	started, err := os.Stat(filepath.Join(h.dir, "started"))
+	require.NoError(t, err)
+	left := nodes[0].TTL("a")
+	assert.Greater(t, time.Since(started.ModTime())+left, 30*time.Second)
 }

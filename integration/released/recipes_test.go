@@ -127,3 +127,20 @@ func TestAFastLimitKeepsItsRateAcrossVersions(t *testing.T) {
 		assert.Greater(t, took, (2*each-burst-1)*time.Second/perSecond)
 	})
 }
+
+func TestTheOldVersionHonoursRecordsThatWerePutBack(t *testing.T) {
+	t.Parallel()
+	const tick = "2030-01-01T00:00:00Z"
+	nodes := rig.Start(t, 1)
+	writer := start(t, today, nodes.Addrs())
+	require.Equal(t, "ran", writer.must(t, "once", "report", tick, "succeed"))
+	require.Equal(t, "admitted", writer.must(t, "try", "api", "1"))
+	writer.must(t, "unlock", writer.must(t, "lock", "spaced", "minhold=1h"))
+	nodes.Restart()
+	writer.must(t, "voters")
+	rig.Eventually(t, "three records and a reservation", func() bool { return len(nodes[0].Keys()) >= 4 })
+	old := start(t, released, nodes.Addrs())
+	assert.Equal(t, "already done", old.must(t, "once", "report", tick, "succeed"))
+	assert.Equal(t, "limited", old.must(t, "try", "api", "1"))
+	old.fails(t, "taken", "lock", "spaced", "wait=0")
+}

@@ -42,6 +42,8 @@ const (
 	hung    eventKind = "hung"    // in the fatal tick
 	ran     eventKind = "ran"     // a tick, to its end
 	led     eventKind = "led"     // all the time from From to To
+	refused eventKind = "refused" // by a limit
+	spaced  eventKind = "spaced"  // a hold with a minimum began at some time from From to To
 	watched eventKind = "watched" // a leader
 )
 

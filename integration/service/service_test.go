@@ -3,6 +3,7 @@ package service
 import (
 	"cmp"
 	"encoding/json"
+	"io"
 	"os"
 	"os/exec"
 	"slices"
@@ -23,6 +24,10 @@ func TestMain(m *testing.M) {
 		runInstance(settings)
 		return
 	}
+	if nodes := os.Getenv(keeperEnv); nodes != "" {
+		runKeeper(nodes)
+		return
+	}
 	rig.Main(m)
 }
 
@@ -39,9 +44,20 @@ type fleet struct {
 func (f *fleet) start(c config) (kill func()) {
 	settings, err := json.Marshal(c)
 	require.NoError(f, err)
+	_, process := f.launch(instanceEnv + "=" + string(settings))
+	return process.kill
+}
+
+type process struct {
+	*os.Process
+	kill func()
+}
+
+// launch starts the test binary with a variable that makes it an instance.
+func (f *fleet) launch(variable string) (io.WriteCloser, process) {
 	cmd := exec.Command(os.Args[0])
-	cmd.Env, cmd.Stderr = append(os.Environ(), instanceEnv+"="+string(settings), "GORACE=halt_on_error=1"), os.Stderr
-	_, err = cmd.StdinPipe() // it closes if the test dies, and the instance then ends
+	cmd.Env, cmd.Stderr = append(os.Environ(), variable, "GORACE=halt_on_error=1"), os.Stderr
+	input, err := cmd.StdinPipe() // it closes if the test dies, and the instance then ends
 	require.NoError(f, err)
 	output, err := cmd.StdoutPipe()
 	require.NoError(f, err)
@@ -54,13 +70,13 @@ func (f *fleet) start(c config) (kill func()) {
 			f.mu.Unlock()
 		}
 	})
-	kill = sync.OnceFunc(func() {
+	kill := sync.OnceFunc(func() {
 		_ = cmd.Process.Kill() // Wait tells if it had ended by itself
 		reader.Wait()
-		assert.ErrorContains(f, cmd.Wait(), "killed", c.Label)
+		assert.ErrorContains(f, cmd.Wait(), "killed", variable)
 	})
 	f.Cleanup(kill)
-	return kill
+	return input, process{cmd.Process, kill}
 }
 
 func (f *fleet) all(kind eventKind) []event {

@@ -79,7 +79,7 @@ func History(h *history.History, invariants map[string][]Invariant) Verdict {
 
 	verdict := Verdict{Excused: map[Gap][]Violation{}, Losses: losses}
 	for _, v := range found {
-		if gap := excuse(&h.Upsets, v); gap != noGap {
+		if gap := excuse(h, v); gap != noGap {
 			verdict.Excused[gap] = append(verdict.Excused[gap], v)
 		} else {
 			verdict.Violations = append(verdict.Violations, v)

@@ -14,19 +14,32 @@ type Gap string
 const (
 	noGap         Gap = ""
 	EarlyExpiry   Gap = "early-expiry"   // keys expired before their time, or were deleted
-	ForgottenTick Gap = "forgotten-tick" // the nodes lost the record of a job's run
+	ForgottenTick Gap = "forgotten-tick" // the nodes lost the record of a job's run, and its writer could not put it back
 )
 
 // excuse returns the gap that explains a violation, if any.
-func excuse(u *history.Upsets, v Violation) Gap {
-	switch v.Rule {
+func excuse(h *history.History, v Violation) Gap {
+	switch u := &h.Upsets; v.Rule {
 	case RanTwice:
+		if writerWasThere(h, v) {
+			return noGap
+		}
 		return forgottenTick(u, v)
 	case Overlap, NotTold, ShortHold, BadHandOver, RefusedWrite, OverLimit:
 		return earlyExpiry(u, v)
 	default:
 		return noGap
 	}
+}
+
+// writerWasThere reports whether the client of a tick's first run lived until the second, with links that worked.
+func writerWasThere(h *history.History, v Violation) bool {
+	writer, since := v.Holds[0].Client, history.Span{From: v.Holds[0].Ended, To: v.To}
+	return slices.ContainsFunc(h.Holds, func(later history.Hold) bool { return later.Client.ID == writer.ID && later.Granted >= v.To }) &&
+		!slices.ContainsFunc(h.Cuts, func(c history.Cut) bool { return c.Worker == writer.Worker && c.Meets(since) }) &&
+		!slices.ContainsFunc(h.Stalls, func(s history.Stall) bool {
+			return !s.Server && s.Index == writer.Worker && s.Meets(since) && s.To-s.From > h.Horizon/3
+		})
 }
 
 // forgottenTick needs a majority of which each node forgot the first run, or could not tell the second of it.

@@ -95,3 +95,10 @@ func TestATickIsForgottenOnlyIfAMajorityCouldNotTellOfIt(t *testing.T) {
 	require.False(t, ranTwice(lapses(history.Promotion, 1), replicated))
 	require.True(t, ranTwice(history.Upsets{}, replicated))
 }
+
+func TestATickIsNotForgottenWhileItsWriterCanPutItBack(t *testing.T) {
+	runs := holds{held("x", 9_900, 9_950, tick(1, true)), rival(tick(1, true)), held("x", 60_000, 60_050, tick(2, true))}
+	restart := lapses(history.Restart, 0, 1, 2)
+	require.NotEmpty(t, broken(history.History{Holds: runs, Upsets: restart}, check.EachTickOnce()))
+	require.Empty(t, broken(history.History{Holds: runs, Upsets: cutOff(restart, 'x', 0)}, check.EachTickOnce()))
+}

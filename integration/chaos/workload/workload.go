@@ -44,6 +44,7 @@ const (
 	PermitCount = 2
 	LeastHold   = 200 * time.Millisecond
 	JobPeriod   = 250 * time.Millisecond
+	JobLag      = 30 * time.Second
 	PaceEvery   = 20 * time.Millisecond
 	PaceBurst   = 50
 )

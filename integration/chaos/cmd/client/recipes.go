@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"math/rand/v2"
 	"time"
 
 	"github.com/goredlock/go-redlock/integration/chaos/worker"
@@ -51,9 +52,9 @@ func (c client) lead(ctx context.Context, call worker.Call) (*worker.Grant, erro
 	}
 }
 
-// runJob offers to run the present tick.
+// runJob offers to run the present tick or, as an instance that lags would, one from before the last grace.
 func (c client) runJob(_ context.Context, call worker.Call) (*worker.Grant, error) {
-	tick := job.Tick(time.Now(), workload.JobPeriod, time.UTC)
+	tick := job.Tick(time.Now().Add(-rand.N(workload.JobLag)*rand.N[time.Duration](2)), workload.JobPeriod, time.UTC)
 	started, finished, over := make(chan *worker.Grant), make(chan struct{}), make(chan error, 1)
 	go func() {
 		_, err := job.Once(context.Background(), c.locks, call.Name, tick, func(ctx context.Context) error {
