@@ -6,11 +6,14 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/goredlock/go-redlock/redlock"
+	"github.com/goredlock/go-redlock/redlock/job"
 	"github.com/goredlock/go-redlock/redlock/redlocktest"
 )
 
@@ -51,4 +54,23 @@ func TestTheReadmesCodeIsCompiledAndRuns(t *testing.T) {
 		return nil
 	}))
 	assert.True(t, locked)
+}
+
+func readmeSchedule(ctx context.Context, client *redlock.Client, sendReport func(context.Context) error) error {
+	err := job.Schedule(ctx, client, "report", "0 3 * * *", func(ctx context.Context, tick time.Time) error {
+		return sendReport(ctx)
+	})
+	return err
+}
+
+func TestTheReadmesJobRuns(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		ctx, stop := context.WithCancel(t.Context())
+		client := redlocktest.New(t, 1).Client(t, redlock.WithHorizon(time.Hour))
+		require.NoError(t, readmeSchedule(ctx, client, func(context.Context) error {
+			assert.Equal(t, 3, time.Now().UTC().Hour())
+			stop()
+			return nil
+		}))
+	})
 }

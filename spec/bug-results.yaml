@@ -124,8 +124,6 @@ a new primary dated without the authority:
 a node blamed for the client's pause:
     simulation: missed
     tests: caught
-a node that forgot a limit counts at once:
-    tests: caught
 a promoted server as old as its process:
     model: caught
     tests: caught

@@ -895,8 +895,8 @@
     harm: late loss
     file: internal/lease/reclaim.go
     edits:
-    - old: 'if to.Process != p.voters[from].from.Process &&'
-      new: 'if false &&'
+    - old: 'if restarted &&'
+      new: 'if false && restarted &&'
     tests: [TestAReclaimYieldsToWhatShowsAnotherHolder]
 
   - name: a move that leaves a short key behind
@@ -1232,19 +1232,46 @@
     harm: over the limit
     file: redlock/pace/stretch.lua
     edits:
-    - old: 'math.max(mark, now - span)'
-      new: 'now - span'
+    - old: 'mark, gaps = table.remove(free).from, free'
+      new: ''
     tests: [TestClientsThatReachDifferentMajoritiesKeepOneLimit]
     chaos: [masters partition]
 
-  - name: a node that forgot a limit counts at once
-    rule: A node that may have forgotten a stretch counts only if a majority is like it, and no older one objects
+  - name: a node that forgot a limit gives its burst again
+    rule: A fast limit counts no slot from before the end of a server's grace
     harm: over the limit
-    file: redlock/pace/judge.go
+    file: redlock/pace/memory.go
     edits:
-    - old: 'case p.Reign.Since().After(j.cutoff):'
-      new: 'case false:'
-    tests: [TestARestartedNodeDoesNotGiveASlowLimitsBurstTwice]
+    - old: 'v.floor = v.clock - age.Microseconds()'
+      new: ''
+    tests: [TestAFastLimitResumesAtItsSteadyRateAfterARestart]
+
+  - name: a limit's oldest node is outvoted
+    rule: A slow limit's use counts if any node has it
+    harm: over the limit
+    file: redlock/pace/memory.go
+    edits:
+    - old: 'v.final > backers[0].granted[0].from'
+      new: 'v.final < 0'
+    tests: [TestReadersCopyARecordWhoseWriterHasGone]
+
+  - name: a limit's key that the last writer expires
+    rule: A limit's key lasts for the callers of any limit
+    harm: over the limit
+    file: redlock/pace/stretch.lua
+    edits:
+    - old: "redis.call('PTTL', key), 1)"
+      new: '1)'
+    tests: [TestALowerBurstInARollOutKeepsWithinTheLooserLimit]
+
+  - name: a booking that is kept
+    rule: What a client will not use is given back
+    harm: delay
+    file: redlock/pace/granted.go
+    edits:
+    - old: 's.giveBack(s.lastUsed)'
+      new: ''
+    tests: [TestABookingThatIsGivenUpGoesToTheNextCaller, TestChargedSchedules]
 
   - name: a slot that never lapses
     rule: A rate limit's slot is used within the burst's span of its time, or is lost
@@ -1253,25 +1280,73 @@
     edits:
     - old: 'late > 0'
       new: 'false'
-    tests: [TestASlotThatWasNotUsedInTimeIsLost]
+    tests: [TestASlotIsUsedOnceAndOnlyWithinItsSpan]
 
   - name: a slot used before its time
     rule: A rate limit's slot is used within the burst's span of its time, or is lost
     harm: over the limit
     file: redlock/pace/granted.go
     edits:
-    - old: '(waits || !s.prompt)'
+    - old: 's.due.Add(g.limit.times(cost-1)).After(now)'
       new: 'false'
     tests: [TestASlotIsUsedOnceAndOnlyWithinItsSpan]
 
   - name: a failed claim left on the nodes
     rule: A stretch that no majority accepted is given back
     harm: delay
-    file: redlock/pace/outcome.go
+    file: redlock/pace/claim.go
     edits:
-    - old: 'c.withdraw(nodes)'
+    - old: 'call.action = keep'
+      new: 'call.action, call.keepUpTo = keep, endless'
+    tests: [TestChargedSchedules]
+
+- topic: Records
+  bugs:
+  - name: a record that is not put back
+    rule: A record's writer puts it back on each new reign
+    harm: over the limit
+    file: internal/record/keeper.go
+    edits:
+    - old: 'return !k.isOwed(present, r) })'
+      new: 'return true })'
+    tests: [TestRecordSchedules, TestAClientThatStillRunsPutsItsRecordsBack]
+    chaos: [single restart-empty]
+
+  - name: a writer that does not look for restarts
+    rule: A client that remembers records polls the servers
+    harm: over the limit
+    file: internal/record/keeper.go
+    edits:
+    - old: 'k.nodes.Poll() //'
+      new: '//'
+    tests: [TestAClientThatStillRunsPutsItsRecordsBack]
+
+  - name: a reader that copies nothing
+    rule: A reader copies a record to the nodes that lack it
+    harm: over the limit
+    file: internal/record/record.go
+    edits:
+    - old: 'k.send(i, r, func(bool) {})'
       new: ''
-    tests: [TestASplitVoteWastesNoSlot]
+    tests: [TestReadersCopyARecordWhoseWriterHasGone]
+
+  - name: a record that waits for no replica
+    rule: A record reaches the replicas before the call returns
+    harm: over the limit
+    file: internal/record/record.go
+    edits:
+    - old: 'written.Process(i).InStep > 0'
+      new: 'false'
+    tests: [TestARecordIsOnTheReplicaWhenTheCallReturns]
+
+  - name: a handle that is not on record
+    rule: A spent handle is a record
+    harm: revived hold
+    file: internal/wait/resume.go
+    edits:
+    - old: 'c.leases.RecordSpent(ctx, handle)'
+      new: ''
+    tests: [TestAHandleStaysSpentThoughTheReplicaMissedItsUse]
 
 - topic: Rules that do not bear on exclusion
   bugs:

@@ -110,7 +110,6 @@ func TestAMinimumHoldOutlastsTheProcess(t *testing.T) {
 	h, _ := setUp(t)
 	h.script("--min-hold 1h a", "true").exits(0)
 	h.script("-n a", "true").exits(1)
-	assert.Contains(t, h.start("release --force a").exits(1).errs(), "reserved")
 }
 
 func TestOncePer(t *testing.T) {

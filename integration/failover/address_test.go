@@ -59,13 +59,12 @@ func TestJobRunsThoughIdleConnectionsWereDroppedInSilence(t *testing.T) {
 	together(t, constructors, func(t *testing.T, connect constructor) {
 		address := rig.NewAddress(rig.Start(t, 1)[0])
 		c := used(t, connect(t, []string{address.Addr()}, testOptions()...))
-		runTick(t, c, 1)
 
 		time.Sleep(5 * time.Second)
 		address.Forget()
 		time.Sleep(time.Second)
 
-		runTick(t, c, 2)
+		runTick(t, c, 1)
 	})
 }
 

@@ -173,7 +173,7 @@ func TestAnACLThatDeniesTheHistoryFailsNoJob(t *testing.T) {
 	for i, rules := range [][]any{
 		{"~*", "-zrevrange"},
 		{"~*", "-zrem"},
-		{"~" + name, "~*:ticks~redlock", "~*:line~redlock", "~*:holders~redlock", "~*:tombstones~redlock"},
+		{"~" + name, "~*:ticks~redlock", "~*:reruns~redlock", "~*:line~redlock", "~*:holders~redlock", "~*:tombstones~redlock"},
 	} {
 		user := fmt.Sprint("user", i)
 		nodes.Do(append([]any{"acl", "setuser", user, "on", ">secret", "&*", "+@all"}, rules...)...)

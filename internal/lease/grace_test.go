@@ -95,10 +95,10 @@ func TestAServerGrantsNothingNewInItsGrace(t *testing.T) {
 			c := f.clientOfOne()
 			f.nodes[0].Restart()
 			f.plant("a", "detached", 0) // as an old snapshot would
-			_, err := c.Resume(f.Context(), request(), "detached")
+			_, err := c.Resume(f.Context(), request(), format.Handle{Value: "detached"})
 			require.ErrorContains(f, err, inGrace)
 			time.Sleep(grace)
-			_, err = c.Resume(f.Context(), request(), "detached")
+			_, err = c.Resume(f.Context(), request(), format.Handle{Value: "detached"})
 			assert.NoError(f, err)
 		})
 	})
@@ -295,7 +295,7 @@ func TestASingleAttemptWaitsOutAGraceThatItsClientFound(t *testing.T) {
 		"a lock": func(f *fixture, c client) (*lease.Lease, error) { return c.Acquire(f.Context(), request()) },
 		"a Resume": func(f *fixture, c client) (*lease.Lease, error) {
 			f.plant("a", "detached", 0)
-			return c.Resume(f.Context(), request(), "detached")
+			return c.Resume(f.Context(), request(), format.Handle{Value: "detached"})
 		},
 	} {
 		bubble(t, func(f *fixture) {

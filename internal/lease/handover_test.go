@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/goredlock/go-redlock/internal/errs"
+	"github.com/goredlock/go-redlock/internal/format"
 	"github.com/goredlock/go-redlock/internal/memnode"
 )
 
@@ -21,7 +22,7 @@ func TestAResumeThatFailsKeepsTheMinimumHold(t *testing.T) {
 		f.each((*memnode.Node).Freeze, 0, 1, 2)
 		ctx, cancel := context.WithTimeout(f.Context(), time.Millisecond)
 		defer cancel()
-		_, err = c.Resume(ctx, paced(time.Minute), first.Value())
+		_, err = c.Resume(ctx, paced(time.Minute), format.Handle{Value: first.Value()})
 		require.ErrorIs(f, err, context.DeadlineExceeded)
 		f.each((*memnode.Node).Thaw, 0, 1, 2)
 
@@ -39,7 +40,7 @@ func TestAHoldThatWasReleasedByForceIsNotResumedEvenIfItsValueIsBack(t *testing.
 		require.Zero(f, f.copies("a", first.Value()))
 
 		f.plant("a", first.Value(), 0, 1, 2, 3, 4) // as a late acquire would
-		_, err = c.Resume(f.Context(), request(), first.Value())
+		_, err = c.Resume(f.Context(), request(), format.Handle{Value: first.Value()})
 		assert.ErrorIs(f, err, errs.ErrLost)
 		assert.Equal(f, 5, f.copies("a", first.Value()), "no node made the exchange")
 	})

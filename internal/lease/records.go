@@ -45,12 +45,28 @@ func (l *Lease) keyAction() scripts.KeyAction {
 	return scripts.ReserveKey
 }
 
+func leaveKey() scripts.KeyAction { return scripts.LeaveKey }
+
+// needsRecord leaves half of the horizon as a margin, as a minimum hold is counted from the start of the work.
+func (c *Client) needsRecord(t *Terms) bool {
+	return t.MinHold > 0 && !t.BestEffort && t.MinHold > c.Need(t).Horizon/2
+}
+
+// SpreadMinHolds is for a caller that is about to ask for a lock. It copies the record of a minimum hold
+// to the nodes that lack it, which a caller that is refused would never get to do.
+func (c *Client) SpreadMinHolds(ctx context.Context, t *Terms) {
+	if c.needsRecord(t) && c.Nodes.Len() > 1 {
+		for _, name := range t.Names {
+			_, _, _ = c.Records.Find(ctx, minHoldRecord(c.Prefix+name, leaveKey), bestEffort) // an outage is the attempt's to report
+		}
+	}
+}
+
 // RecordMinHold puts a new lease's minimum hold on record, if it is long enough to need that. It may
 // find there an earlier holder's that still lasts, and which the lock's key has forgotten. The lease is
 // then given up, and the error matches ErrTaken. A resumed lease goes on with the hold that it finds.
 func (l *Lease) RecordMinHold(ctx context.Context, resumed bool) error {
-	// It is counted from the start of the work, which can be a while after the grant.
-	if l.need.Horizon == 0 || l.terms.MinHold <= l.need.Horizon/2 {
+	if !l.client.needsRecord(&l.terms) {
 		return nil
 	}
 	records, running := make([]record.Record, len(l.parts)), make([]time.Duration, len(l.parts))
@@ -112,7 +128,7 @@ func (l *Lease) keepMinHold(ctx context.Context) {
 // for another. unrecorded also ends one that is on no record, of which nothing tells whose it is.
 func (c *Client) CancelMinHold(ctx context.Context, name, value string, unrecorded bool) error {
 	// A grace is no reason to refuse an operator. An outage shows in the calls that follow.
-	r, _, _ := c.Records.Find(ctx, minHoldRecord(c.Prefix+name, func() scripts.KeyAction { return scripts.LeaveKey }), bestEffort)
+	r, _, _ := c.Records.Find(ctx, minHoldRecord(c.Prefix+name, leaveKey), bestEffort)
 	var err error
 	switch {
 	case r.Stands() && r.Note == value:

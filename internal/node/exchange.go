@@ -54,11 +54,12 @@ func (l *lane) setProcess(p *Process) {
 
 func (l *lane) deliver(took time.Duration) {
 	s := l.server
+	now := s.node.set.Now()
 	s.mu.Lock()
 	batch := l.land()
 	s.become(up, nil)
 	if slices.ContainsFunc(l.results, func(r transport.Result) bool { return !r.Barred }) || len(l.results) == 0 {
-		s.updateRoundTrip(took)
+		s.link.add(took, now)
 	}
 	for i, e := range batch {
 		result := &l.results[i]
@@ -70,7 +71,6 @@ func (l *lane) deliver(took time.Duration) {
 		}
 	}
 	s.mu.Unlock()
-	now := s.node.set.Now()
 	for i, e := range batch {
 		result := &l.results[i]
 		if result.Detour != nil {

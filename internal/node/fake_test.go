@@ -211,6 +211,10 @@ func withNode(t *testing.T, roundTrip time.Duration, test func(*testing.T, fixtu
 		f := newFake("a", roundTrip)
 		set, log := openSet(t, f)
 		pass(roundTrip)
+		server := set.Nodes[0].Shard(0)
+		server.mu.Lock()
+		server.link.samples = samplesForLanes // as if it had long been in use
+		server.mu.Unlock()
 		f.takeBatches()
 		test(t, fixture{f, set.Nodes[0], log})
 	})

@@ -74,7 +74,7 @@ func (s *Server) hasWork() bool {
 
 // room is the number of batches that may be in flight together. It changes only when one lands.
 func (s *Server) room() int {
-	if roundTrip := time.Duration(s.roundTrip.Load()); roundTrip > nearLink {
+	if roundTrip := s.RoundTrip(); roundTrip > nearLink && s.link.samples >= samplesForLanes {
 		return min(maxLanes, int(lanesPerMilli*roundTrip/time.Millisecond))
 	}
 	return 1
@@ -112,7 +112,7 @@ func (l *lane) takeBatch() (send, alive bool) {
 	for !s.hasWork() {
 		pause.Signal(s.node.set.settled)
 		// A busy start makes a near link look far. The margin keeps lanes from coming and going.
-		spare := len(s.lanes) > 1 && time.Duration(s.roundTrip.Load()) < nearLink/2
+		spare := len(s.lanes) > 1 && s.RoundTrip() < nearLink/2
 		if s.health == closed || spare {
 			s.lanes = slices.DeleteFunc(s.lanes, func(other *lane) bool { return other == l })
 			return false, false
@@ -197,13 +197,4 @@ func (l *lane) onStall() {
 			set.Exchanged(s.node.Name(), set.Timeout, deadline.missed())
 		}
 	}
-}
-
-// updateRoundTrip follows the link's round trip: down at once, and up only slowly, as a slow
-// batch is more often a sign of load than of a longer way. It needs s.mu.
-func (s *Server) updateRoundTrip(took time.Duration) {
-	if known := time.Duration(s.roundTrip.Load()); known != 0 && took > known {
-		took = known + min(took-known, known)/64
-	}
-	s.roundTrip.Store(int64(took))
 }

@@ -1,6 +1,7 @@
 package node
 
 import (
+	"slices"
 	"strconv"
 	"testing"
 	"time"
@@ -53,6 +54,22 @@ func TestOneSlowBatchDoesNotMakeALinkFar(t *testing.T) {
 		f.ask(newCall(Query, "k", ""))
 		assert.InEpsilon(t, near, f.node.Shard(0).RoundTrip(), 0.02)
 	})
+}
+
+func TestLoadDoesNotMakeALinkFarButALongerWayDoes(t *testing.T) {
+	var m linkMeter
+	now := time.Unix(0, 0)
+	after := func(d time.Duration, took ...time.Duration) time.Duration {
+		for end := now.Add(d); now.Before(end); now = now.Add(time.Second / 2) {
+			for _, one := range took {
+				m.add(one, now)
+			}
+		}
+		return time.Duration(m.roundTrip.Load())
+	}
+	assert.Equal(t, near, after(time.Minute, append(slices.Repeat([]time.Duration{20 * ms}, 1000), near)...))
+	assert.Equal(t, near, after(4*time.Second, 20*ms))
+	assert.Equal(t, 5*ms, after(25*time.Second, 5*ms))
 }
 
 func TestAListenerMaySend(t *testing.T) {

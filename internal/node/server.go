@@ -14,11 +14,11 @@ const maxQueuedAcquires = 1 << 16
 // Server is the client's side of one shard's primary, whichever machine that is: a queue,
 // the lanes that empty it, its health, and the process that last answered.
 type Server struct {
-	node      *Node
-	shard     int
-	process   atomic.Pointer[Process]
-	roundTrip atomic.Int64
-	refuses   atomic.Bool // refusal is set, for readers without the mutex
+	node    *Node
+	shard   int
+	process atomic.Pointer[Process]
+	link    linkMeter
+	refuses atomic.Bool // refusal is set, for readers without the mutex
 
 	mu       sync.Mutex
 	queue    queue
@@ -54,7 +54,7 @@ func (s *Server) Up() bool { return !s.refuses.Load() }
 func (s *Server) Process() *Process { return s.process.Load() }
 
 // RoundTrip returns the time that the link takes without load, or zero if that is unknown.
-func (s *Server) RoundTrip() time.Duration { return time.Duration(s.roundTrip.Load()) }
+func (s *Server) RoundTrip() time.Duration { return time.Duration(s.link.roundTrip.Load()) }
 
 func (s *Server) poll() {
 	s.mu.Lock()

@@ -43,6 +43,9 @@ func (s *shelf) put(r Record) {
 		*records = append(*records, r)
 		s.count++
 	}
+	if r.Covers != 0 {
+		s.drop(e, func(old Record) bool { return old.Item <= r.Covers })
+	}
 	for s.count > maxOfAKind {
 		s.drop(s.order.Front(), func(Record) bool { return true })
 	}

@@ -24,6 +24,8 @@ func TestAShelfIsBoundedAndKeepsTheLatest(t *testing.T) {
 	assert.EqualValues(t, 3, (*recordsIn(s.keys["rare"]))[0].Version)
 	assert.EqualValues(t, 2*maxOfAKey, (*recordsIn(s.keys["frequent"]))[0].Item)
 
+	s.put(Record{Key: "frequent", Item: 5 * maxOfAKey, Covers: 3*maxOfAKey - 2})
+	require.Equal(t, 3, s.count)
 	s.dropExpired(now.Add(time.Minute))
 	require.Equal(t, 1, s.count)
 	for i := range maxOfAKind {

@@ -64,6 +64,7 @@ func (c *Client) Acquire(ctx context.Context, request Request) (*lease.Lease, er
 		return nil, errs.About(errs.ErrNotAcquired, request.Names, errs.ErrClosed)
 	}
 	defer c.calls.Done()
+	c.leases.SpreadMinHolds(ctx, &request.Terms)
 	for {
 		w, start := newWaiter(c, request), time.Now()
 		if request.MaxWait == 0 {

@@ -16,7 +16,7 @@ import (
 	"github.com/goredlock/go-redlock/scripts"
 )
 
-// uses is the kind of a limit's record, which is the time up to which it has been used.
+// uses is the kind of a limit's records. Each has one stretch, and the time before which all was used.
 const uses record.Kind = "rate limits"
 
 var errClocks = fmt.Errorf("%w: the nodes' clocks are too far apart to agree on a slot", errs.ErrNoQuorum)
@@ -79,6 +79,14 @@ func (c *claim) win(r *round.Round, backers []view) {
 	copied := c.call
 	copied.action, copied.pieces, copied.closed = follow, won, min(c.call.closed, won[0].from)
 	c.tell(copied, backers)
+	// A costly call's slots can reach further ahead than a grace covers.
+	onRecord := c.memory.onRecord || micros(won.end()-backers[0].clock) > limit.reach()+limit.interval
+	expires := c.engine.Nodes().Now().Add(micros(won.end()-backers[0].clock) + limit.span())
+	remember := func(kept pieces) {
+		if onRecord {
+			c.engine.Records().Remember(c.recordOf(kept, won.end(), copied.closed, expires), p)
+		}
+	}
 	start := func() {
 		nodes, furthest := c.engine.Nodes(), slices.MaxFunc(backers, byClock)
 		now, slots := nodes.Now(), max(c.call.least, min(c.call.most, limit.slotsIn(micros(won.length()))))
@@ -86,12 +94,16 @@ func (c *claim) win(r *round.Round, backers []view) {
 		// at most the round's length, which is forgiven only up to the node time-out.
 		s := stretch{slots: slots, due: now.Add(micros(won.end() - won.length() - furthest.clock))}
 		s.lapses = now.Add(micros(won[0].from-furthest.clock) + limit.span() + min(0, clock.Left(now, r.Sent.Add(nodes.Timeout))))
-		s.giveBack = func(used int64) { c.keepOnly(won.first(limit.length(used))) }
+		s.giveBack = func(slots int64) {
+			kept := won.first(limit.length(slots))
+			c.keepOnly(kept)
+			remember(kept)
+		}
 		c.then(result{round: r, won: s, seen: lastSeen{at: now, free: now.Add(micros(limit.spentUntil(furthest.free, furthest.now) - furthest.now))}})
 	}
-	// A costly call's slots can reach further ahead than a grace covers.
-	if c.memory.onRecord || micros(won.end()-backers[0].clock) > limit.reach()+limit.interval {
-		c.putOnRecord(p, backers[0], start)
+	remember(won)
+	if onRecord {
+		c.engine.Records().Replicate(p, stretchCall{key: c.call.key, step: 1, limit: limit, action: used}, start)
 	} else {
 		start()
 	}
@@ -99,19 +111,13 @@ func (c *claim) win(r *round.Round, backers []view) {
 
 func byClock(a, b view) int { return cmp.Compare(a.clock, b.clock) }
 
-// putOnRecord has the end of a stretch that was won remembered, and then calls start.
-func (c *claim) putOnRecord(p *round.Part, won view, start func()) {
-	call := stretchCall{key: c.call.key, step: 1, limit: c.call.limit, action: keep}
-	c.engine.Records().Remember(record.Record{
-		Kind: uses, Key: call.key, Version: won.granted.end(),
-		Expires: c.engine.Nodes().Now().Add(micros(won.granted.end()-won.clock) + call.limit.span()),
-		Merge: func(r record.Record, _ time.Duration) scripts.Call {
-			closing := call
-			closing.closed = r.Version
-			return closing
-		},
-	}, p)
-	c.engine.Records().Replicate(p, call, start)
+// recordOf returns the record of what is kept of the stretch that ended at a time.
+func (c *claim) recordOf(kept pieces, end, closed int64, expires time.Time) record.Record {
+	call := stretchCall{key: c.call.key, step: 1, limit: c.call.limit, action: used, pieces: kept, closed: closed}
+	return record.Record{
+		Kind: uses, Key: call.key, Item: end, Covers: closed, Version: 1, Expires: expires,
+		Merge: func(record.Record, time.Duration) scripts.Call { return call },
+	}
 }
 
 func (c *claim) askAgainOrGiveUp(r *round.Round, views []view) {
@@ -161,11 +167,11 @@ func (c *claim) withdraw(p *round.Part, views []view) {
 }
 
 // keepOnly gives back all of a stretch that was won but its first pieces.
-func (c *claim) keepOnly(used pieces) {
+func (c *claim) keepOnly(kept pieces) {
 	call := c.call
 	call.action, call.step = keep, call.step+1 // after the copy
-	if len(used) > 0 {
-		call.keepUpTo = used.end()
+	if len(kept) > 0 {
+		call.keepUpTo = kept.end()
 	}
 	c.tell(call, nil)
 }

@@ -19,6 +19,7 @@ const (
 	pick   action = "pick" // choose slots from its mark on
 	take   action = "take" // give these pieces, if they are free
 	follow action = "copy" // the same, for pieces that a majority has granted
+	used   action = "used" // count these pieces as given out, as they are on record
 	keep   action = "keep" // take back all from some time on
 )
 

@@ -9,6 +9,7 @@
 --          pick   least and most slots, backlog, how far ahead the least may be due, share
 --          take   pieces and least slots
 --          copy   pieces that a majority has granted
+--          used   pieces that are on record, of no claim
 --          keep   the time from which the claim gives back what it has
 --        Times are in microseconds, and pieces are like '10-20+30-40'
 -- Reply  {1 if the claim has any pieces, the clock, the time, the time before which nothing can
@@ -104,23 +105,39 @@ local function close_before(time)
   end
 end
 
--- Gives the claim all of the pieces, or none. What they pass over becomes a gap.
-local function take(pieces)
+local function free_time()
   local free = within(gaps, 0, mark)
   free[#free + 1] = {from = mark, to = math.huge}
+  return free
+end
+
+-- Has pieces count as given out. What they pass over becomes a gap.
+local function occupy(pieces)
+  local free, old_mark = free_time(), mark
   for _, piece in ipairs(pieces) do
-    local found = within(free, piece.from, piece.to)
-    if #found ~= 1 or found[1].from ~= piece.from or found[1].to ~= piece.to then
-      return
-    end
     local rest = within(free, 0, piece.from)
     for _, later in ipairs(within(free, piece.to, math.huge)) do
       rest[#rest + 1] = later
     end
     free = rest
   end
-  mark, mine, gaps = table.remove(free).from, pieces, free
-  last = math.max(last, mark - math.floor(nanos / 1000))
+  mark, gaps = table.remove(free).from, free
+  if mark > old_mark then
+    last = math.max(last, mark - math.floor(nanos / 1000))
+  end
+end
+
+-- Gives the claim all of the pieces, or none.
+local function take(pieces)
+  local free = free_time()
+  for _, piece in ipairs(pieces) do
+    local found = within(free, piece.from, piece.to)[1]
+    if not found or found.from ~= piece.from or found.to ~= piece.to then
+      return
+    end
+  end
+  occupy(pieces)
+  mine = pieces
 end
 
 -- Time from before the span has lapsed, or an idle limit would save up without end. The reach
@@ -154,6 +171,8 @@ if step > my_step then
     pick(tonumber(ARGV[10]), tonumber(ARGV[11]), tonumber(ARGV[12]), tonumber(ARGV[13]), tonumber(ARGV[14]))
   elseif action == 'copy' or (action == 'take' and is_timely(parse(ARGV[10]), tonumber(ARGV[11]))) then
     take(parse(ARGV[10]))
+  elseif action == 'used' then
+    occupy(parse(ARGV[10]))
   end
   gaps = within(gaps, math.max(now - span, #gaps > MOST_GAPS and gaps[#gaps - MOST_GAPS].to or 0), math.huge)
 
