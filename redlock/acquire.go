@@ -100,18 +100,27 @@ func (c *Client) hold(ctx context.Context, names []string, acquire func() (*leas
 		waited = hooks.Wait(ctx, names)
 	}
 	lease, err := acquire()
+	var lock *Lock
+	if hooked := waited != nil || hooks.Hold != nil; hooked && err == nil {
+		defer func() {
+			if lock == nil { // a hook has panicked, and nobody else could unlock
+				_ = lease.Release(context.WithoutCancel(ctx))
+			}
+		}()
+	}
 	if waited != nil {
 		waited(err)
 	}
 	if err != nil {
 		return nil, err
 	}
-	lock := &Lock{lease: lease, values: ctx}
+	held := &Lock{lease: lease, values: ctx}
 	if hooks.Hold != nil {
-		lock.observe(hooks.Hold)
+		held.observe(hooks.Hold)
 	}
 	if lease.Terms().MinHold > 0 { // the hooks' time is not to come off it
 		lease.StartWork()
 	}
+	lock = held
 	return lock, nil
 }

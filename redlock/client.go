@@ -1,23 +1,29 @@
 package redlock
 
 import (
-	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/redis/go-redis/v9"
 
 	"github.com/goredlock/go-redlock/internal/backlog"
 	"github.com/goredlock/go-redlock/internal/core"
+	"github.com/goredlock/go-redlock/internal/errs"
 	"github.com/goredlock/go-redlock/internal/lease"
 	"github.com/goredlock/go-redlock/internal/node"
+	"github.com/goredlock/go-redlock/internal/pause"
 	"github.com/goredlock/go-redlock/internal/reign"
 	"github.com/goredlock/go-redlock/internal/transport"
 )
 
-// maxWaitingRecords is the most that wait for a slow log handler.
-const maxWaitingRecords = 1024
+const (
+	// maxWaitingRecords is the most that wait for a slow log handler, and maxWaitingExchanges for a slow hook.
+	maxWaitingRecords, maxWaitingExchanges = 1024, 1 << 16
+	// unlockWithin is how long Shutdown waits for holders that it has told to stop.
+	unlockWithin = 500 * time.Millisecond
+)
 
 // Client gives out locks on one set of nodes. It is safe for concurrent use, and
 // a process needs only one.
@@ -52,15 +58,22 @@ func newClient(clients []redis.UniversalClient, o clientOptions, owned bool) (*C
 	log := &backlog.Queue{Limit: maxWaitingRecords, Runners: 1}
 	rules := reign.Rules{Horizon: o.horizon, Drift: o.drift, Durable: o.restart == RestartOff}
 	config := node.Config{
-		Timeout: o.nodeTimeout, Log: log.Logger(o.log.Handler()), Now: time.Now, Acks: o.acks, Exchanged: o.hooks.Exchange,
+		Timeout: o.nodeTimeout, Log: log.Logger(o.log.Handler()), Now: time.Now, Acks: o.acks,
+	}
+	if hook := o.hooks.Exchange; hook != nil { // not on the goroutine that sends renewals
+		calls := &backlog.Queue{Limit: maxWaitingExchanges, Runners: 1}
+		config.Exchanged = func(node string, took time.Duration, err error) { calls.Add(func() { hook(node, took, err) }) }
 	}
 	if !o.defaults.bestEffort {
 		config.Need = rules.Need(o.horizon)
 	}
+	if err := node.CheckSize(len(clients)); err != nil {
+		return nil, usageError(err)
+	}
 	endpoints, err := transport.Wrap(clients, transport.Config{
 		Timeout: config.Timeout, IOTimeout: config.IOTimeout(), Prefix: o.prefix, Acks: o.acks, Rules: rules, Owned: owned,
 	})
-	if err = cmp.Or(node.CheckSize(len(clients)), err); err != nil {
+	if err != nil {
 		return nil, usageError(err)
 	}
 	leases := lease.NewClient(lease.Config{
@@ -78,21 +91,35 @@ func newClient(clients []redis.UniversalClient, o clientOptions, owned bool) (*C
 }
 
 // Shutdown refuses new locks and ends every wait, keeps renewing until the holders
-// have unlocked, and then closes. If ctx ends first, it closes at once and returns
-// the context's error.
+// have unlocked, and then closes.
+//
+// If ctx ends first, it ends the holders' contexts, and gives them half a second to unlock. Its error
+// then matches the context's, and names their locks. An Unlock that comes later still frees its lock:
+// the connections stay open until the last has come, for at most the horizon, or until [Client.Close].
 func (c *Client) Shutdown(ctx context.Context) error {
-	defer c.engine().Close()
-	unlocked := c.engine().Leases().Stop()
+	engine := c.engine()
+	unlocked := engine.Leases().Stop()
 	select {
 	case <-unlocked:
 	case <-ctx.Done():
 	}
-	select {
-	case <-unlocked: // even if ctx has ended too
+	names, released := engine.Leases().Close()
+	if len(names) == 0 {
+		engine.Close()
 		return nil
-	default:
-		return ctx.Err()
 	}
+	go func() {
+		pause.For(engine.Context(), released, c.options().horizon)
+		engine.Close()
+	}()
+	if late := pause.For(engine.Context(), released, unlockWithin); !late {
+		engine.Close()
+	}
+	const most = 10
+	if more := len(names) - most; more > 0 {
+		return fmt.Errorf("redlock: shut down while holding %q and %d more: %w", names[:most], more, ctx.Err())
+	}
+	return fmt.Errorf("redlock: shut down while holding %s: %w", errs.Quote(names), ctx.Err())
 }
 
 // Close ends every wait and every holder's context, and sends the releases that

@@ -52,6 +52,18 @@ type Hold struct {
 	Label string // see WithLabel
 	// Remaining is the time that it lasts without a renewal, negative for ever.
 	Remaining time.Duration
+	// Since is when the hold began, by its holder's clock. It is zero if the holder does not tell,
+	// as an older version or another library does not.
+	Since time.Time
+}
+
+// Waiter is one client in a lock's line. Label and Since are those of its first caller, and are
+// zero for a client of an older version.
+type Waiter struct {
+	Label string
+	Since time.Time // by its own clock
+	// Callers is how many of its goroutines wait. It can be half a second out of date.
+	Callers int
 }
 
 // Status is what [Client.Inspect] saw.
@@ -61,6 +73,10 @@ type Status struct {
 	Holds   []Hold // those that a majority has
 	Waiting int    // clients in the line
 	Nodes   []NodeStatus
+	// Waiters has those of the first 1,000 that a majority has, in their order.
+	Waiters []Waiter
+	// Permits is the number that there are, if the holds are permits.
+	Permits int
 }
 
 // NodeStatus is one node's part of a [Status].
@@ -79,7 +95,8 @@ func (c *Client) Inspect(ctx context.Context, name string) (Status, error) {
 	}
 	key := c.engine().Key(name)
 	answers, err := c.engine().Ask(ctx, key, scripts.Inspect{Key: key}, round.Everyone{})
-	status := Status{Name: name}
+	status, places, groups, nodes := Status{Name: name}, make(map[string]int), make(map[string]int), len(answers.Ballots)
+	var line []scripts.Waiter // the longest
 	for i, ballot := range answers.Ballots {
 		reply, failure := answers.Reply(i)
 		if ballot.Vote == quorum.Pending {
@@ -90,7 +107,22 @@ func (c *Client) Inspect(ctx context.Context, name string) (Status, error) {
 		for _, holder := range found.Holders {
 			n.Holds = append(n.Holds, newHold(name, holder))
 		}
+		for _, w := range found.Waiters {
+			places[w.Place]++
+		}
+		if len(found.Waiters) > len(line) {
+			line = found.Waiters
+		}
+		groups[found.Group]++
+		if quorum.Enough(groups[found.Group], nodes) {
+			status.Permits = format.PermitsOf(found.Group)
+		}
 		status.Nodes = append(status.Nodes, n)
+	}
+	for _, w := range line {
+		if label, since := format.ParsePlace(w.Place); quorum.Enough(places[w.Place], nodes) {
+			status.Waiters = append(status.Waiters, Waiter{label, since, w.Callers})
+		}
 	}
 	if err != nil {
 		return status, fmt.Errorf("redlock: inspecting %q: %w", name, err)
@@ -103,6 +135,7 @@ func newHold(name string, holder scripts.Holder) Hold {
 	h := Hold{Name: name, ID: holder.Value, Kind: KindForeign, Remaining: holder.Left}
 	began, isMinHold := strings.CutPrefix(holder.Value, format.MinHold)
 	value, ours := format.ParseValue(began)
+	h.Since = value.Since
 	switch {
 	case isMinHold:
 		h.Kind, h.Label = KindReserved, value.Label
@@ -160,6 +193,9 @@ func (s *Status) sumUp() {
 // node has a hold or reservation of this library. It uses SCAN, which visits every
 // key of a server.
 func (c *Client) List(ctx context.Context, prefix string) ([]string, error) {
+	if len(prefix) > core.MaxNameBytes {
+		return nil, usageError(fmt.Errorf("the prefix has %d bytes, and a name has at most %d", len(prefix), core.MaxNameBytes))
+	}
 	names, err := c.engine().Admin().List(ctx, prefix)
 	if err != nil {
 		return nil, fmt.Errorf("redlock: listing: %w", err)

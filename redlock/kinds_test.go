@@ -173,12 +173,12 @@ func TestForceReleaseFreesOnlyTheInspectedHold(t *testing.T) {
 		require.NoError(t, err)
 		require.Equal(t, redlock.StateHeld, status.State)
 		seen := status.Holds[0]
-		assert.Equal(t, redlock.Hold{Name: "job[1]", ID: seen.ID, Kind: redlock.KindExclusive, Label: "worker: 7", Remaining: 10 * time.Second}, seen)
+		assert.Equal(t, redlock.Hold{Name: "job[1]", ID: seen.ID, Kind: redlock.KindExclusive, Since: time.Now().UTC(), Label: "worker: 7", Remaining: 10 * time.Second}, seen)
 
 		require.NoError(t, operator.ForceRelease(t.Context(), seen))
 		status, err = operator.Inspect(t.Context(), "job[1]")
 		require.NoError(t, err)
-		assert.Equal(t, []redlock.Hold{{Name: "job[1]", Kind: redlock.KindReserved, Label: "worker: 7", Remaining: 10 * time.Second}}, status.Holds)
+		assert.Equal(t, []redlock.Hold{{Name: "job[1]", Kind: redlock.KindReserved, Since: time.Now().UTC(), Label: "worker: 7", Remaining: 10 * time.Second}}, status.Holds)
 		<-stuck.Context().Done()
 		assert.ErrorIs(t, stuck.Unlock(t.Context()), redlock.ErrForced)
 

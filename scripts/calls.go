@@ -217,13 +217,21 @@ type Inspect struct{ Key string }
 
 // Command implements [Call].
 func (c Inspect) Command(source bool) []any {
-	return inspect.onLock(source, c.Key, holdKeys(minHoldKind))
+	return inspect.onLock(source, c.Key, holdKeys(minHoldKind, "callers"))
 }
 
 // InspectReply is what one node has of a lock.
 type InspectReply struct {
-	Waiting int // places in the line
+	Waiting int    // places in the line
+	Group   string // the key's value, if it names one
 	Holders []Holder
+	Waiters []Waiter // the first 1,000, in order
+}
+
+// Waiter is one place in one node's line.
+type Waiter struct {
+	Place   string
+	Callers int
 }
 
 // Holder is one hold on one node.
@@ -234,9 +242,13 @@ type Holder struct {
 
 // ReadInspect reads the reply to an [Inspect].
 func ReadInspect(r Reply) InspectReply {
-	reply := InspectReply{Waiting: int(r.Fields.Int(0))}
-	for i := 1; i < len(r.Fields); i += 2 {
-		reply.Holders = append(reply.Holders, Holder{r.Fields.Text(i), r.Fields.Micros(i + 1)})
+	reply, holds := InspectReply{Waiting: int(r.Fields.Int(0)), Group: r.Fields.Text(1)}, int(r.Fields.Int(2))
+	for i := 3; i < len(r.Fields); i += 2 {
+		if len(reply.Holders) < holds {
+			reply.Holders = append(reply.Holders, Holder{r.Fields.Text(i), r.Fields.Micros(i + 1)})
+		} else {
+			reply.Waiters = append(reply.Waiters, Waiter{r.Fields.Text(i), int(r.Fields.Int(i + 1))})
+		}
 	}
 	return reply
 }

@@ -1,8 +1,9 @@
 -- Describes a lock, and changes nothing.
 --
--- KEYS   the lock, its line, its holders, the record of its minimum hold
--- Reply  {1, live places in the line, then each hold's value and the
---        microseconds that it has left, or less than 0 if it never expires}.
+-- KEYS   the lock, its line, its holders, the record of its minimum hold, the counts of its callers
+-- Reply  {1, live places in the line, the key's value if it names a group, the number of holds,
+--        each hold's value and the microseconds that it has left, or less than 0 if it never expires,
+--        and then the first places in order, each with its callers}.
 --        The value of a minimum hold is a turn's prefix, 'after:', and its holder's value if that is known
 local common = require('common')
 local hold = require('hold')
@@ -10,11 +11,14 @@ local line = require('line')
 
 local lock = {key = KEYS[1], line = KEYS[2], holders = KEYS[3]}
 local current = common.read(lock.key)
-local reply = {1, redis.call('ZCOUNT', lock.line, '-inf', '(' .. common.int(-common.now_ms()))}
+local MOST_PLACES = 1000
 
-local function add(value, micros)
+local waiting = redis.call('ZCOUNT', lock.line, '-inf', '(' .. common.int(-common.now_ms()))
+local reply = {1, waiting, common.strip(hold.GROUP, current) and current or '', 0}
+
+local function add(value, number)
   reply[#reply + 1] = value
-  reply[#reply + 1] = micros
+  reply[#reply + 1] = number
 end
 
 if common.strip(hold.GROUP, current) then
@@ -29,5 +33,13 @@ elseif common.strip(line.TURN, current) then
   add(left > 0 and line.TURN .. 'after:' .. (version % 2 == 1 and holder or '') or line.TURN, left)
 elseif current then
   add(current, redis.call('PTTL', lock.key) * 1000)
+end
+reply[4] = (#reply - 4) / 2
+if waiting > 0 then
+  for _, place in ipairs(redis.call('ZRANGEBYSCORE', lock.line, 0, '+inf', 'LIMIT', 0, MOST_PLACES)) do
+    if tonumber(redis.call('ZSCORE', lock.line, '~' .. place) or 0) < -common.now_ms() then
+      add(place, tonumber(redis.call('ZSCORE', KEYS[5], place) or 1))
+    end
+  end
 end
 return reply

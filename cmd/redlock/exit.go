@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"os/exec"
 	"regexp"
 	"strings"
@@ -28,6 +29,7 @@ const (
 type exitError struct {
 	code   int
 	reason error
+	signal os.Signal // by which to end, if that can be done
 }
 
 func (e *exitError) Error() string {
@@ -38,7 +40,7 @@ func (e *exitError) Error() string {
 }
 
 func exitf(code int, format string, args ...any) error {
-	return &exitError{code, fmt.Errorf(format, args...)}
+	return &exitError{code: code, reason: fmt.Errorf(format, args...)}
 }
 
 func usagef(format string, args ...any) error { return exitf(exitUsage, format, args...) }
@@ -50,17 +52,17 @@ func exitFor(err error, parsed bool) *exitError {
 	exit, decided := errors.AsType[*exitError](err)
 	switch {
 	case errors.Is(err, redlock.ErrLost): // outranks the code of a command that was cut short
-		return &exitError{exitLost, err}
+		return &exitError{code: exitLost, reason: err}
 	case decided:
 		return exit
 	case !parsed: // cobra's errors quote arguments
-		return &exitError{exitUsage, errors.New(credentials.ReplaceAllString(err.Error(), `"***@`))}
+		return &exitError{code: exitUsage, reason: errors.New(credentials.ReplaceAllString(err.Error(), `"***@`))}
 	case errors.Is(err, redlock.ErrInvalid):
-		return &exitError{exitUsage, err}
+		return &exitError{code: exitUsage, reason: err}
 	case errors.Is(err, redlock.ErrNoQuorum), errors.Is(err, redlock.ErrUnconfirmed):
-		return &exitError{exitNoQuorum, err}
+		return &exitError{code: exitNoQuorum, reason: err}
 	default:
-		return &exitError{exitSystem, err}
+		return &exitError{code: exitSystem, reason: err}
 	}
 }
 

@@ -31,11 +31,14 @@ that time, or has no success on record. Exits with 69 if no majority answers.`,
 		Args: jobNames,
 	}
 	last := cmd.Flags().Int("last", 100, "show at most `n` runs of each job; with no name, the default is 1")
+	retire := cmd.Flags().Bool("retire", false, "forget the named jobs' schedules, so that their ticks no longer count as missed")
 	var within, missedFor time.Duration
 	cmd.Flags().Var((*duration)(&missedFor), "missed-for", "exit with 1 if a job's tick has been due for this long and has not succeeded")
 	cmd.Flags().Var((*duration)(&within), "succeeded-within", "exit with 1 unless each job has succeeded within this time")
-	cmd.PreRunE = func(*cobra.Command, []string) error {
+	cmd.PreRunE = func(_ *cobra.Command, names []string) error {
 		switch {
+		case *retire && len(names) == 0:
+			return usagef("--retire needs a job's name")
 		case *last < 0:
 			return usagef("--last cannot be negative")
 		case within == 0 && cmd.Flags().Changed("succeeded-within"):
@@ -55,13 +58,23 @@ that time, or has no success on record. Exits with 69 if no majority answers.`,
 			}
 		}
 		for _, name := range names {
+			if *retire {
+				if err := job.Retire(ctx, client, name); err != nil {
+					return nil, err
+				}
+			}
 			runs, err := job.History(ctx, client, name)
 			j := reportJob(name, runs, *last, within)
-			if err == nil && cmd.Flags().Changed("missed-for") {
-				err = j.checkSchedule(ctx, client, time.Now().Add(-missedFor), named)
-			}
 			if err != nil {
 				return nil, err
+			}
+			status, err := job.StatusOf(ctx, client, name, missedFor)
+			if err != nil {
+				return nil, err
+			}
+			j.Schedule, j.Next = status.Schedule, ifKnown(status.Next)
+			if cmd.Flags().Changed("missed-for") {
+				j.checkSchedule(status, named)
 			}
 			r.Jobs = append(r.Jobs, j)
 		}
@@ -89,6 +102,8 @@ type jobReport struct {
 	Name        string      `json:"name"`
 	LastSuccess *time.Time  `json:"last_success"`
 	Overdue     bool        `json:"overdue"`
+	Schedule    string      `json:"schedule"`
+	Next        *time.Time  `json:"next"`
 	Missed      *time.Time  `json:"missed"`
 	Runs        []runReport `json:"runs"`
 
@@ -138,20 +153,12 @@ func (r *jobReport) raise(problem string) {
 	r.Overdue, r.alarm = true, fmt.Errorf("%q %s", r.Name, problem)
 }
 
-// checkSchedule raises the alarm for a tick that was due by a time.
-func (r *jobReport) checkSchedule(ctx context.Context, client *redlock.Client, by time.Time, needsOne bool) error {
-	tick, err := job.Missed(ctx, client, r.Name, by)
-	switch {
-	case errors.Is(err, job.ErrNoSchedule):
-		if needsOne {
-			r.raise("has no schedule on record")
-		}
-		return nil
-	case !tick.IsZero():
-		r.Missed = &tick
-		r.raise("has missed its tick of " + tick.Format(time.RFC3339Nano))
+func (r *jobReport) checkSchedule(status job.Status, needsOne bool) {
+	if r.Missed = ifKnown(status.Missed); r.Missed != nil {
+		r.raise("has missed its tick of " + status.Missed.Format(time.RFC3339Nano))
+	} else if status.Schedule == "" && needsOne {
+		r.raise("has no schedule on record")
 	}
-	return err
 }
 
 // overdue names the jobs that are overdue, if any.
@@ -165,12 +172,20 @@ func (r jobsReport) overdue() error {
 	if overdue == nil {
 		return nil
 	}
-	return &exitError{exitRefused, errors.Join(overdue...)}
+	return &exitError{code: exitRefused, reason: errors.Join(overdue...)}
 }
 
 func (r jobsReport) text() string {
 	rows := [][]string{{"JOB", "TICK", "STATE", "WHO", "STARTED", "TOOK", "ERROR"}}
+	schedules := [][]string{{"JOB", "SCHEDULE", "NEXT", "MISSED"}}
 	for _, j := range r.Jobs {
+		if j.Next != nil {
+			var missed string
+			if j.Missed != nil {
+				missed = j.Missed.Format(time.RFC3339Nano)
+			}
+			schedules = append(schedules, []string{j.Name, j.Schedule, j.Next.Format(time.RFC3339Nano), missed})
+		}
 		if len(j.Runs) == 0 {
 			rows = append(rows, []string{j.Name, "", "", "", "", "", ""})
 		}
@@ -184,6 +199,9 @@ func (r jobsReport) text() string {
 			}
 			rows = append(rows, []string{j.Name, run.Tick.Format(time.RFC3339Nano), run.State, run.Label, started, took, run.Error})
 		}
+	}
+	if len(schedules) > 1 {
+		return table(rows) + "\n" + table(schedules)
 	}
 	return table(rows)
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
@@ -15,7 +16,7 @@ import (
 const inspectionsAtOnce = 64
 
 func newList(nodes *nodeFlags) *cobra.Command {
-	return reportWith(nodes, &cobra.Command{
+	cmd := &cobra.Command{
 		Use:   "list [flags] [START]",
 		Short: "List the locks that are held",
 		Long: `List the locks that are not free, or those whose names begin with START, which
@@ -29,14 +30,32 @@ It uses SCAN, which does not block a server but visits all of its keys.`,
 			// A name can have a space where its start ends.
 			return oneName(cmd, append([]string{strings.TrimRight(args[0], " ")}, args[1:]...))
 		},
-	}, listLocks)
+	}
+	var f listFilter
+	cmd.Flags().Var((*duration)(&f.olderThan), "older-than", "list only locks with a hold that has lasted longer than this")
+	cmd.Flags().BoolVar(&f.waiting, "waiting", false, "list only locks that somebody waits for")
+	return reportWith(nodes, cmd, f.listLocks)
+}
+
+type listFilter struct {
+	olderThan time.Duration
+	waiting   bool
+}
+
+// leavesOut is true of a free lock too, which was released since the scan, or is left on a minority.
+// A hold of unknown age may be old.
+func (f *listFilter) leavesOut(l lockReport) bool {
+	old := slices.ContainsFunc(l.Holds, func(h holdReport) bool {
+		return (h.Since == nil && h.Kind != string(redlock.KindReserved)) || (h.Since != nil && time.Since(*h.Since) > f.olderThan)
+	})
+	return l.State == string(redlock.StateFree) || (f.waiting && l.Waiting == 0) || (f.olderThan > 0 && !old)
 }
 
 type listReport struct {
 	Locks []lockReport `json:"locks"`
 }
 
-func listLocks(ctx context.Context, client *redlock.Client, start []string) (report, error) {
+func (f *listFilter) listLocks(ctx context.Context, client *redlock.Client, start []string) (report, error) {
 	names, err := client.List(ctx, strings.Join(start, ""))
 	if err != nil {
 		return nil, err
@@ -54,8 +73,7 @@ func listLocks(ctx context.Context, client *redlock.Client, start []string) (rep
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	// A free one was released since the scan, or is left on a minority.
-	return listReport{slices.DeleteFunc(locks, func(l lockReport) bool { return l.State == string(redlock.StateFree) })}, nil
+	return listReport{slices.DeleteFunc(locks, f.leavesOut)}, nil
 }
 
 func (r listReport) text() string {

@@ -41,6 +41,9 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	if exit.code == exitUsage && exit.reason != nil {
 		say(stderr, "see '%s --help'", cmd.CommandPath())
 	}
+	if exit.signal != nil {
+		proc.EndBy(exit.signal)
+	}
 	return exit.code
 }
 

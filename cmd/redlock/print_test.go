@@ -13,8 +13,8 @@ func TestControlCharactersNeverReachATerminal(t *testing.T) {
 	const controls = "\x1b\r\t\x7f\u009b\u202e\U000e0001"
 	name := "a" + controls + "\n"
 	holds := []holdReport{{Label: name}}
-	lock := lockReport{Name: name, Holds: holds}
-	status := statusReport{lock, []nodeStatusReport{{Node: "a", Holds: holds}, {Node: "b", Error: name}}}
+	lock := lockReport{Name: name, Holds: holds, Waiters: []waiterReport{{Label: name}}}
+	status := statusReport{lock, name, []nodeStatusReport{{Node: "a", Holds: holds}, {Node: "b", Error: name}}}
 	health := healthReport{Nodes: []nodeHealthReport{{Error: name}, {Reachable: true, Version: name}}}
 
 	var out strings.Builder

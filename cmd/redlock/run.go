@@ -16,6 +16,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/goredlock/go-redlock/internal/core"
+	"github.com/goredlock/go-redlock/internal/pause"
 	"github.com/goredlock/go-redlock/internal/proc"
 	"github.com/goredlock/go-redlock/redlock"
 	"github.com/goredlock/go-redlock/redlock/job"
@@ -30,8 +31,8 @@ func newRun(nodes *nodeFlags) *cobra.Command {
 and all that it started have ended. No shell is involved. The command gets our
 stdin, our signals, and the fencing token in REDLOCK_FENCE.
 
-If the lock is about to be lost, they all get SIGTERM, and SIGKILL
-before the lock can expire.
+The lock is renewed while they drain after a signal. If it is about to be lost,
+they all get SIGTERM, and SIGKILL before it can expire.
 
 With --cron, the command is run for a tick: the latest time of that schedule, which
 it finds in REDLOCK_TICK. With --once-per, the tick is the start of the period.
@@ -42,7 +43,7 @@ With --stand-by the host stays, for one period or for --wait, and takes over if
 the run fails or its host dies. 'redlock jobs' shows the runs.
 
 Exit codes:
-  the command's own, or 128 plus the signal that ended it or the wait
+  the command's own; a signal that ends it or the wait shows as 128 plus its number
   1    the lock is taken (see -E)    75   the lock was lost, or --max-hold passed
   64   wrong usage                   126  the command cannot be run
   69   no quorum                     127  the command was not found
@@ -122,7 +123,7 @@ func (r *runner) run(ctx context.Context, command *exec.Cmd) error {
 
 	switch interrupt := endWait(); {
 	case interrupt != nil:
-		return &exitError{code: proc.SignalCode(interrupt)}
+		return &exitError{code: proc.SignalCode(interrupt), signal: interrupt}
 	case started || errors.Is(err, redlock.ErrLost):
 		return err
 	case errors.Is(err, redlock.ErrTaken), errors.Is(err, redlock.ErrTooManyWaiters):
@@ -159,13 +160,24 @@ func (r *runner) skip(format string, args ...any) error {
 	return &exitError{code: r.conflictCode}
 }
 
+// renewOften makes up for the grace. The command must get SIGTERM that much before the lock runs out,
+// so at the usual pace of renewals a much shorter stall of the nodes would stop it.
+func (r *runner) renewOften(ctx context.Context, lock *redlock.Lock) {
+	for pause.For(ctx, nil, r.longestValidity/10) {
+		_ = lock.Extend(ctx) // the watchdog goes on too, and the supervisor sees what comes of both
+	}
+}
+
 func (r *runner) supervise(command *exec.Cmd, lock *redlock.Lock, signals <-chan os.Signal) error {
 	note := func(text string) {
 		if r.verbose {
 			go say(r.stderr, "%s", text) // a stalled terminal must not hold up a signal
 		}
 	}
-	code, err := proc.Run(command, lock, proc.Config{Grace: r.grace, LongestValidity: r.longestValidity, Signals: signals, Note: note})
+	renewing, stop := context.WithCancel(lock.Context())
+	defer stop()
+	go r.renewOften(renewing, lock)
+	end, err := proc.Run(command, lock, proc.Config{Grace: r.grace, Drains: !r.given("grace"), LongestValidity: r.longestValidity, Signals: signals, Note: note})
 	switch _, notStarted := errors.AsType[proc.StartError](err); {
 	case errors.Is(err, proc.ErrNotRenewed):
 		if answers := r.renewal.Load(); answers != nil {
@@ -174,8 +186,8 @@ func (r *runner) supervise(command *exec.Cmd, lock *redlock.Lock, signals <-chan
 		return fmt.Errorf("%w: %q: %w", redlock.ErrLost, r.name, err)
 	case notStarted:
 		return cannotRun(command.Args[0], err)
-	case err == nil && code != 0:
-		return &exitError{code: code}
+	case err == nil && end.Code != 0:
+		return &exitError{code: end.Code, signal: end.Signal}
 	default:
 		return err
 	}

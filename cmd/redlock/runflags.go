@@ -55,7 +55,7 @@ func (f *runFlags) add(flags *pflag.FlagSet) {
 	flags.Var((*duration)(&f.ttl), "ttl", "how long a dead holder keeps others out; no limit on the command")
 	flags.Var((*duration)(&f.minHold), "min-hold", "let no other holder start until this long after we did")
 	flags.Var((*duration)(&f.maxHold), "max-hold", "stop the command after this long")
-	flags.Var((*duration)(&f.grace), "grace", "time from SIGTERM to SIGKILL (default a third of the longest validity, at most 10s)")
+	flags.Var((*duration)(&f.grace), "grace", "time from SIGTERM to SIGKILL; if the lock is at risk, at most half of its validity (default a fifth of that)")
 	flags.StringVar(&f.cron, "cron", "", "skip the command if it has succeeded for the latest time of this `schedule`")
 	flags.Var((*duration)(&f.period), "once-per", "skip the command if it has succeeded in this `period`, from 1s to 7d")
 	flags.BoolVar(&f.standBy, "stand-by", false, "with --cron or --once-per, stay to take over if the run fails or its host dies")
@@ -81,9 +81,6 @@ func (f *runFlags) check(nodes *nodeFlags) error {
 		return usagef("--conflict-exit-code must be from 0 to 255")
 	case f.exclusive && (f.shared || f.given("permits")):
 		return usagef("--exclusive cannot go with --shared or --permits")
-	case f.grace > f.longestValidity/2: // a renewal is due when two thirds are left, and must come before SIGTERM
-		return usagef("--grace must be at most half of the lock's longest validity, which is %v: raise --ttl, and above the horizon add --restart-rule strict",
-			f.longestValidity)
 	case once && (f.period < time.Second || f.period > maxPeriod):
 		return usagef("--once-per must be from 1s to 7d: for a longer period, use --cron")
 	case once && f.period%time.Millisecond != 0:
@@ -98,7 +95,7 @@ func (f *runFlags) check(nodes *nodeFlags) error {
 		f.conflictCode = exitRefused
 	}
 	if !f.given("grace") {
-		f.grace = min(f.longestValidity/3, maxDefaultGrace)
+		f.grace = min(f.longestValidity/5, maxDefaultGrace)
 	}
 	var err error
 	name := strings.TrimSpace(f.zoneName)

@@ -93,6 +93,8 @@ func holders(holds []redlock.Hold) string {
 	var names []string
 	for _, h := range holds[:min(len(holds), most)] {
 		switch {
+		case h.Kind == redlock.KindReserved && h.Label != "" && h.ID != "":
+			names = append(names, "the minimum hold of "+printable(h.Label))
 		case h.Kind == redlock.KindReserved && h.Label != "":
 			names = append(names, printable(h.Label)+", which was forced out and has yet to let go")
 		case h.Kind == redlock.KindReserved:

@@ -106,15 +106,18 @@ func TestACronJobHasItsTickAndCanBeRunAgain(t *testing.T) {
 	h.start("rerun b").exits(1)
 	h.start("rerun --tick 2001-01-01T00:00:00Z a").exits(1)
 	assert.Contains(t, h.start("rerun a").exits(0).out(), due.Format(time.RFC3339))
+	h.start("jobs --missed-for 1h a").exits(1)
 	assert.NotEmpty(t, run())
 	assert.Empty(t, run())
 
 	h.script(daily()+"{b}", "true").exits(0)
-	assert.Regexp(t, `^JOB.*\na .*succeeded.*\n\{b\} .*\n$`, h.start("jobs --missed-for 1h").exits(0).out())
+	assert.Regexp(t, `^JOB.*\na .*succeeded.*\n\{b\} .*\n\nJOB +SCHEDULE +NEXT +MISSED\na .*\* +\S+Z +-\n$`, h.start("jobs --missed-for 1h").exits(0).out())
 	assert.Contains(t, h.start("jobs --missed-for 1h {b}").exits(1).errs(), "has no schedule on record")
 	h.start("run c --cron", "@every 1s", "--", "true").exits(0)
 	time.Sleep(1100 * time.Millisecond)
 	assert.Regexp(t, `^redlock: "c" has missed its tick of \S+\n$`, h.start("jobs --missed-for 0s").exits(1).errs())
+	h.start("jobs --retire c").exits(0)
+	h.start("jobs --missed-for 0s").exits(0)
 	assert.Contains(t, h.start("run c --cron", "0 0 30 2 *", "--", "true").exits(64).errs(), "never falls due")
 }
 

@@ -106,12 +106,16 @@ func (h *host) launch(cmd *exec.Cmd) *process {
 	return &process{cmd, h, filepath.Base(stdout.Name()), filepath.Base(stderr.Name()), rig.Go(cmd.Wait)}
 }
 
-// exits waits for the process, and checks its exit code.
+// exits waits for the process, and checks its exit code as a shell would give it.
 func (p *process) exits(code int) *process {
 	t := p.host.t
 	t.Helper()
 	_ = rig.Receive(t, "the end of "+p.String(), p.done)
-	require.Equal(t, code, p.ProcessState.ExitCode(), "%v\n%s%s", p, p.out(), p.errs())
+	got := p.ProcessState.ExitCode()
+	if status := p.ProcessState.Sys().(syscall.WaitStatus); status.Signaled() {
+		got = 128 + int(status.Signal())
+	}
+	require.Equal(t, code, got, "%v\n%s%s", p, p.out(), p.errs())
 	return p
 }
 

@@ -44,6 +44,8 @@ const (
 	led     eventKind = "led"     // all the time from From to To
 	refused eventKind = "refused" // by a limit
 	spaced  eventKind = "spaced"  // a hold with a minimum began at some time from From to To
+	wrote   eventKind = "wrote"   // to a part at To, under a term that began at From
+	left    eventKind = "left"    // a partition
 	watched eventKind = "watched" // a leader
 )
 
@@ -53,6 +55,7 @@ type event struct {
 	By       string
 	From, To time.Time
 	Tick     time.Time
+	Part     int
 	Leader   election.State
 }
 

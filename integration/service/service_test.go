@@ -28,6 +28,10 @@ func TestMain(m *testing.M) {
 		runKeeper(nodes)
 		return
 	}
+	if nodes := os.Getenv(workerEnv); nodes != "" {
+		runWorker(nodes)
+		return
+	}
 	rig.Main(m)
 }
 

@@ -78,6 +78,7 @@ func runKeeper(nodes string) {
 
 // A Sentinel group cannot also be three masters, so each upheaval has a deployment and a service of its own.
 func TestAServiceForgetsNothingInAnyUpheaval(t *testing.T) {
+	t.Parallel()
 	type deployment func(t *testing.T) (nodes string, upheaval func())
 	sentinel := func(upheaval func(*rig.SentinelGroup)) deployment {
 		return func(t *testing.T) (string, func()) {
@@ -132,7 +133,8 @@ func goThrough(t *testing.T, nodes string, upheaval func()) {
 	f.await(refused, func(event) bool { return len(f.all(refused)) >= 6 })
 	f.await(ran, func(e event) bool { return e.Tick.After(end.Add(2*time.Second)) && time.Since(e.Tick) < 5*time.Second })
 
-	assert.Len(t, f.all(called), dailyQuota)
+	used := len(f.all(called))
+	assert.Equal(t, dailyQuota, used)
 	for holds := f.all(spaced); len(holds) > 1; holds = holds[1:] {
 		assert.Greater(t, holds[1].To.Sub(holds[0].From), minHold)
 	}

@@ -68,6 +68,9 @@ func State[T any](c *Client) *T {
 	return state.(*T)
 }
 
+// Drainer is a [State] that has something to send before the nodes are closed.
+type Drainer interface{ Drain() }
+
 // Leases returns the part that holds locks.
 func (c *Client) Leases() *lease.Client { return c.leases }
 
@@ -122,6 +125,11 @@ func (c *Client) Close() {
 		start := time.Now()
 		c.leases.Close()
 		c.waiters.Drain()
+		for _, state := range c.states.Range {
+			if d, drains := state.(Drainer); drains {
+				d.Drain()
+			}
+		}
 		c.end()
 		c.hub.Close()
 		c.Nodes().Close(closeWithin - time.Since(start))

@@ -5,6 +5,7 @@ package cron
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 	"time"
 
@@ -22,8 +23,14 @@ const (
 const everyHour = 1<<24 - 1
 
 // As in a crontab, a day that is given by both its date and its weekday is either of them.
-var parser = library.MustNewParser(library.Minute | library.Hour | library.Dom | library.Month | library.Dow | library.Descriptor | library.DowOrDom).
+var parser = library.MustNewParser(library.Minute | library.Hour | library.Dom | library.Month | library.Dow | library.Descriptor | library.DowOrDom | library.Extended).
 	WithMaxSearchYears(9)
+
+var (
+	// longName matches a day or a month that is written out. A crontab has only the first three letters.
+	longName   = regexp.MustCompile(`\b((mon|tues|wednes|thurs|fri|satur|sun)day|january|february|march|april|june|july|august|september|october|november|december)\b`)
+	strayComma = regexp.MustCompile(`(^|[ ,]),|,( |$)`)
+)
 
 // Schedule is a set of times.
 type Schedule struct {
@@ -58,10 +65,12 @@ func (s *Schedule) parse(fields []string, parseDuration func(string) (time.Durat
 	case len(fields) > 0 && strings.EqualFold(fields[0], "@every"):
 		s.every, err = parseDuration(strings.Join(fields[1:], " "))
 		return s.checkEvery(err)
+	case strayComma.MatchString(spec):
+		return errors.New("has a comma with nothing beside it: write a list without spaces, as in 9,17")
 	case len(fields) != 5 && !strings.HasPrefix(spec, "@"):
-		return fmt.Errorf("has %d fields, and needs five: minute, hour, day of the month, month and day of the week. For seconds, write @every 10s", len(fields))
+		return fmt.Errorf("needs five fields, and has %d: minute, hour, day of the month, month and day of the week. Or write it like @daily or @every 10s", len(fields))
 	default:
-		parsed, err := parser.Parse("TZ=UTC " + spec)
+		parsed, err := parser.Parse("TZ=UTC " + longName.ReplaceAllStringFunc(spec, func(name string) string { return name[:3] }))
 		if err != nil {
 			return fmt.Errorf("is not valid: %w", err)
 		}
@@ -82,7 +91,7 @@ func parseZone(field string) (*time.Location, error) {
 	case name == "" || name == "Local":
 		return nil, errors.New("must name a time zone that all instances share, such as Europe/Paris")
 	case err != nil:
-		return nil, fmt.Errorf("has an %w (on a system without a database of zones, import time/tzdata)", err)
+		return nil, fmt.Errorf("has an %w: write it like Europe/Paris. A Go program on a system without zones must import time/tzdata", err)
 	default:
 		return zone, nil
 	}
@@ -91,7 +100,7 @@ func parseZone(field string) (*time.Location, error) {
 func (s *Schedule) checkEvery(err error) error {
 	switch {
 	case err != nil:
-		return fmt.Errorf("has a period that %w", err)
+		return fmt.Errorf("has a bad period: %w", err)
 	case s.every < minEvery || s.every > 366*24*time.Hour || s.every%time.Millisecond != 0:
 		return fmt.Errorf("needs a period of whole milliseconds, from %v to a year", minEvery)
 	case s.zone != time.UTC:

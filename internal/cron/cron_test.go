@@ -23,6 +23,9 @@ func TestTheTimesOfASchedule(t *testing.T) {
 	for text, times := range map[string][]string{ // a start, and the times after it
 		"0 3 * * *":                {"2026-05-06T03:00:00Z", "2026-05-07T03:00:00Z"},
 		"\t0  3 * * Mon-FRI\r\n":   {"2026-05-08T03:00:00Z", "2026-05-11T03:00:00Z"},
+		"0 0 * June Monday":        {"2026-05-06T00:00:00Z", "2026-06-01T00:00:00Z"},
+		"0 0 L * *":                {"2026-05-06T00:00:00Z", "2026-05-31T00:00:00Z", "2026-06-30T00:00:00Z"},
+		"0 0 * * MON#2":            {"2026-05-06T00:00:00Z", "2026-05-11T00:00:00Z", "2026-06-08T00:00:00Z"},
 		"0 0 * * 7":                {"2026-05-06T00:00:00Z", "2026-05-10T00:00:00Z"},
 		"0 0 13 * 5":               {"2026-05-06T00:00:00Z", "2026-05-08T00:00:00Z", "2026-05-13T00:00:00Z"},
 		"0 0 29 2 *":               {"2096-03-01T00:00:00Z", "2104-02-29T00:00:00Z"},
@@ -69,11 +72,12 @@ func TestADailyTimeFallsDueOnceOnEachDayOfEveryZone(t *testing.T) {
 
 func TestABadScheduleNamesItsCause(t *testing.T) {
 	for text, cause := range map[string]string{
-		"":                             "has 0 fields",
-		"0 0 3 * * *":                  "has 6 fields",
-		"CRON_TZ=UTC":                  "has 0 fields",
+		"":                             "and has 0",
+		"0 0 3 * * *":                  "and has 6",
+		"CRON_TZ=UTC":                  "and has 0",
 		"61 * * * *":                   "is not valid",
 		"*/0 * * * *":                  "is not valid",
+		"0 9, 17 * *":                  "has a comma",
 		"@reboot":                      "is not valid",
 		"0 0 30 2 *":                   "never falls due",
 		"@manual":                      "never falls due",
@@ -81,7 +85,7 @@ func TestABadScheduleNamesItsCause(t *testing.T) {
 		"CRON_TZ=Local @daily":         "all instances share",
 		"MAILTO=ann @daily":            "not CRON_TZ",
 		"@every 0s":                    "from 100ms to a year",
-		"@every 10":                    "has a period that",
+		"@every 10":                    "has a bad period",
 		"CRON_TZ=Asia/Tokyo @every 1h": "does not follow",
 		strings.Repeat("*", 1<<20):     "the limit is 1024",
 	} {

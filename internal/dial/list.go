@@ -2,11 +2,18 @@ package dial
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 )
+
+// maxBytes is room for 32 nodes that each have a token of several kilobytes as their password.
+const maxBytes = 256 << 10
+
+// maxTexts is the most nodes that a client takes.
+const maxTexts = 32
 
 // wrapping has what a secret file or a shell leaves around a list or a node.
 const wrapping = "\"' \t\r\n\ufeff"
@@ -14,6 +21,7 @@ const wrapping = "\"' \t\r\n\ufeff"
 var (
 	// upToSemicolon matches a node. A semicolon in its password or its options does not end it.
 	upToSemicolon = regexp.MustCompile(`([^;/?]*://[^/?]*@)?[^;?]*(\?.*)?`)
+	brokenLine    = regexp.MustCompile(`[\r\n][@&]`)
 	listsHosts    = regexp.MustCompile(`[?&](master_name|addr)=`)
 	endsInPort    = regexp.MustCompile(`:\d+$`)
 	numberAsHost  = regexp.MustCompile(`^\d+(:|$)`)
@@ -22,7 +30,19 @@ var (
 // Parse reads lists of nodes. allTLS is set if a Config turns TLS on. An error gives a
 // node's position and never its text, any part of which may be a password.
 func Parse(lists []string, allTLS bool) ([]Node, error) {
+	size := 0
+	for _, list := range lists {
+		if size += len(list); size > maxBytes {
+			return nil, fmt.Errorf("the list of nodes has over %d bytes", maxBytes)
+		}
+		if brokenLine.MatchString(list) {
+			return nil, errors.New("a node has a line break inside it, as a password from a file often ends in one: remove it")
+		}
+	}
 	texts := split(lists)
+	if len(texts) > maxTexts {
+		return nil, fmt.Errorf("%d nodes were given, and the limit is %d", len(texts), maxTexts)
+	}
 	if err := checkCuts(texts); err != nil {
 		return nil, err
 	}

@@ -31,8 +31,9 @@ const (
 	roleShared    = "s"
 	standInSuffix = "~forced~redlock"
 
-	// A UUID of this version has its holder's horizon in its last two bytes, in whole seconds.
-	horizonVersion = 8
+	// A UUID of this version ends in five bytes with the time of the attempt, in hundredths of a
+	// second since 1970, and two with its holder's horizon, in whole seconds or as 0.
+	datedVersion = 8
 )
 
 // Kind says who can hold a name together. Above zero it is a number of permits.
@@ -60,31 +61,39 @@ func (k Kind) Group() string {
 	}
 }
 
+// PermitsOf returns the number of permits of the group that a key's value names, or zero.
+func PermitsOf(value string) int {
+	permits, _ := strconv.Atoi(strings.TrimPrefix(value, Prefix+"-group:permits-"))
+	return permits
+}
+
 // NewValue returns a value that no hold has had. Only a permit has a slot, and that is
 // kept in range whatever is passed, as a slot too many would be a permit too many.
 //
 // horizon is the longest that the holder relies on a node's yes.
-func NewValue(kind Kind, slot int, label string, horizon time.Duration) string {
+func NewValue(kind Kind, slot int, label string, horizon time.Duration, now time.Time) string {
 	role := roleExclusive
 	if kind == Shared {
 		role = roleShared
 	} else if kind.IsPermit() {
 		role = strconv.Itoa(min(max(slot, 0), int(kind)-1))
 	}
-	return valuePrefix + role + ":" + newUUID(horizon).String() + ":" + label
+	return valuePrefix + role + ":" + newUUID(horizon, now).String() + ":" + label
 }
 
-// newUUID is random, but for a horizon if that fits. [uuid.New] would allocate.
-func newUUID(horizon time.Duration) (id uuid.UUID) {
-	rand.Read(id[:])
-	version := byte(4)
-	if seconds := (horizon + time.Second - 1) / time.Second; seconds > 0 && seconds <= math.MaxUint16 {
-		version = horizonVersion
-		binary.BigEndian.PutUint16(id[14:], uint16(seconds))
+// newUUID has 66 random bits. [uuid.New] would allocate.
+func newUUID(horizon time.Duration, now time.Time) (id uuid.UUID) {
+	rand.Read(id[:9])
+	seconds := (horizon + time.Second - 1) / time.Second
+	if seconds > math.MaxUint16 {
+		seconds = 0
 	}
-	id[6], id[8] = id[6]&0x0f|version<<4, id[8]&0x3f|0x80 // the version and the variant
+	binary.BigEndian.PutUint64(id[8:], uint64(id[8])<<56|uint64(now.UnixMilli()/10)&timeMask<<16|uint64(seconds))
+	id[6], id[8] = id[6]&0x0f|datedVersion<<4, id[8]&0x3f|0x80 // the version and the variant
 	return id
 }
+
+const timeMask = 1<<40 - 1
 
 // StandIn returns the value that keeps a name closed while a hold that was released by force
 // may still be at work.
@@ -97,6 +106,8 @@ type Value struct {
 	Label  string
 	// Horizon is the longest that its holder relies on a yes, or zero if the value does not say.
 	Horizon time.Duration
+	// Since is when its holder asked for it, by that one's clock, or zero if the value does not say.
+	Since time.Time
 	// StandIn is set if nobody holds it: see [StandIn].
 	StandIn bool
 }
@@ -112,7 +123,8 @@ func ParseValue(text string) (Value, bool) {
 	}
 	v := Value{Shared: fields[1] == roleShared, Slot: -1}
 	v.Label, v.StandIn = strings.CutSuffix(fields[3], standInSuffix)
-	if id, err := uuid.Parse(fields[2]); err == nil && id.Version() == horizonVersion {
+	if id, err := uuid.Parse(fields[2]); err == nil && id.Version() == datedVersion {
+		v.Since = time.UnixMilli(int64(binary.BigEndian.Uint64(id[8:])>>16&timeMask) * 10).UTC()
 		v.Horizon = time.Duration(binary.BigEndian.Uint16(id[14:])) * time.Second
 	}
 	if v.Shared || fields[1] == roleExclusive {

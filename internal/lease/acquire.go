@@ -51,7 +51,6 @@ func (c *Client) Acquire(request *Request) Attempt {
 // late release could erase a vote that the new majority rests on.
 func (c *Client) newAttempt(request *Request) Attempt {
 	l := &Lease{client: c, terms: request.Terms, need: c.Need(&request.Terms), place: request.Line.Place.ID}
-	l.value = format.NewValue(request.Kind, request.Slot, request.Label, l.need.Horizon)
 	nodes, voters := len(c.Nodes.Nodes), l.fiveVoters[:]
 	if n := nodes * len(request.Names); n > len(voters) {
 		voters = make([]voter, n)
@@ -61,6 +60,7 @@ func (c *Client) newAttempt(request *Request) Attempt {
 		l.parts = append(l.parts, part{key: c.Prefix + name, voters: voters[i*nodes:][:nodes]})
 	}
 	r := l.newRound(node.Acquire)
+	l.value = format.NewValue(request.Kind, request.Slot, request.Label, l.need.Horizon, r.Sent)
 	votes := l.newVotes(r.Sent, l.terms.TTL, false)
 	l.until = votes.offer
 	return Attempt{r, l, votes}

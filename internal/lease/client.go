@@ -1,7 +1,10 @@
 package lease
 
 import (
+	"cmp"
 	"log/slog"
+	"slices"
+	"sync"
 	"sync/atomic"
 
 	"github.com/goredlock/go-redlock/internal/backlog"
@@ -64,10 +67,30 @@ func (c *Client) Stopping() <-chan struct{} { return c.held.Stopping }
 // Stop lets no more leases begin. The channel is closed when the last one has ended.
 func (c *Client) Stop() <-chan struct{} { return c.held.Stop() }
 
-// Close stops, and tells every holder that its lock is lost.
-func (c *Client) Close() {
+// Close stops, and tells every holder that its lock is lost. It returns their sorted names, and a
+// channel that is closed once each of them has sent its release.
+func (c *Client) Close() (names []string, released <-chan struct{}) {
 	c.Stop()
-	c.forEachLease(func(l *Lease) { l.lose(errs.ErrClosed) })
+	all := make(chan struct{})
+	var left atomic.Int64
+	done := func() {
+		if left.Add(-1) == 0 {
+			close(all)
+		}
+	}
+	left.Add(1)
+	c.forEachLease(func(l *Lease) {
+		if l.state.isHeld() {
+			names = append(names, l.terms.Names...)
+			left.Add(1)
+			l.contexts = cmp.Or(l.contexts, new(contexts))
+			l.contexts.released = sync.OnceFunc(done)
+			l.lose(errs.ErrClosed)
+		}
+	})
+	done()
+	slices.Sort(names)
+	return names, all
 }
 
 // forEachLease calls do on each lease that is held, under that lease's mutex.

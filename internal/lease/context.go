@@ -6,6 +6,8 @@ import "context"
 type contexts struct {
 	own     context.Context // see Lease.Context
 	cancels []context.CancelCauseFunc
+	// released is set if the client's Close ended the lease, and is to hear of its release.
+	released func()
 }
 
 // Context returns a context that ends with the lease, and with nothing else.

@@ -119,7 +119,7 @@ func TestAReclaimReplacesWhatAPromotedServerKeptOfAnEarlierHolder(t *testing.T) 
 				l := f.holdOn(f.clientOfOne(), r)
 				f.nodes[0].Failover()
 				held, _ := format.ParseValue(l.Value())
-				remnant := scripts.Hold{Claim: scripts.Claim{Key: "a", Value: format.NewValue(earlier, held.Slot, "", 0)}, Group: earlier.Group(), TTL: time.Hour}
+				remnant := scripts.Hold{Claim: scripts.Claim{Key: "a", Value: format.NewValue(earlier, held.Slot, "", 0, time.Now())}, Group: earlier.Group(), TTL: time.Hour}
 				require.NoError(f, f.nodes[0].Client().Do(f.Context(), scripts.Acquire{Hold: remnant}.Command(true)...).Err())
 
 				require.NoError(f, l.Extend(f.Context()), "kind %d after %d", kind, earlier)

@@ -36,6 +36,9 @@ func (l *Lease) Release(ctx context.Context) error {
 		l.releases++
 	}
 	nothingToFree, minHoldLeft := l.releases == freed || l.state == detached, l.minHoldLeft(now)
+	if l.contexts != nil && l.contexts.released != nil {
+		defer l.contexts.released()
+	}
 	l.mu.Unlock()
 	if nothingToFree {
 		return loss

@@ -1,6 +1,7 @@
 package node
 
 import (
+	"errors"
 	"slices"
 	"time"
 
@@ -28,15 +29,36 @@ func (l *lane) exchange() {
 	l.setProcess(info)
 	closed := n.set.Closed()
 	if err != nil {
-		l.server.mu.Lock()
-		l.server.failAndUnlock(down, err, l.land())
+		l.fail(err)
 	} else {
 		l.deliver(took)
 	}
-	if n.set.Exchanged != nil && !closed {
+	if n.set.Exchanged != nil && !closed && !l.retired {
 		n.set.Exchanged(n.Name(), took, err)
 	}
 	l.batch, l.commands, l.results = empty(l.batch), empty(l.commands), empty(l.results)
+}
+
+// fail takes the server out of use, unless this lane only got no connection and there are others. A
+// server that is at its limit of clients still serves the connections that it has.
+func (l *lane) fail(err error) {
+	s := l.server
+	s.mu.Lock()
+	_, unsent := errors.AsType[transport.Unsent](err)
+	if !unsent || len(s.lanes) == 1 || s.health != up || l.state != inFlight {
+		s.failAndUnlock(down, err, l.land())
+		return
+	}
+	defer s.mu.Unlock()
+	l.retire()
+	s.laneLimit, s.laneLimitEnds = len(s.lanes), s.node.set.Now().Add(limitLanesFor)
+	waiting := s.queue.drain(slices.Clone(l.land()))
+	slices.SortFunc(waiting, byNumber)
+	for _, e := range waiting {
+		e.blocks = nil
+		s.queue.push(e, false)
+	}
+	s.wake()
 }
 
 func empty[T any](buffer []T) []T {
@@ -58,6 +80,9 @@ func (l *lane) deliver(took time.Duration) {
 	s.mu.Lock()
 	batch := l.land()
 	s.become(up, nil)
+	if s.laneLimit != 0 && now.After(s.laneLimitEnds) {
+		s.laneLimit = 0
+	}
 	if slices.ContainsFunc(l.results, func(r transport.Result) bool { return !r.Barred }) || len(l.results) == 0 {
 		s.link.add(took, now)
 	}

@@ -1,7 +1,6 @@
 package node
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
@@ -87,7 +86,7 @@ func (s *Server) owe(e entry) {
 
 func (s *Server) resendOwed() {
 	// Batches fail in any order, and an Undo that followed its Leave would put the place back.
-	slices.SortStableFunc(s.owed, func(a, b entry) int { return cmp.Compare(a.number, b.number) })
+	slices.SortStableFunc(s.owed, byNumber)
 	for _, e := range s.owed {
 		s.queue.push(e, s.room() == 1)
 	}

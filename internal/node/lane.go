@@ -1,6 +1,7 @@
 package node
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -15,6 +16,8 @@ const (
 	nearLink      = time.Millisecond
 	lanesPerMilli = 2
 	maxLanes      = 10
+	// limitLanesFor is how long no lane is added after one has got no connection.
+	limitLanesFor = 5 * time.Second
 )
 
 type laneState uint8
@@ -32,6 +35,7 @@ type lane struct {
 	conn    transport.Conn
 	stall   *time.Timer // calls onStall
 	process *Process    // the last that answered
+	retired bool
 
 	// Buffers for one batch.
 	left     time.Time // when it did, with any time taken off for which the lane waited for others
@@ -75,7 +79,7 @@ func (s *Server) hasWork() bool {
 // room is the number of batches that may be in flight together. It changes only when one lands.
 func (s *Server) room() int {
 	if roundTrip := s.RoundTrip(); roundTrip > nearLink && s.link.samples >= samplesForLanes {
-		return min(maxLanes, int(lanesPerMilli*roundTrip/time.Millisecond))
+		return min(cmp.Or(s.laneLimit, maxLanes), int(lanesPerMilli*roundTrip/time.Millisecond))
 	}
 	return 1
 }
@@ -87,7 +91,7 @@ func (l *lane) run() {
 	defer l.conn.Close()
 	defer l.stall.Stop()
 	var gatherer gatherer
-	for {
+	for !l.retired {
 		send, alive := l.takeBatch()
 		if !alive {
 			return
@@ -114,7 +118,7 @@ func (l *lane) takeBatch() (send, alive bool) {
 		// A busy start makes a near link look far. The margin keeps lanes from coming and going.
 		spare := len(s.lanes) > 1 && s.RoundTrip() < nearLink/2
 		if s.health == closed || spare {
-			s.lanes = slices.DeleteFunc(s.lanes, func(other *lane) bool { return other == l })
+			l.retire()
 			return false, false
 		}
 		s.idle.Wait()
@@ -130,6 +134,11 @@ func (l *lane) takeBatch() (send, alive bool) {
 	s.busy++
 	s.wake()
 	return true, true
+}
+
+// retire needs server.mu.
+func (l *lane) retire() {
+	l.retired, l.server.lanes = true, slices.DeleteFunc(l.server.lanes, func(other *lane) bool { return other == l })
 }
 
 // startDeadline needs server.mu.

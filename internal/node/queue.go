@@ -1,6 +1,8 @@
 package node
 
 import (
+	"cmp"
+
 	"github.com/goredlock/go-redlock/internal/transport"
 	"github.com/goredlock/go-redlock/scripts"
 )
@@ -32,6 +34,8 @@ type entry struct {
 	// blocks is the backlog that must wait until this entry's batch has landed, if any.
 	blocks *backlog
 }
+
+func byNumber(a, b entry) int { return cmp.Compare(a.number, b.number) }
 
 func (e entry) cost() int {
 	cost := max(scriptCost, len(e.Args)/4) // a waiters' batched poll has a few arguments for each of many locks

@@ -26,9 +26,13 @@ type Server struct {
 	lanes    []*lane
 	busy     int       // lanes that have a batch in flight
 	idle     sync.Cond // the others wait on it
-	health   health
-	refusal  *Answer // to every request, unless the server is connecting or up
-	pollDue  bool    // an empty batch is to ask who answers
+	// laneLimit, unless it is zero, is the lanes that there were when one more got no connection.
+	laneLimit     int
+	laneLimitEnds time.Time
+
+	health  health
+	refusal *Answer // to every request, unless the server is connecting or up
+	pollDue bool    // an empty batch is to ask who answers
 
 	owed        []entry // releases that failed
 	owedChecked time.Time

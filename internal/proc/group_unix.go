@@ -19,12 +19,12 @@ type group struct {
 	*guard
 	terminal  *terminal
 	lastAlive int // the group that empty last found
-	exited    chan exit
+	exited    chan Exit
 }
 
 // startGroup starts a command that must be dead by the deadline, unless setDeadline moves that.
 func startGroup(cmd *exec.Cmd, deadline time.Time, note func(string)) (_ *group, err error) {
-	g := &group{tree: newTree(), terminal: openTerminal(), exited: make(chan exit, 1)}
+	g := &group{tree: newTree(), terminal: openTerminal(), exited: make(chan Exit, 1)}
 	g.guard, err = startGuard(g.tree, deadline)
 	if err != nil {
 		return nil, fmt.Errorf("starting the guard process: %w", err)
@@ -91,10 +91,10 @@ func (g *group) reap(stops chan<- syscall.Signal) {
 			stops <- status.StopSignal()
 		case status.Signaled():
 			g.terminal.takeBack(g.Group)
-			g.exited <- exit{code: SignalCode(status.Signal()), bySignal: true}
+			g.exited <- Exit{SignalCode(status.Signal()), status.Signal()}
 		case status.Exited():
 			g.terminal.takeBack(g.Group)
-			g.exited <- exit{code: status.ExitStatus()}
+			g.exited <- Exit{Code: status.ExitStatus()}
 		}
 	}
 }

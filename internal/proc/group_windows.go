@@ -13,7 +13,7 @@ import (
 // group is a command in a job object, whose processes Windows kills when we die.
 type group struct {
 	job    windows.Handle
-	exited chan exit
+	exited chan Exit
 }
 
 // As in sysexits(3): the codes of a command whose end is unknown, and of one that we killed.
@@ -27,7 +27,7 @@ func startGroup(cmd *exec.Cmd, _ time.Time, _ func(string)) (*group, error) {
 	if err != nil {
 		return nil, os.NewSyscallError("CreateJobObject", err)
 	}
-	g := &group{job: job, exited: make(chan exit, 1)}
+	g := &group{job: job, exited: make(chan Exit, 1)}
 	if err := cmd.Start(); err != nil {
 		g.close()
 		return nil, StartError{err}
@@ -37,9 +37,9 @@ func startGroup(cmd *exec.Cmd, _ time.Time, _ func(string)) (*group, error) {
 		return nil, errors.Join(err, cmd.Process.Kill())
 	}
 	go func() {
-		end := exit{code: codeUnknown}
+		end := Exit{Code: codeUnknown}
 		if state, err := cmd.Process.Wait(); err == nil {
-			end.code = state.ExitCode()
+			end.Code = state.ExitCode()
 		}
 		g.exited <- end
 	}()

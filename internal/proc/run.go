@@ -31,22 +31,25 @@ type Lock interface {
 
 // Config says how a command is stopped.
 type Config struct {
-	Grace           time.Duration    // from SIGTERM to SIGKILL
+	// Grace is the time from SIGTERM to SIGKILL, as far as the lock's validity allows.
+	Grace time.Duration
+	// Drains has it wait without limit for the processes that a signal to us has told to end.
+	Drains          bool
 	LongestValidity time.Duration    // the most that one renewal can make the lock last
 	Signals         <-chan os.Signal // those of StopSignals that arrive, to pass on
 	Note            func(string)     // tells the user something, and must not block
 }
 
-// Run starts cmd, and returns its exit code, as a shell gives it, once all of its processes have ended. The error
+// Run starts cmd, and returns how it ended, once all of its processes have ended. The error
 // is a [StartError], [ErrNotRenewed], the cause of the end of the lock's context, or one of the system.
-func Run(cmd *exec.Cmd, lock Lock, config Config) (code int, _ error) {
+func Run(cmd *exec.Cmd, lock Lock, config Config) (Exit, error) {
 	if err := context.Cause(lock.Context()); err != nil {
-		return 0, err
+		return Exit{}, err
 	}
 	s := newSupervisor(lock, config)
 	g, err := startGroup(cmd, s.deadline, config.Note)
 	if err != nil {
-		return 0, err
+		return Exit{}, err
 	}
 	defer g.close()
 	return s.run(g, g.exited)
@@ -60,3 +63,22 @@ func StopSignals() []os.Signal {
 
 // SignalCode is a shell's exit code for a process that sig ended.
 func SignalCode(sig os.Signal) int { return 128 + int(sig.(syscall.Signal)) }
+
+// Exit is how a command ended.
+type Exit struct {
+	Code   int       // as a shell gives it
+	Signal os.Signal // nil unless one ended it
+}
+
+// EndBy ends this process by a signal that asks a program to end, as its parent can tell that from
+// an exit code. It returns if sig is any other, or does not end it, as with process 1.
+func EndBy(sig os.Signal) {
+	self, err := os.FindProcess(os.Getpid())
+	if err != nil || sig == syscall.SIGQUIT || !slices.Contains(StopSignals(), sig) { // Go answers SIGQUIT with a dump
+		return
+	}
+	signal.Reset(sig)
+	if os.Getpid() != 1 && self.Signal(sig) == nil {
+		time.Sleep(dieWithin)
+	}
+}

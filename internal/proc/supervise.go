@@ -3,6 +3,7 @@ package proc
 import (
 	"context"
 	"os"
+	"syscall"
 	"time"
 
 	"github.com/goredlock/go-redlock/clock"
@@ -28,12 +29,6 @@ type processGroup interface {
 	kill()
 }
 
-// exit is how the command itself ended.
-type exit struct {
-	code     int
-	bySignal bool
-}
-
 // supervisor sees to it that no process of a group outlives the lock.
 type supervisor struct {
 	Config
@@ -54,14 +49,22 @@ func newSupervisor(lock Lock, config Config) *supervisor {
 }
 
 // run returns once the group is empty.
-func (s *supervisor) run(group processGroup, exited <-chan exit) (code int, _ error) {
+func (s *supervisor) run(group processGroup, exited <-chan Exit) (Exit, error) {
 	s.group = group
-	var end *exit
-	var interrupted, toldOfLeftovers bool
+	var end *Exit
+	var interrupt os.Signal
+	var toldOfLeftovers bool
 	loss := s.lock.Context().Done()
 	for end == nil || !s.over() {
-		if end != nil && (end.bySignal || interrupted) {
-			s.stop() // what is left of an interrupted command is not worth waiting for
+		switch {
+		case end == nil:
+		case interrupt != nil && s.Drains:
+			if interrupt != syscall.SIGTERM { // a shell's background jobs ignore SIGINT
+				group.terminate()
+				interrupt = syscall.SIGTERM
+			}
+		case interrupt != nil || end.Signal != nil:
+			s.stop() // what is left of a command that was cut short gets only its grace
 		}
 		pause := min(s.enforce(), pollEvery, s.margin) // the group must soon hear of a renewal, however short the TTL
 		select {
@@ -69,7 +72,7 @@ func (s *supervisor) run(group processGroup, exited <-chan exit) (code int, _ er
 			end = &e
 		case sig := <-s.Signals:
 			group.forward(sig)
-			interrupted = true
+			interrupt = sig
 		case <-loss:
 			loss = nil
 		case <-time.After(pause):
@@ -83,7 +86,7 @@ func (s *supervisor) run(group processGroup, exited <-chan exit) (code int, _ er
 	if err == nil && (s.cutShort || hasPassed(s.deadline)) { // the guard may have killed it while we were stopped
 		err = ErrNotRenewed
 	}
-	return end.code, err
+	return *end, err
 }
 
 func (s *supervisor) over() bool {
@@ -97,7 +100,8 @@ func (s *supervisor) enforce() time.Duration {
 	if cause == nil {
 		s.moveDeadline(until.Add(-s.margin))
 	}
-	left := clock.Left(time.Now(), s.deadline) - s.Grace
+	// A renewal is due when two thirds are left, and must come before SIGTERM.
+	left := clock.Left(time.Now(), s.deadline) - min(s.Grace, s.LongestValidity/2)
 	if s.killAt.IsZero() {
 		if cause == nil && left > 0 {
 			return left
@@ -105,7 +109,10 @@ func (s *supervisor) enforce() time.Duration {
 		s.cutShort = true
 		s.stop()
 	}
-	if left = clock.Left(time.Now(), s.killAt); left > 0 {
+	if s.deadline.Before(s.killAt) && hasPassed(s.deadline) { // the lock did not last as long as the grace
+		s.killAt = s.deadline
+	}
+	if left = min(clock.Left(time.Now(), s.killAt), clock.Left(time.Now(), s.deadline)); left > 0 {
 		return left
 	}
 	s.group.kill()
@@ -131,6 +138,9 @@ func (s *supervisor) stop() {
 		return
 	}
 	now := time.Now()
-	s.killAt = now.Add(min(s.Grace, clock.Left(now, s.deadline)))
+	s.killAt = now.Add(s.Grace)
+	if s.cutShort {
+		s.killAt = now.Add(min(s.Grace, clock.Left(now, s.deadline)))
+	}
 	s.group.terminate()
 }

@@ -21,7 +21,7 @@ type fakeRun struct {
 	ctx          context.Context
 	start        time.Time
 	renewals     []time.Duration
-	end          chan exit
+	end          chan Exit
 	termed, dead time.Duration
 	guardKillsAt time.Time
 }
@@ -36,7 +36,7 @@ func (s *fakeRun) setDeadline(at time.Time) { s.guardKillsAt = at }
 func (s *fakeRun) kill() {
 	if s.dead == 0 {
 		s.dead = time.Since(s.start)
-		s.end <- exit{code: 137, bySignal: true}
+		s.end <- Exit{137, os.Kill}
 	}
 }
 
@@ -58,7 +58,7 @@ func (s *fakeRun) supervisor() *supervisor {
 
 func TestTheGuardsKillIsALossEvenIfTheLockWasRenewed(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		s := &fakeRun{ctx: t.Context(), start: time.Now(), renewals: []time.Duration{4 * time.Second}, end: make(chan exit, 1)}
+		s := &fakeRun{ctx: t.Context(), start: time.Now(), renewals: []time.Duration{4 * time.Second}, end: make(chan Exit, 1)}
 		sup := s.supervisor()
 		time.Sleep(time.Until(s.guardKillsAt)) // stopped before it could tell the guard
 		s.kill()
@@ -83,7 +83,7 @@ func TestSignalsComeBeforeTheEndOfValidity(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				ctx, cancel := context.WithTimeoutCause(t.Context(), c.lostAt, errLost)
 				defer cancel()
-				s := &fakeRun{ctx: ctx, start: time.Now(), renewals: c.renewals, end: make(chan exit, 1)}
+				s := &fakeRun{ctx: ctx, start: time.Now(), renewals: c.renewals, end: make(chan Exit, 1)}
 				_, err := s.supervisor().run(s, s.end)
 				assert.ErrorIs(t, err, c.err)
 				assert.Equal(t, c.term, s.termed)

@@ -36,8 +36,8 @@ type Record struct {
 	// Key leads to the shard that has it. Item tells apart the records under one key.
 	Key  string
 	Item int64
-	// Covers, unless it is zero, says that the key's records with items up to it are no longer needed.
-	Covers int64
+	// Covers, unless it is zero, says that the key's records whose End is up to it are no longer needed.
+	Covers, End int64
 	// Version is zero if there is no such record.
 	Version int64
 	Note    string

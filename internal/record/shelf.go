@@ -44,7 +44,7 @@ func (s *shelf) put(r Record) {
 		s.count++
 	}
 	if r.Covers != 0 {
-		s.drop(e, func(old Record) bool { return old.Item <= r.Covers })
+		s.drop(e, func(old Record) bool { return old.End <= r.Covers })
 	}
 	for s.count > maxOfAKind {
 		s.drop(s.order.Front(), func(Record) bool { return true })

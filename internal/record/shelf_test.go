@@ -13,7 +13,7 @@ import (
 func TestAShelfIsBoundedAndKeepsTheLatest(t *testing.T) {
 	s, now := &shelf{keys: make(map[string]*list.Element)}, time.Now()
 	put := func(key string, item, version int64, life time.Duration) {
-		s.put(Record{Key: key, Item: item, Version: version, Expires: now.Add(life)})
+		s.put(Record{Key: key, Item: item, End: item, Version: version, Expires: now.Add(life)})
 	}
 	put("rare", 0, 3, time.Hour)
 	put("rare", 0, 1, time.Minute)
@@ -24,7 +24,7 @@ func TestAShelfIsBoundedAndKeepsTheLatest(t *testing.T) {
 	assert.EqualValues(t, 3, (*recordsIn(s.keys["rare"]))[0].Version)
 	assert.EqualValues(t, 2*maxOfAKey, (*recordsIn(s.keys["frequent"]))[0].Item)
 
-	s.put(Record{Key: "frequent", Item: 5 * maxOfAKey, Covers: 3*maxOfAKey - 2})
+	s.put(Record{Key: "frequent", Item: -1, End: 5 * maxOfAKey, Covers: 3*maxOfAKey - 2})
 	require.Equal(t, 3, s.count)
 	s.dropExpired(now.Add(time.Minute))
 	require.Equal(t, 1, s.count)

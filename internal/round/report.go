@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/goredlock/go-redlock/internal/errs"
 	"github.com/goredlock/go-redlock/internal/node"
 	"github.com/goredlock/go-redlock/internal/reign"
 	"github.com/goredlock/go-redlock/internal/transport"
@@ -41,15 +42,30 @@ func (p *Part) Discount(i int, reason error) {
 // Process returns the one that answered for a node or, failing that, the last that was known there.
 func (p *Part) Process(node int) *node.Process { return p.processes[node] }
 
-// Undated reports whether so many nodes cannot be dated that no wait would bring a majority.
-func (p *Part) Undated() bool {
-	others := len(p.Ballots)
-	for _, d := range p.details {
-		if _, undated := errors.AsType[*reign.Undated](d.err); undated {
+// IsHopeless reports whether a round's error shows that no wait would bring a majority, as too many
+// nodes cannot be dated or have never accepted the client's password.
+func IsHopeless(err error) bool {
+	answers, ok := errors.AsType[*quorum.Error](err)
+	if !ok {
+		return false
+	}
+	others := len(answers.Nodes)
+	for _, n := range answers.Nodes {
+		if isLasting(n.Err) {
 			others--
 		}
 	}
-	return !quorum.Enough(others, len(p.Ballots))
+	return !quorum.Enough(others, len(answers.Nodes))
+}
+
+// Hopeless is [IsHopeless] for a round that has failed.
+func (p *Part) Hopeless() bool {
+	return slices.ContainsFunc(p.details, func(d detail) bool { return isLasting(d.err) }) && IsHopeless(p.Explain(errs.ErrNoQuorum))
+}
+
+func isLasting(err error) bool {
+	_, undated := errors.AsType[*reign.Undated](err)
+	return undated || errors.Is(err, transport.ErrLogin)
 }
 
 // CrossSlot reports whether a Cluster refused the round's keys, which it will always do.

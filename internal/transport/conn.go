@@ -25,7 +25,7 @@ type conn struct {
 	shard   int
 	history *history
 	gate    Gate
-	gated   *Info    // the server as the last batch found it, before it was sent
+	gated   *Info    // the server as this batch found it, before it was sent; nil until then
 	met     []string // the IDs of the processes that have answered
 
 	link     *link // nil while none is borrowed
@@ -47,20 +47,24 @@ func (c *conn) Exchange(ctx context.Context, batch []Command, results []Result) 
 		c.returnConn()
 		return nil, c.passOn(ctx, batch, results)
 	}
-	if len(batch) == 0 {
-		c.returnConn() // borrowing again brings a new INFO
-	}
 	defer func() {
 		if c.tight {
 			c.returnConn()
 		}
 	}()
+	c.gated = nil
 	info, err := c.sendUntilDone(ctx, batch, results)
 	if errors.Is(err, errNoSlotsLeft) {
 		return c.Exchange(ctx, batch, results)
 	}
 	if err == nil {
 		info, err = c.checkRefusals(ctx, info, batch, results)
+	}
+	if err != nil && !c.history.answered.Load() {
+		err = explainFirstFailure(err)
+	}
+	if err != nil && c.gated == nil {
+		err = Unsent{err}
 	}
 	if err != nil {
 		return info, err

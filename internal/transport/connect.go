@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -16,6 +17,9 @@ const (
 	// re-authenticate it. go-redis spends three more system calls on each batch unless the
 	// connection was in the pool within the last 5 s.
 	borrowFor = 4 * time.Second
+	// keepIdleFor stands in for borrowFor on a connection with fewer than busyBatches. Borrowing again
+	// takes the whole of INFO, which would be most of what thousands of idle holders cost a server.
+	keepIdleFor, busyBatches = 30 * time.Second, 32
 	// A new connection goes through the pool after this many batches, for the same reason.
 	newFor = 8
 	// replicatedFor stands in for borrowFor where a server can change its role.
@@ -26,18 +30,28 @@ const (
 	maxSightingMoves = 64
 )
 
-// identify returns the process that the next send will reach. With patient, it also waits for
-// an answer of the authority that is not yet pressing.
-func (c *conn) identify(ctx context.Context, patient bool) (*Info, error) {
+// identify returns the process that the next send will reach. A poll asks the server afresh, and
+// also waits for an answer of the authority that is not yet pressing.
+func (c *conn) identify(ctx context.Context, isPoll bool) (*Info, error) {
 	s, now := c.Snapshot(c.shard), time.Now()
-	if c.link != nil && (s.Moves != c.moves || c.isStale(now)) {
+	if c.link != nil && s.Moves != c.moves {
 		c.returnConn()
+	}
+	if c.link != nil && (isPoll || c.isStale(now)) {
+		err := c.renewReading(ctx, now, isPoll)
+		if errors.Is(err, os.ErrDeadlineExceeded) { // a new connection is for the next exchange to try
+			c.fail()
+			return nil, err
+		} else if err != nil {
+			c.returnConn()
+		}
+		s = c.Snapshot(c.shard)
 	}
 	if l := c.link; l != nil {
 		if l.version == c.history.version.Load() && !isPast(l.vouchOverdue, now) {
 			return l.info, nil
 		}
-		err := c.date(ctx, l, patient)
+		err := c.date(ctx, l, isPoll)
 		if err == nil && c.Snapshot(c.shard).Moves == c.moves {
 			return l.info, nil
 		}
@@ -49,7 +63,7 @@ func (c *conn) identify(ctx context.Context, patient bool) (*Info, error) {
 	if wasIdle || c.source != nil { // the primary may have changed unnoticed
 		c.refreshSoon()
 	}
-	err := c.connect(ctx, s, patient)
+	err := c.connect(ctx, s, isPoll)
 	if err != nil && (wasIdle || errors.Is(err, errNoPrimary)) && (c.surveying.Load() || c.group != nil) {
 		failure := c.awaitSurvey(ctx)
 		if errors.Is(err, errNoPrimary) {
@@ -58,7 +72,7 @@ func (c *conn) identify(ctx context.Context, patient bool) (*Info, error) {
 	}
 	if now := c.Snapshot(c.shard); now.Moves != s.Moves && !now.Empty { // the survey or the authority has named another
 		c.returnConn()
-		s, err = now, c.connect(ctx, now, patient)
+		s, err = now, c.connect(ctx, now, isPoll)
 	}
 	if err != nil {
 		c.TryOtherWay(c.shard, s)
@@ -99,7 +113,47 @@ func (c *conn) isStale(now time.Time) bool {
 	case c.link.info.Replicated:
 		limit = replicatedFor
 	}
-	return now.Sub(c.link.borrowed) > limit || now.Sub(c.answered) > quietAfter
+	return now.Sub(c.link.read) > limit || now.Sub(c.link.settingsRead) > borrowFor || now.Sub(c.answered) > quietAfter
+}
+
+var errBorrowAgain = errors.New("the connection is to go through the pool")
+
+// renewReading reads what can have changed while a connection stayed open. After an error, the link
+// must be given back.
+//
+// A poll of a server without replicas only shows that the connection, and so the process, is alive.
+// Behind a proxy that need not hold, but another process has another ID in the section on replication.
+// A service that hides that ID is read whole.
+func (c *conn) renewReading(ctx context.Context, now time.Time, isPoll bool) error {
+	l, before := c.link, c.link.info
+	age := now.Sub(l.borrowed)
+	if before.HidesPromotion || before.Reign.Pending || now.Sub(c.answered) > quietAfter || age > keepIdleFor || (age > borrowFor && l.batches >= busyBatches) {
+		return errBorrowAgain
+	}
+	var sections []string
+	settings := !isPoll && now.Sub(l.settingsRead) > borrowFor
+	if settings {
+		sections, l.settingsRead = append(sections, "memory"), now
+	}
+	if settings || before.Replicated {
+		sections = append(sections, "replication")
+	}
+	// Each grant and renewal reads the count of evictions. A client that only keeps records has to ask.
+	if c.Acks > 0 || (before.Evicts && now.Sub(l.statsRead) > c.Rules.Horizon/2) {
+		sections, l.statsRead = append(sections, "stats"), now
+	}
+	l.dialled = false
+	if err := l.readInfo(ctx, l.sightingKey, sections...); err != nil {
+		return err
+	}
+	if now := l.info; now.History != before.History || now.Replica || now.countsEvictions != before.countsEvictions {
+		return errBorrowAgain
+	}
+	c.answered = time.Now()
+	if err := c.completeInfo(ctx, l, c.Snapshot(c.shard)); err != nil {
+		return err
+	}
+	return c.date(ctx, l, isPoll)
 }
 
 // connect borrows a link to the primary, and dates its reign. The pool may still have connections
@@ -176,14 +230,16 @@ func (c *conn) run(ctx context.Context, messages []message, counted, replicated 
 		receipt = c.askReceipt(ctx)
 	}
 	reply, err := l.run(ctx, c.cmds...)
-	if err == nil && needsReceipt && !receipt.confirms(l.info) {
-		err = c.reread(ctx)
+	if err == nil && needsReceipt {
+		if l.statsRead = time.Now(); !receipt.confirms(l.info) {
+			err = c.reread(ctx)
+		}
 	}
 	if err != nil {
 		c.fail()
 		return nil, nil, err
 	}
-	c.batches, c.answered = c.batches+1, time.Now()
+	c.batches, l.batches, c.answered = c.batches+1, l.batches+1, time.Now()
 	readOnly := reply != nil && redis.IsReadOnlyError(reply)
 	if readOnly {
 		c.refreshSoon()

@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -20,8 +23,12 @@ type link struct {
 	borrowed time.Time
 	dialled  bool // for this loan, as the pool was empty
 
-	info        *Info
-	sightingKey string // where info's sighting was read; empty if none may be stored
+	info *Info
+	text infoText // behind info
+	// When info was asked for, when its sections on memory and replication both were, and when its counts were.
+	read, settingsRead, statsRead time.Time
+	batches                       int
+	sightingKey                   string // where info's sighting was read; empty if none may be stored
 
 	// How info was dated: see date.go.
 	version                uint64 // of the history
@@ -84,27 +91,59 @@ func borrowLive(ctx context.Context, client singleServer, ioTimeout, patience ti
 	}
 }
 
+// infoText is a whole reply to INFO, and later ones for some of its sections.
+type infoText struct {
+	whole    string
+	sections map[string]string
+}
+
+// String puts the later ones first, as a field is read where it first appears.
+func (t infoText) String() string {
+	return strings.Join(slices.Collect(maps.Values(t.sections)), "") + t.whole
+}
+
 // identify reads INFO and the server's clock, and the sighting if it is given a key.
 func (l *link) identify(ctx context.Context, sightingKey string) error {
+	return l.readInfo(ctx, sightingKey, wholeInfo)
+}
+
+const wholeInfo = ""
+
+// readInfo is identify for some sections of INFO, or none. The others stay as they were.
+func (l *link) readInfo(ctx context.Context, sightingKey string, sections ...string) error {
 	turn := turns.Add(1)
-	asked, info, clock := time.Now(), redis.NewCmd(ctx, "info"), redis.NewTimeCmd(ctx, "time")
-	cmds, sighting := []redis.Cmder{once{info}, clock}, redis.NewCmd(ctx, "get", sightingKey)
+	asked, clock, sighting := time.Now(), redis.NewTimeCmd(ctx, "time"), redis.NewCmd(ctx, "get", sightingKey)
+	var cmds []redis.Cmder
+	for _, section := range sections {
+		args := []any{"info", section}
+		if section == wholeInfo {
+			args = args[:1]
+		}
+		cmds = append(cmds, once{redis.NewCmd(ctx, args...)})
+	}
 	if sightingKey != "" { // first, so that it is no later than the clock
-		cmds = []redis.Cmder{once{info}, once{sighting}, clock}
+		cmds = append(cmds, once{sighting})
 	}
-	if _, err := runPipeline(ctx, l.pipe, cmds); err != nil {
+	if _, err := runPipeline(ctx, l.pipe, append(cmds, clock)); err != nil {
 		return err
 	}
-	text, err := info.Text()
-	// Only a lasting refusal means that the server cannot be dated, never BUSY or the like.
-	if err != nil && !Denied(err) && !isUnknownCommand(err) {
-		return err
+	for i, section := range sections {
+		switch text, err := cmds[i].(once).Text(); {
+		// Only a lasting refusal means that the server cannot be dated, never BUSY or the like.
+		case err != nil && (section != wholeInfo || (!Denied(err) && !isUnknownCommand(err))):
+			return err
+		case section == wholeInfo:
+			l.text, l.settingsRead, l.statsRead = infoText{text, make(map[string]string)}, asked, asked
+		default:
+			l.text.sections[section] = text
+		}
 	}
+	l.read = asked
 	var micros int64
 	if clock.Err() == nil {
 		micros = clock.Val().UnixMicro()
 	}
-	l.info = parseInfo(text, micros, asked, time.Now())
+	l.info = parseInfo(l.text.String(), micros, asked, time.Now())
 	l.info.turn = turn
 	l.takeSighting(sightingKey, sighting)
 	return nil

@@ -3,13 +3,34 @@ package transport
 import (
 	"context"
 	"errors"
+	"fmt"
+	"io"
 	"regexp"
+	"strings"
+	"syscall"
 	"time"
 
 	"github.com/redis/go-redis/v9"
 )
 
 var errNoAuth = errors.New("it does not know AUTH, so it takes no password")
+
+// ErrLogin is matched by the error of a server that has refused the client's password, and has never
+// accepted it. One that stops accepting it may be in the middle of a rotation.
+var ErrLogin = errors.New("check the user and the password")
+
+// explainFirstFailure adds the likely causes to the error of a server that has yet to answer.
+func explainFirstFailure(err error) error {
+	switch {
+	case redis.IsAuthError(err), errors.Is(err, errNoAuth), isReply(err) && strings.Contains(err.Error(), "password"):
+		return fmt.Errorf("%w: %w", ErrLogin, err)
+	case errors.Is(err, io.EOF), errors.Is(err, syscall.ECONNRESET):
+		return fmt.Errorf("%w: it hung up before any answer. It may need TLS (rediss://), be a proxy with no server behind it, "+
+			"or be one that lacks commands, as twemproxy does", err)
+	default:
+		return err
+	}
+}
 
 // unknownAuth matches a reply that goes on to repeat AUTH's arguments.
 var unknownAuth = regexp.MustCompile(`(?i)unknown command\W+auth\b`)

@@ -69,7 +69,7 @@ type Conn interface {
 	// Exchange runs a batch in order, and fills in one result for each command. An empty
 	// batch asks the server afresh who it is. The Info is nil if no server answered.
 	//
-	// After an error, any of the commands may have run, or may run yet.
+	// After an error, any of the commands may have run, or may run yet, unless it is [Unsent].
 	Exchange(ctx context.Context, batch []Command, results []Result) (*Info, error)
 	Close()
 }
@@ -122,6 +122,11 @@ type Result struct {
 	Detour *Detour
 	Shard  int
 }
+
+// Unsent is the error of an exchange that got no connection, so that none of its commands can have run.
+type Unsent struct{ error }
+
+func (u Unsent) Unwrap() error { return u.error }
 
 // ErrReplica is the error for whatever is asked of a replica.
 var ErrReplica = errors.New("is a replica, which has no vote")

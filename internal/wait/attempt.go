@@ -73,13 +73,13 @@ func (w *waiter) attempt(ctx context.Context, how command) quorum.Vote {
 }
 
 // checkHopeless ends a wait that time would not help: for a name that a Cluster will never take,
-// or on servers that cannot be dated.
+// or on servers that cannot be dated or refuse the password.
 func (w *waiter) checkHopeless(failed *round.Round) {
 	worst := failed.Worst()
 	if worst.Verdict != quorum.Unknown {
 		return
 	}
-	if worst.Undated() {
+	if worst.Hopeless() {
 		w.invalid = worst.Explain(errs.ErrNoQuorum)
 	}
 	if failed.CrossSlot() {

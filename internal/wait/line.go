@@ -4,7 +4,6 @@ import (
 	"context"
 	"math"
 	"math/rand/v2"
-	"strconv"
 	"strings"
 	"time"
 
@@ -31,7 +30,7 @@ const (
 // wait is over. Then it leaves the client's queue.
 func (w *waiter) standInLine(ctx context.Context, key queueKey) state {
 	if w.interrupted(ctx) == nil {
-		w.place.id = w.id + ":" + strconv.FormatUint(w.places.Add(1), 36) + ":" + w.Kind.Group()
+		w.place.id = format.NewPlace(w.id, w.places.Add(1), w.Kind, w.Label, w.since)
 		w.askInTurn(ctx, key)
 	}
 	switch {
@@ -69,7 +68,7 @@ func (w *waiter) askInTurn(ctx context.Context, key queueKey) {
 		if w.full || w.interrupted(ctx) != nil {
 			return
 		}
-		w.queues.report(key, w.last)
+		w.queues.report(key, w.last, w.place.id)
 		before := seen
 		seen = seenIn(w.last)
 		if seen.ahead != before.ahead || seen.slotMayBeFree != before.slotMayBeFree {

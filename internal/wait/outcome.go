@@ -8,8 +8,11 @@ import (
 	"time"
 
 	"github.com/goredlock/go-redlock/internal/errs"
+	"github.com/goredlock/go-redlock/internal/format"
 	"github.com/goredlock/go-redlock/internal/lease"
+	"github.com/goredlock/go-redlock/internal/round"
 	"github.com/goredlock/go-redlock/quorum"
+	"github.com/goredlock/go-redlock/scripts"
 )
 
 // cleanUpWithin is how long a call that failed waits for its clean-up, so that the caller's
@@ -57,7 +60,7 @@ func (w *waiter) explainLast(refused error) error {
 	worst, reason := w.last.Worst(), errs.ErrNoQuorum
 	switch worst.Verdict {
 	case quorum.No:
-		reason = refused
+		reason = withHolder(refused, worst)
 	case quorum.Yes:
 		reason = errTooLate
 	default:
@@ -66,4 +69,22 @@ func (w *waiter) explainLast(refused error) error {
 		return worst.Explain(reason)
 	}
 	return fmt.Errorf("%q: %w", strings.TrimPrefix(worst.Key, w.leases.Prefix), worst.Explain(reason))
+}
+
+// withHolder adds who has the lock to the reason for a refusal, if a majority named one holder.
+func withHolder(reason error, refused *round.Part) error {
+	copies := make(map[string]int)
+	for reply := range refused.Replies(quorum.No) {
+		obstacle := scripts.ReadAcquire(reply).Obstacle
+		copies[obstacle]++
+		holder, ours := format.ParseValue(obstacle)
+		switch {
+		case !ours || holder.StandIn || !quorum.Enough(copies[obstacle], len(refused.Ballots)):
+		case holder.Since.IsZero():
+			return fmt.Errorf("%w, %q", reason, holder.Label)
+		default:
+			return fmt.Errorf("%w, %q, for %v", reason, holder.Label, max(time.Since(holder.Since), 0).Round(100*time.Millisecond))
+		}
+	}
+	return reason
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/goredlock/go-redlock/internal/errs"
 	"github.com/goredlock/go-redlock/internal/format"
+	"github.com/goredlock/go-redlock/internal/node"
 	"github.com/goredlock/go-redlock/internal/round"
 )
 
@@ -13,6 +14,8 @@ import (
 // talks to the nodes. So the client has one place in the nodes' line, and cannot crowd
 // other clients out.
 type queues struct {
+	nodes *node.Set
+
 	mu sync.Mutex
 	// byKey has an entry while there is a head. The entry is nil until it is needed.
 	byKey map[queueKey]*queue
@@ -36,6 +39,7 @@ func (w *waiter) queueKey() queueKey {
 type queue struct {
 	seats list.List    // of *seat
 	last  *round.Round // the latest that a head lost
+	count headCount
 }
 
 type seat struct {
@@ -78,6 +82,7 @@ func (qs *queues) enter(key queueKey, limit int) (_ *seat, full bool) {
 	if 1+seats.Len() >= limit {
 		return nil, true
 	}
+	qs.countSoon(key)
 	return newSeat(seats.PushBack), false
 }
 
@@ -141,15 +146,23 @@ func (qs *queues) quit(key queueKey, s *seat) *round.Round {
 	default:
 		q := qs.byKey[key]
 		q.seats.Remove(s.element)
+		qs.countSoon(key)
 		return q.last
 	}
 }
 
-// report records an attempt that the head lost.
-func (qs *queues) report(key queueKey, lost *round.Round) {
+// report records an attempt that the head lost, from a place in the line.
+func (qs *queues) report(key queueKey, lost *round.Round, place string) {
 	qs.mu.Lock()
 	defer qs.mu.Unlock()
-	qs.get(key).last = lost
+	q := qs.get(key)
+	q.last = lost
+	if q.count.place != place {
+		q.count.place, q.count.told = place, 0
+		if q.seats.Len() > 0 {
+			qs.countSoon(key)
+		}
+	}
 }
 
 // The methods below need qs.mu.

@@ -88,7 +88,7 @@ func TestAQueueHasOneHeadAndKeepsItsOrder(t *testing.T) {
 				m.quit(random.IntN(len(m.seats)))
 			case step == 6 && m.hasHead:
 				m.last = new(round.Round)
-				m.queues.report(m.key, m.last)
+				m.queues.report(m.key, m.last, "")
 			case step > 7 && m.hasHead:
 				m.leave(random.Int64(), random.IntN(3))
 			}

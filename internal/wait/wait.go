@@ -53,7 +53,7 @@ type Client struct {
 func NewClient(leases *lease.Client, hub *pubsub.Hub) *Client {
 	return &Client{
 		leases: leases, id: rand.Text()[:16], asking: semaphore.NewWeighted(maxAsking),
-		queues: queues{byKey: make(map[queueKey]*queue)}, hub: hub,
+		queues: queues{nodes: leases.Nodes, byKey: make(map[queueKey]*queue)}, hub: hub,
 		poller: poller{nodes: leases.Nodes, pages: make(map[pageKind][]*page)},
 	}
 }

@@ -41,7 +41,8 @@ type waiter struct {
 	cleanup *round.Round // undoes the newest attempt
 	slot    int          // the permit to ask for
 
-	seat      *seat // in the client's queue
+	since     time.Time // it has waited
+	seat      *seat     // in the client's queue
 	wakeup    wakeup
 	hasQueued bool
 	full      bool  // there was no room to wait
@@ -62,6 +63,7 @@ func newWaiter(c *Client, request Request) waiter {
 // wait is the one place where a waiter's state changes.
 func (w *waiter) wait(ctx context.Context) {
 	start, key := time.Now(), w.queueKey()
+	w.since = start
 	state := w.arrive(ctx, key)
 	if state != done && w.MaxWait > 0 { // only now, so that the limit cannot cut the first try short
 		var cancel context.CancelFunc

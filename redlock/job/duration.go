@@ -18,6 +18,11 @@ import (
 // the week. A day is 24 hours. "1M" is refused, as it may mean a month.
 type Duration time.Duration
 
+// maxSettingBytes bounds the text of a duration or a switch, which errors repeat.
+const maxSettingBytes = 100
+
+var errTooLong = fmt.Errorf("has over %d bytes", maxSettingBytes)
+
 const spaces = `[\s\pZ]*`
 
 var (
@@ -39,6 +44,9 @@ var (
 // UnmarshalText implements [encoding.TextUnmarshaler]. Empty text changes nothing.
 func (d *Duration) UnmarshalText(text []byte) error {
 	typed := strings.TrimSpace(string(text))
+	if len(typed) > maxSettingBytes {
+		return fmt.Errorf("job: the duration %w", errTooLong)
+	}
 	terms := strings.TrimPrefix(typed, "+")
 	// Each error wraps its cause, which the command's flags show without the text.
 	switch isBare := bareNumber.MatchString(terms); {

@@ -118,7 +118,9 @@ type call struct {
 	settings  redlock.Settings
 	name, key string
 	tick      time.Time
-	fn        func(context.Context) error
+	// adopts has it put back a tick that another instance ran, as that one may be gone by then.
+	adopts bool
+	fn     func(context.Context) error
 }
 
 func (c *call) do(ctx context.Context) (outcome Outcome, err error) {

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/goredlock/go-redlock/internal/core"
-	"github.com/goredlock/go-redlock/internal/cron"
 	"github.com/goredlock/go-redlock/internal/reign"
 	"github.com/goredlock/go-redlock/internal/transport"
 	"github.com/goredlock/go-redlock/redlock"
@@ -64,29 +63,63 @@ func Rerun(ctx context.Context, c *redlock.Client, name string, tick time.Time) 
 	return nil
 }
 
-// Missed returns the latest tick of a job's schedule that fell due by a time, if it has not succeeded and
-// no later one has. Otherwise it returns zero. The error matches [ErrNoSchedule] unless [Schedule], or
-// [Once] with [WithSchedule], has told the nodes the job's schedule. No tick from before then is missed.
-func Missed(ctx context.Context, c *redlock.Client, name string, by time.Time) (time.Time, error) {
+// Status is how a job stands with its schedule. It is zero unless [Schedule], or [Once] with
+// [WithSchedule], has told the nodes that schedule.
+type Status struct {
+	Schedule string
+	Next     time.Time
+	// Missed is the latest tick that is overdue, if any. No tick from before the job had the schedule is.
+	Missed time.Time
+}
+
+// StatusOf returns a job's status. A tick is overdue once it has been due for allowance, unless it or a
+// later one has succeeded.
+func StatusOf(ctx context.Context, c *redlock.Client, name string, allowance time.Duration) (Status, error) {
 	runs, err := History(ctx, c, name)
 	if err != nil {
-		return time.Time{}, err
+		return Status{}, err
 	}
-	engine := (*core.Client)(c)
+	status, err := statusOf(ctx, (*core.Client)(c), name, allowance, runs)
+	if err != nil {
+		return Status{}, fmt.Errorf("redlock: reading the schedule of %q: %w", name, err)
+	}
+	return status, nil
+}
+
+func statusOf(ctx context.Context, engine *core.Client, name string, allowance time.Duration, runs []Run) (Status, error) {
 	stored, _, err := engine.Records().Find(ctx, timesRecord(engine.Key(name)), reign.Need{})
-	if err == nil && stored.Version == 0 {
-		err = ErrNoSchedule
+	if err != nil || stored.Note == "" {
+		return Status{}, err
 	}
-	var times cron.Schedule
-	if err == nil {
-		times, err = parseSchedule(stored.Note)
+	times, err := parseSchedule(stored.Note)
+	if err != nil {
+		return Status{}, err
+	}
+	status, tick := Status{Schedule: stored.Note, Next: times.Next(time.Now())}, times.Latest(time.Now().Add(-allowance))
+	if tick.UnixMilli() < stored.Version || slices.ContainsFunc(runs, func(r Run) bool { return r.State == redlock.RunSucceeded && r.Tick.After(tick) }) {
+		return status, nil
+	}
+	done, _, err := engine.Records().Find(ctx, tickRecord(engine.Key(name), tick), reign.Need{})
+	if !done.Stands() {
+		status.Missed = tick
+	}
+	return status, err
+}
+
+// Retire has the nodes forget a job's schedule, so that its ticks no longer count as missed. Stop
+// its instances first, or they tell the nodes again.
+func Retire(ctx context.Context, c *redlock.Client, name string) error {
+	engine := (*core.Client)(c)
+	if err := engine.CheckName(name); err != nil {
+		return fmt.Errorf("job: %w: %w", redlock.ErrInvalid, err)
+	}
+	r, _, err := engine.Records().Find(ctx, timesRecord(engine.Key(name)), reign.Need{})
+	if err == nil && r.Note != "" {
+		r.Version, r.Note = r.Version+1, ""
+		err = engine.Records().Keep(ctx, r)
 	}
 	if err != nil {
-		return time.Time{}, fmt.Errorf("redlock: reading the schedule of %q: %w", name, err)
+		return fmt.Errorf("redlock: retiring %q: %w", name, err)
 	}
-	tick := times.Latest(by)
-	if tick.UnixMilli() < stored.Version || slices.ContainsFunc(runs, func(r Run) bool { return r.State == redlock.RunSucceeded && !r.Tick.Before(tick) }) {
-		return time.Time{}, nil
-	}
-	return tick, nil
+	return nil
 }

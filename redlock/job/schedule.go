@@ -37,7 +37,8 @@ var rerunsSource string
 var rerunsScript = scripts.New(rerunsSource)
 
 // WithCatchUp makes [Schedule] run every tick of the last window that has not succeeded, oldest first,
-// where it would run only the latest. The window is at most a year, and counts for at most 900 ticks.
+// where it would run only the latest. A tick that has failed is tried again after each later one that
+// succeeds. The window is at most a year, and counts for at most 900 ticks.
 func WithCatchUp(window time.Duration) Option {
 	return func(o *options) { o.catchUp = window }
 }
@@ -55,7 +56,8 @@ func WithCatchUp(window time.Duration) Option {
 // first had this schedule.
 //
 // It returns nil when ctx has ended and fn has returned. Otherwise its error matches
-// [redlock.ErrInvalid] or [redlock.ErrClosed].
+// [redlock.ErrInvalid] or [redlock.ErrClosed], or [redlock.ErrNoQuorum] if waiting would not help, as
+// with a wrong password.
 func Schedule(ctx context.Context, c *redlock.Client, name, spec string,
 	fn func(ctx context.Context, tick time.Time) error, opts ...Option,
 ) error {
@@ -66,6 +68,7 @@ func Schedule(ctx context.Context, c *redlock.Client, name, spec string,
 	if err != nil {
 		return err
 	}
+	first.adopts = true
 	s := scheduler{call: *first, work: fn, reruns: make(map[int64]int64)}
 	if err := s.run(ctx); ctx.Err() == nil {
 		return fmt.Errorf("job: %q: %w", name, err)
@@ -79,6 +82,9 @@ type scheduler struct {
 	work func(context.Context, time.Time) error
 	// since is from when the job has had this schedule, and recorded is when the nodes were last told.
 	since, recorded time.Time
+	// overruns is the times, oldest first, in which runs went on for longer than the ticks are apart.
+	overruns        []overrun
+	failed          []time.Time // ticks to try again
 	lookedForReruns time.Time
 	reruns          map[int64]int64 // the versions of those that it has tried, by tick
 }
@@ -95,11 +101,15 @@ func (s *scheduler) run(ctx context.Context) error {
 		if err := s.awaitTick(ctx); err != nil {
 			return err
 		}
-		busy, err := s.runTick(ctx, s.call)
+		settled, err := s.runTick(ctx, s.call)
+		if err == nil {
+			err = s.retryFailed(ctx, settled)
+		}
 		if err != nil {
 			return err
 		}
-		s.tick = s.after(s.tick, busy, time.Now())
+		s.noteOverruns(ctx)
+		s.tick = s.after(s.tick, time.Now())
 	}
 }
 
@@ -125,12 +135,33 @@ func (s *scheduler) backlogFrom(from, now time.Time) time.Time {
 	return tick
 }
 
-// after returns the tick to run after one whose run kept the job busy for a time. A job that cannot
-// keep up with its schedule would otherwise fall further and further behind.
-func (s *scheduler) after(tick time.Time, busy time.Duration, now time.Time) time.Time {
+type overrun struct{ from, to time.Time }
+
+// noteOverruns looks up how long the tick's runs took, on any instance, if the job has fallen behind.
+func (s *scheduler) noteOverruns(ctx context.Context) {
+	if s.times.Next(s.times.Next(s.tick)).After(time.Now()) {
+		return
+	}
+	runs, _ := s.attempts(ctx, keptRuns) // without them, no tick is left out
+	for _, r := range slices.Backward(runs) {
+		o, last := overrun{r.Started, r.Started.Add(max(r.Took, s.settings.MinHold))}, len(s.overruns)-1
+		switch {
+		case s.times.Next(s.times.Next(o.from)).After(o.to):
+		case last >= 0 && s.times.Next(s.overruns[last].to).After(o.from):
+			s.overruns[last].to = later(s.overruns[last].to, o.to)
+		default:
+			s.overruns = append(s.overruns, o)
+		}
+	}
+}
+
+// after returns the tick to run after one. Of those that fell due during an overrun it leaves out all but
+// the last, or a job that cannot keep up with its schedule would fall further and further behind.
+func (s *scheduler) after(tick, now time.Time) time.Time {
 	next := s.times.Next(tick)
-	if overran := !s.times.Next(s.times.Next(now.Add(-busy))).After(now); overran {
-		return later(next, s.firstToRun(now))
+	s.overruns = slices.DeleteFunc(s.overruns, func(o overrun) bool { return o.to.Before(next) })
+	if len(s.overruns) > 0 && next.After(s.overruns[0].from) {
+		next = later(next, s.backlogFrom(now.Add(-s.catchUp), s.overruns[0].to))
 	}
 	// After a long outage, as at a start, only so many are made up.
 	due := next
@@ -194,7 +225,7 @@ func (s *scheduler) renewTimes(ctx context.Context) error {
 func (s *scheduler) persist(ctx context.Context, step func(context.Context) error) error {
 	for first := true; ; first = false {
 		err := step(ctx)
-		if err == nil || errors.Is(err, errs.ErrInvalid) || errors.Is(err, errs.ErrClosed) {
+		if err == nil || errors.Is(err, errs.ErrInvalid) || errors.Is(err, errs.ErrClosed) || round.IsHopeless(err) {
 			return err
 		}
 		if first && ctx.Err() == nil {
@@ -206,20 +237,35 @@ func (s *scheduler) persist(ctx context.Context, step func(context.Context) erro
 	}
 }
 
-// runTick sees one tick through, and returns for how long this instance's run of it kept the job busy.
-func (s *scheduler) runTick(ctx context.Context, c call) (busy time.Duration, _ error) {
+// retryFailed is called after each tick. Once one has succeeded, the fault that failed others may have passed.
+func (s *scheduler) retryFailed(ctx context.Context, settled bool) (err error) {
+	if !settled {
+		s.failed = append(s.failed, s.tick)
+	}
+	s.failed = slices.DeleteFunc(s.failed[max(len(s.failed)-maxBacklog, 0):], func(tick time.Time) bool { return time.Since(tick) >= s.catchUp })
+	for settled && len(s.failed) > 0 {
+		c := s.call
+		c.tick, s.failed = s.failed[0], s.failed[1:]
+		if settled, err = s.runTick(ctx, c); !settled { // last, so that it holds up no other
+			s.failed = append(s.failed, c.tick)
+		}
+	}
+	return err
+}
+
+// runTick sees one tick through, and reports false if this instance's run of it failed.
+func (s *scheduler) runTick(ctx context.Context, c call) (settled bool, _ error) {
 	var cutShort bool
 	c.fn = func(ctx context.Context) error {
-		began := time.Now()
 		err := s.work(ctx, c.tick)
 		// Work that an outage has cut short did not fail by itself, and may have no stand-by.
 		cause := context.Cause(ctx)
 		cutShort = err != nil && errors.Is(cause, errs.ErrLost) && !errors.Is(cause, errs.ErrMaxHold) && !errors.Is(cause, errs.ErrForced)
-		busy = max(time.Since(began), c.settings.MinHold)
 		return err
 	}
 	err := s.persist(ctx, func(ctx context.Context) error {
 		outcome, err := c.do(ctx)
+		settled = err == nil || errors.Is(err, errTooOld)
 		switch {
 		case outcome == "" && !errors.Is(err, errTooOld):
 			return err
@@ -230,7 +276,7 @@ func (s *scheduler) runTick(ctx context.Context, c call) (busy time.Duration, _ 
 		}
 		return nil
 	})
-	return busy, err
+	return settled && err == nil, err
 }
 
 // runReruns runs the ticks that an operator has asked for, and tries each request once.

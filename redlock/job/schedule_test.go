@@ -160,6 +160,7 @@ func TestAJobThatOutlastsItsPeriodDoesNotFallBehind(t *testing.T) {
 	withDiary(t, 1, func(d *diary) {
 		d.work = func(context.Context, time.Duration) error { time.Sleep(3400 * time.Millisecond); return nil }
 		d.instance(d.nodes.Client(d), "@every 1s")
+		d.instance(d.nodes.Client(d), "@every 1s")
 		d.sleepUntil(14 * time.Second)
 		d.expect(time.Second, 0, 3, 6, 10)
 	})
@@ -217,14 +218,16 @@ func TestAWeekdayJobHasMissedNothingAtTheWeekend(t *testing.T) {
 	withDiary(t, 1, func(d *diary) {
 		const day = 24 * time.Hour
 		monitor, friday := d.patient(), 6*day // the bubble starts on a Saturday
-		_, err := job.Missed(d.Context(), monitor, "report", time.Now())
-		require.ErrorIs(d, err, job.ErrNoSchedule)
+		status, err := job.StatusOf(d.Context(), monitor, "report", 0)
+		require.NoError(d, err)
+		require.Zero(d, status)
 		d.sleepUntil(friday)
 		stop := d.instance(d.patient(), "0 3 * * mon-fri")
-		for _, c := range []struct{ at, missed time.Duration }{{time.Hour, 0}, {4 * time.Hour, 0}, {3 * day, 0}, {3*day + 4*time.Hour, 3*day + 3*time.Hour}} {
+		for _, c := range []struct{ at, missed time.Duration }{{time.Hour, 0}, {4 * time.Hour, 0}, {3 * day, 0}, {3*day + 4*time.Hour, 3*day + 3*time.Hour}, {30 * day, 28*day + 3*time.Hour}} {
 			d.sleepUntil(friday + c.at)
-			tick, err := job.Missed(d.Context(), monitor, "report", time.Now())
+			status, err := job.StatusOf(d.Context(), monitor, "report", 0)
 			require.NoError(d, err)
+			tick := status.Missed
 			assert.Equal(d, c.missed == 0, tick.IsZero(), c.at)
 			assert.True(d, c.missed == 0 || tick.Equal(d.start.Add(friday+c.missed)), tick)
 			if c.at == 4*time.Hour {
@@ -273,5 +276,50 @@ func TestAnErrorIsRecordedWithoutItsPassword(t *testing.T) {
 			require.NoError(d, err)
 			assert.Equal(d, want, runs[0].Error)
 		}
+	})
+}
+
+func TestASlowRunDropsNoTickOfAnOutage(t *testing.T) {
+	withDiary(t, 1, func(d *diary) {
+		d.work = func(_ context.Context, tick time.Duration) error {
+			if tick == 10*time.Second {
+				time.Sleep(21 * time.Second)
+			}
+			return nil
+		}
+		d.instance(d.nodes.Client(d), "@every 10s")
+		d.sleepUntil(5 * time.Second)
+		time.AfterFunc(40*time.Second, d.nodes.Outage())
+		d.sleepUntil(85 * time.Second)
+		d.expect(10*time.Second, 0, 1, 2, 3, 4, 6, 7, 8)
+	})
+}
+
+func TestCatchUpTriesAFailedTickAgainOnceAnotherSucceeds(t *testing.T) {
+	withDiary(t, 1, func(d *diary) {
+		d.work = func(context.Context, time.Duration) error {
+			if since := time.Since(d.start); since > time.Minute && since < 150*time.Minute {
+				return assert.AnError
+			}
+			return nil
+		}
+		d.instance(d.patient(), "@hourly", job.WithCatchUp(24*time.Hour))
+		d.sleepUntil(190 * time.Minute)
+		d.expect(time.Hour, 0, 3, 1, 2)
+	})
+}
+
+func TestAnInstancePutsBackTheTicksOfThoseBeforeIt(t *testing.T) {
+	withDiary(t, 1, func(d *diary) {
+		start := func() func() { return d.instance(d.nodes.Client(d), "@every 1m", job.WithCatchUp(time.Hour)) }
+		stop := start()
+		d.sleepUntil(65 * time.Second)
+		stop()
+		start()
+		d.sleepUntil(70 * time.Second)
+		d.nodes.Restart(0)
+		start()
+		d.sleepUntil(125 * time.Second)
+		d.expect(time.Minute, 0, 1, 2)
 	})
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/goredlock/go-redlock/internal/core"
 	"github.com/goredlock/go-redlock/internal/pause"
+	"github.com/goredlock/go-redlock/internal/round"
 	"github.com/goredlock/go-redlock/redlock"
 	"github.com/goredlock/go-redlock/scripts"
 )
@@ -66,12 +67,16 @@ var attemptsSource string
 
 var attemptsScript = scripts.New(attemptsSource)
 
-// outOfAttempts looks at so many of the latest runs.
+// attempts returns the tick's runs among so many of the latest, without their labels and errors.
+func (c *call) attempts(ctx context.Context, latest int) ([]Run, error) {
+	return readRuns(ctx, c.engine, c.key, attemptsScript.With([]string{c.key, scripts.SideKey(c.key, "runs")}, latest, c.tick.UnixMilli()))
+}
+
 func (c *call) outOfAttempts(ctx context.Context, latest int) bool {
 	if c.maxAttempts == 0 {
 		return false
 	}
-	runs, err := readRuns(ctx, c.engine, c.key, attemptsScript.With([]string{c.key, scripts.SideKey(c.key, "runs")}, latest, c.tick.UnixMilli()))
+	runs, err := c.attempts(ctx, latest)
 	if err != nil && ctx.Err() == nil {
 		c.engine.Log().Warn("redlock: attempts not counted", "job", c.name, "tick", c.tick, "error", err)
 	}
@@ -92,7 +97,7 @@ func (c *call) standByFor(ctx context.Context, opts []redlock.LockOption) (Outco
 	for {
 		outcome, err := c.attemptWhileNeeded(ctx, opts)
 		// The lock waits through an outage, but the look-up under it does not.
-		outage := outcome == "" && !errors.Is(err, redlock.ErrClosed) &&
+		outage := outcome == "" && !errors.Is(err, redlock.ErrClosed) && !round.IsHopeless(err) &&
 			(errors.Is(err, redlock.ErrNoQuorum) || errors.Is(err, redlock.ErrLost))
 		left := time.Until(deadline) - pollEvery
 		if !outage || (limited && left <= 0) {

@@ -36,7 +36,7 @@ func (s *Switch) UnmarshalText(text []byte) error {
 	case "false", "off", "no", "0":
 		s.Set(false)
 	default:
-		return fmt.Errorf("job: the switch is %q, and must be on or off, or true or false", text)
+		return fmt.Errorf("job: the switch is %.*q, and must be on or off, or true or false", maxSettingBytes, text)
 	}
 	return nil
 }

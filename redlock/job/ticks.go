@@ -56,6 +56,9 @@ func mergeTick(r record.Record, life time.Duration) scripts.Call {
 func (c *call) findTick(ctx context.Context) (found record.Record, _ error) {
 	found, answers, err := c.engine.Records().Find(ctx, tickRecord(c.key, c.tick), c.need())
 	if found.Stands() {
+		if c.adopts {
+			c.engine.Records().Remember(found, answers)
+		}
 		return found, nil
 	}
 	foreign := 0

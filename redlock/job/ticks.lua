@@ -30,9 +30,7 @@ if version > 0 then
   end
   life = common.int(math.max(life, redis.call('PTTL', done)))
   redis.call('PEXPIRE', done, life)
-  if stored > 1 then
-    redis.call('PEXPIRE', versions, life)
-  end
+  redis.call('PEXPIRE', versions, life)
   return {1, stored}
 end
 if stored > 0 then

@@ -3,6 +3,7 @@ package job
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/goredlock/go-redlock/internal/cron"
@@ -15,11 +16,8 @@ import (
 
 const schedules record.Kind = "schedules"
 
-// ErrNoSchedule is matched by the error of [Missed] for a job whose schedule the nodes do not know.
-var ErrNoSchedule = errors.New("no schedule is on record")
-
 // WithSchedule tells [Once] the job's schedule, written as for [Schedule], where another scheduler
-// calls it. The nodes then remember the ticks of a monthly or yearly job for long enough, and [Missed]
+// calls it. The nodes then remember the ticks of a monthly or yearly job for long enough, and [StatusOf]
 // can tell when one was missed.
 func WithSchedule(spec string) Option {
 	times, err := parseSchedule(spec)
@@ -31,19 +29,23 @@ func parseSchedule(spec string) (cron.Schedule, error) { return cron.Parse(spec,
 func parseDuration(text string) (time.Duration, error) {
 	var d Duration
 	err := d.UnmarshalText([]byte(text))
-	return time.Duration(d), errors.Unwrap(err)
+	if err != nil {
+		return 0, fmt.Errorf("it %w", errors.Unwrap(err))
+	}
+	return time.Duration(d), nil
 }
 
 func timesRecord(key string) record.Record {
 	return record.InKey(schedules, scripts.SideKey(key, "times"))
 }
 
-// memory is for how long a tick's success must be remembered: until well after the next two.
+// memory is for how long a tick's success must be remembered: until well after the next two. With a schedule
+// that is as long as the history, so that a job which is listed can also be found to have missed a tick.
 func (o options) memory(tick time.Time) time.Duration {
 	if o.times == nil {
 		return tickLife
 	}
-	return tickLife + o.catchUp + o.times.Next(o.times.Next(tick)).Sub(tick)
+	return historyLife + o.catchUp + o.times.Next(o.times.Next(tick)).Sub(tick)
 }
 
 // recordTimes has the schedule remembered for as long as the tick, and returns from when the job has had it.

@@ -3,6 +3,7 @@ package pace
 import (
 	"cmp"
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"time"
 
@@ -82,9 +83,15 @@ func (c *claim) win(r *round.Round, backers []view) {
 	// A costly call's slots can reach further ahead than a grace covers.
 	onRecord := c.memory.onRecord || micros(won.end()-backers[0].clock) > limit.reach()+limit.interval
 	expires := c.engine.Nodes().Now().Add(micros(won.end()-backers[0].clock) + limit.span())
-	remember := func(kept pieces) {
+	item := rand.Int64()
+	remember := func(kept pieces, step int) {
 		if onRecord {
-			c.engine.Records().Remember(c.recordOf(kept, won.end(), copied.closed, expires), p)
+			call := copied
+			call.action, call.pieces, call.step, call.now = used, kept, step, 0
+			c.engine.Records().Remember(record.Record{
+				Kind: uses, Key: call.key, Item: item, End: won.end(), Covers: call.closed, Version: int64(step), Expires: expires,
+				Merge: func(record.Record, time.Duration) scripts.Call { return call },
+			}, p)
 		}
 	}
 	start := func() {
@@ -97,11 +104,11 @@ func (c *claim) win(r *round.Round, backers []view) {
 		s.giveBack = func(slots int64) {
 			kept := won.first(limit.length(slots))
 			c.keepOnly(kept)
-			remember(kept)
+			remember(kept, copied.step+2)
 		}
 		c.then(result{round: r, won: s, seen: lastSeen{at: now, free: now.Add(micros(limit.spentUntil(furthest.free, furthest.now) - furthest.now))}})
 	}
-	remember(won)
+	remember(won, copied.step+1)
 	if onRecord {
 		c.engine.Records().Replicate(p, stretchCall{key: c.call.key, step: 1, limit: limit, action: used}, start)
 	} else {
@@ -110,15 +117,6 @@ func (c *claim) win(r *round.Round, backers []view) {
 }
 
 func byClock(a, b view) int { return cmp.Compare(a.clock, b.clock) }
-
-// recordOf returns the record of what is kept of the stretch that ended at a time.
-func (c *claim) recordOf(kept pieces, end, closed int64, expires time.Time) record.Record {
-	call := stretchCall{key: c.call.key, step: 1, limit: c.call.limit, action: used, pieces: kept, closed: closed}
-	return record.Record{
-		Kind: uses, Key: call.key, Item: end, Covers: closed, Version: 1, Expires: expires,
-		Merge: func(record.Record, time.Duration) scripts.Call { return call },
-	}
-}
 
 func (c *claim) askAgainOrGiveUp(r *round.Round, views []view) {
 	p, limit, now := &r.Parts[0], c.call.limit, c.engine.Nodes().Now()

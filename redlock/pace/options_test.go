@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -84,4 +85,55 @@ func TestFailOpenAdmitsOnlyWhileTheNodesCannotDecide(t *testing.T) {
 		require.NoError(t, c.Close())
 		assert.Equal(t, 1, strings.Count(log.String(), "admitted without a limit"))
 	})
+}
+
+var hundredADay = pace.Limit{Events: 100, Per: 24 * time.Hour, Burst: 100}
+
+func TestEveryUseIsPutBackThoughTheEndOfAStretchWasGivenBack(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		nodes := redlocktest.New(t, 1)
+		c := nodes.Client(t)
+		var tries sync.WaitGroup
+		for range 4 {
+			tries.Go(func() { _, _ = pace.Try(t.Context(), c, "api", hundredADay, pace.WithCost(30)) })
+		}
+		tries.Wait()
+		time.Sleep(2 * time.Second)
+		require.Equal(t, 10, admitted(t, 11, hundredADay, c))
+		nodes.Restart(0)
+		time.Sleep(15 * time.Second)
+		assert.Zero(t, admitted(t, 1, hundredADay, nodes.Client(t)))
+	})
+}
+
+func TestACostlyWaitHoldsUpNoTryAndLeavesNothingBooked(t *testing.T) {
+	for title, end := range map[string]func(*redlocktest.Nodes, *redlock.Client, context.CancelFunc){
+		"its client is closed": func(_ *redlocktest.Nodes, c *redlock.Client, _ context.CancelFunc) { _ = c.Close() },
+		"it is cancelled after a restart": func(nodes *redlocktest.Nodes, _ *redlock.Client, cancel context.CancelFunc) {
+			nodes.Restart(0)
+			time.Sleep(15 * time.Second)
+			cancel()
+		},
+	} {
+		onEachSet(t, func(t *testing.T, nodes *redlocktest.Nodes) {
+			c := nodes.Client(t)
+			require.NoError(t, pace.Wait(t.Context(), c, "api", hundredADay, pace.WithCost(60)))
+			for _, ctx := range []context.Context{within(t, 5*time.Second), t.Context()} {
+				ctx, cancel := context.WithCancel(ctx)
+				var wait sync.WaitGroup
+				wait.Go(func() { assert.Error(t, pace.Wait(ctx, c, "api", hundredADay, pace.WithCost(100))) })
+				time.Sleep(time.Second)
+				start := time.Now()
+				assert.Zero(t, admitted(t, 1, hundredADay, c))
+				assert.Zero(t, time.Since(start))
+				if _, endsByItself := ctx.Deadline(); !endsByItself {
+					end(nodes, c, cancel)
+				}
+				wait.Wait()
+				cancel()
+			}
+			time.Sleep(time.Second)
+			assert.Equal(t, 40, admitted(t, 41, hundredADay, nodes.Client(t)), title)
+		})
+	}
 }

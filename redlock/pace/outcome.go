@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"github.com/goredlock/go-redlock/internal/pause"
 	"github.com/goredlock/go-redlock/internal/round"
 )
 
@@ -57,7 +58,9 @@ func (q *queue) conclude(r result) {
 	default:
 		q.lose(r, now)
 	}
+	concluded := q.concluded
 	q.stepAndUnlock(q.engine.Nodes().Now())
+	pause.Signal(concluded)
 }
 
 // The methods below need q.mu.
@@ -95,7 +98,7 @@ func (q *queue) lose(r result, now time.Time) {
 }
 
 // failOrWait acts on a claim that had no quorum. Even a caller that does not wait sits out a grace
-// that the client found on connecting, as TryLock does. None waits for servers that cannot be dated.
+// that the client found on connecting, as TryLock does. None waits where that would not help.
 func (q *queue) failOrWait(r result, now time.Time) {
 	c, graceEnd := &q.claimer, r.round.FoundGrace()
 	c.failures, c.outage, c.inGrace = 0, r.outage, !graceEnd.IsZero()
@@ -103,7 +106,7 @@ func (q *queue) failOrWait(r result, now time.Time) {
 	if c.inGrace {
 		c.pause = now.Add(min(max(graceEnd.Sub(now), 0)+time.Millisecond, 5*outagePause))
 	}
-	hopeless := r.round.Worst().Undated()
+	hopeless := r.round.Worst().Hopeless()
 	for _, callers := range []*list.List{&q.waiting, &q.trying} {
 		q.refuse(callers, func(who *caller) (v verdict) {
 			if who.failsOpen || hopeless || (!who.waits && !c.inGrace) {

@@ -1,13 +1,17 @@
 package pace
 
 import (
+	"container/list"
 	"context"
+	"maps"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/goredlock/go-redlock/internal/core"
 	"github.com/goredlock/go-redlock/internal/errs"
+	"github.com/goredlock/go-redlock/internal/pause"
 	"github.com/goredlock/go-redlock/scripts"
 )
 
@@ -101,6 +105,32 @@ func (p *pacer) lockQueue(engine *core.Client, id queueID) *queue {
 			return q
 		}
 		q.mu.Unlock()
+	}
+}
+
+// drainWithin is how long Close waits for claims that are under way, so as to give their slots back.
+const drainWithin = 100 * time.Millisecond
+
+// Drain implements [core.Drainer]. It ends every call, and gives back what was booked.
+func (p *pacer) Drain() {
+	p.mu.Lock()
+	queues := slices.Collect(maps.Values(p.queues))
+	p.mu.Unlock()
+	var open []chan struct{}
+	for _, q := range queues {
+		q.mu.Lock()
+		for _, callers := range []*list.List{&q.waiting, &q.trying} {
+			q.refuse(callers, func(*caller) verdict { return verdict{err: errs.ErrClosed} })
+		}
+		if q.lastCall = (time.Time{}); q.claimer.open {
+			q.concluded = make(chan struct{}, 1)
+			open = append(open, q.concluded)
+		}
+		q.stepAndUnlock(q.engine.Nodes().Now())
+	}
+	deadline := time.Now().Add(drainWithin)
+	for _, concluded := range open {
+		pause.For(context.Background(), concluded, time.Until(deadline))
 	}
 }
 

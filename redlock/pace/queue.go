@@ -49,16 +49,17 @@ type queue struct {
 	key    string
 	memory memory
 
-	mu       sync.Mutex
-	waiting  list.List // the callers that wait for a slot, oldest first
-	trying   list.List // those that wait only for the nodes' answer
-	wanted   int64     // the sum of their costs
-	granted  grantedSlots
-	claimer  claimer
-	lastCall time.Time // when one last came or was admitted
-	timer    *time.Timer
-	alarm    time.Time // when the timer fires; zero if it will not
-	dropped  bool
+	mu        sync.Mutex
+	waiting   list.List // the callers that wait for a slot, oldest first
+	trying    list.List // those that wait only for the nodes' answer
+	wanted    int64     // the sum of their costs
+	granted   grantedSlots
+	claimer   claimer
+	lastCall  time.Time // when one last came or was admitted
+	timer     *time.Timer
+	alarm     time.Time // when the timer fires; zero if it will not
+	dropped   bool
+	concluded chan struct{} // nil unless Drain waits for the open claim
 }
 
 // arriveAndUnlock returns a caller that is queued, or else its verdict.
@@ -208,7 +209,9 @@ func (q *queue) nextSlot(now time.Time) time.Time {
 		return q.granted.stretches[0].due
 	case q.granted.gaveBack:
 		return time.Time{}
-	case q.waiting.Len() > 0 || now.Sub(seen.at) < keepIdle:
+	case q.waiting.Len() > 0 && !seen.free.IsZero(): // they go first
+		return seen.free.Add(q.id.limit.times(q.nextCost() - 1))
+	case now.Sub(seen.at) < keepIdle:
 		return seen.free
 	default:
 		return time.Time{}

@@ -9,7 +9,7 @@
 --          pick   least and most slots, backlog, how far ahead the least may be due, share
 --          take   pieces and least slots
 --          copy   pieces that a majority has granted
---          used   pieces that are on record, of no claim
+--          used   the same, from a record: they count as given out even if the claim cannot have them
 --          keep   the time from which the claim gives back what it has
 --        Times are in microseconds, and pieces are like '10-20+30-40'
 -- Reply  {1 if the claim has any pieces, the clock, the time, the time before which nothing can
@@ -172,6 +172,7 @@ if step > my_step then
   elseif action == 'copy' or (action == 'take' and is_timely(parse(ARGV[10]), tonumber(ARGV[11]))) then
     take(parse(ARGV[10]))
   elseif action == 'used' then
+    take(parse(ARGV[10]))
     occupy(parse(ARGV[10]))
   end
   gaps = within(gaps, math.max(now - span, #gaps > MOST_GAPS and gaps[#gaps - MOST_GAPS].to or 0), math.huge)

@@ -14,8 +14,15 @@ const (
 	Exports   Name = "example/exports"
 	Scheduler Name = "example/scheduler"
 	Import    Name = "example/import"
+	Tenants   Name = "example/tenants"
 	Upload    Name = "example/upload"
 )
 
 // Account names the lock of one account.
 func Account(id string) Name { return "example/account/" + Name(id) }
+
+// Payment names the lock of one payment, by its idempotency key.
+func Payment(key string) Name { return "example/payment/" + Name(key) }
+
+// Cached names the lock under which one entry of a cache is filled.
+func Cached(key string) Name { return "example/cached/" + Name(key) }

@@ -30,6 +30,7 @@ const (
 	MinHold     = "min-hold"
 	Job         = "job"
 	Pace        = "pace"
+	Partition   = "partition"
 	// Guest is what a worker does on an order, on names of its own. It is not in the table.
 	Guest = "guest"
 )
@@ -42,6 +43,7 @@ const (
 	TTL         = time.Second           // of most workloads
 	Brief       = 90 * time.Millisecond // the longest hold of most
 	PermitCount = 2
+	PartCount   = 2
 	LeastHold   = 200 * time.Millisecond
 	JobPeriod   = 250 * time.Millisecond
 	JobLag      = 30 * time.Second
@@ -100,6 +102,7 @@ var Table = []Workload{
 	{Leader, usual, Brief, rest, 1, 1, invariants{oneHolder}},
 	{MinHold, usual, Brief, rest, 1, 1, invariants{oneHolder, check.Spaced(LeastHold - expiryPrecision)}},
 	{Job, usual, Brief, rest, 1, 1, invariants{oneHolder, check.EachTickOnce()}},
+	{Partition, usual, 4 * Brief, 4 * rest, 1, 1, invariants{oneHolder}},
 	{Pace, []time.Duration{paceMemory}, 0, 4 * PaceEvery, 1, 1, invariants{check.Paced(PaceEvery, PaceBurst)}},
 }
 
@@ -114,6 +117,9 @@ func (w Workload) Names(width int) (names []string) {
 // Trio returns the three names of which a caller of All takes two.
 func Trio(name string) []string { return []string{name + "a", name + "b", name + "c"} }
 
+// Part returns the name of a part's lock.
+func Part(name string, part int) string { return fmt.Sprintf("{%s}/%d", name, part) }
+
 // LongestTTLs returns that of every lock and limit in the table, by its name.
 func LongestTTLs(width int) map[string]time.Duration {
 	ttls := map[string]time.Duration{}
@@ -122,6 +128,8 @@ func LongestTTLs(width int) map[string]time.Duration {
 			locks := []string{name}
 			if w.Name == All || w.Name == LongAll {
 				locks = Trio(name)
+			} else if w.Name == Partition {
+				locks = []string{Part(name, 0), Part(name, 1), "{" + name + "}/members"}
 			}
 			for _, lock := range locks {
 				ttls[lock] = slices.Max(w.TTLs)

@@ -40,10 +40,11 @@ func (c client) workloads() map[string]worker.Acquire {
 		workload.HandOver:    c.resumeOrLock,
 		workload.Leader:      c.lead,
 		// It does not wait, so that a hold starts soon after its call.
-		workload.MinHold: c.lock(once, redlock.WithMinHold(workload.LeastHold)),
-		workload.Job:     c.runJob,
-		workload.Pace:    c.tryLimit,
-		workload.Guest:   c.obey,
+		workload.MinHold:   c.lock(once, redlock.WithMinHold(workload.LeastHold)),
+		workload.Job:       c.runJob,
+		workload.Partition: c.joinPartition,
+		workload.Pace:      c.tryLimit,
+		workload.Guest:     c.obey,
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/goredlock/go-redlock/redlock/election"
 	"github.com/goredlock/go-redlock/redlock/job"
 	"github.com/goredlock/go-redlock/redlock/pace"
+	"github.com/goredlock/go-redlock/redlock/partition"
 )
 
 // A recipe calls a function under its lock, where a worker wants the lock returned. So each
@@ -49,6 +50,39 @@ func (c client) lead(ctx context.Context, call worker.Call) (*worker.Grant, erro
 		return grant, nil
 	case err := <-over:
 		return nil, unlessLost(unlessRefused(err))
+	}
+}
+
+// joinPartition is a member until the first part that it gets is released. So members keep joining and leaving.
+func (c client) joinPartition(ctx context.Context, call worker.Call) (*worker.Grant, error) {
+	membership, leave := context.WithCancel(context.Background())
+	defer context.AfterFunc(ctx, leave)() // ctx ends only the wait
+	won, released, over := make(chan *worker.Grant), make(chan struct{}), make(chan error, 1)
+	go func() {
+		over <- partition.Run(membership, c.locks, call.Name, workload.PartCount, func(ctx context.Context, part int, term int64) error {
+			name := workload.Part(call.Name, part)
+			lock, _ := redlock.FromContext(ctx, name)
+			// The lock's own context, as work that is told to move is still the part's worker until it returns.
+			grant := grantUnder(lock.Context(), name)
+			grant.Token = term
+			select {
+			case won <- grant:
+				<-released
+			case <-ctx.Done():
+			}
+			return nil
+		}, redlock.WithTTL(call.TTL))
+	}()
+	select {
+	case grant := <-won:
+		grant.Release = func(string) (bool, error) {
+			leave()
+			close(released)
+			return false, <-over
+		}
+		return grant, nil
+	case err := <-over:
+		return nil, err
 	}
 }
 

@@ -1,0 +1,23 @@
+package main
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"go.uber.org/goleak"
+
+	"github.com/goredlock/go-redlock/examples/internal/example"
+)
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+func TestTheCardIsChargedOnce(t *testing.T) {
+	var out strings.Builder
+	require.NoError(t, example.Run(t.Context(), "", &out, run))
+	assert.Equal(t, `the first try hung up: true
+the second got: receipt 1
+charges: 1
+`, out.String())
+}
