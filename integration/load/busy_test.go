@@ -5,6 +5,7 @@ package load
 import (
 	"runtime"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -23,10 +24,11 @@ func TestALockIsKeptBesideBusyGoroutinesOnOneProcessor(t *testing.T) {
 		lock, err := c.Lock(t.Context(), "a", redlock.WithTTL(2*time.Second))
 		require.NoError(t, err)
 		var spinners sync.WaitGroup
-		end := time.Now().Add(12 * time.Second)
+		var stop atomic.Bool
+		time.AfterFunc(12*time.Second, func() { stop.Store(true) })
 		for range busy {
 			spinners.Go(func() {
-				for time.Now().Before(end) {
+				for !stop.Load() {
 					continue
 				}
 			})

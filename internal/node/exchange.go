@@ -80,6 +80,9 @@ func (l *lane) deliver(took time.Duration) {
 	s.mu.Lock()
 	batch := l.land()
 	s.become(up, nil)
+	if len(batch) > 0 {
+		s.heard = now
+	}
 	if s.laneLimit != 0 && now.After(s.laneLimitEnds) {
 		s.laneLimit = 0
 	}

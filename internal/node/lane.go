@@ -123,9 +123,7 @@ func (l *lane) takeBatch() (send, alive bool) {
 		}
 		s.idle.Wait()
 	}
-	if !s.pollDue {
-		l.fill()
-	}
+	l.fill()
 	if len(l.batch) == 0 && !s.pollDue && !s.probeIsDue() {
 		return false, true
 	}

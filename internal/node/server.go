@@ -11,6 +11,9 @@ import (
 // kinds are bounded by the number of locks, or by a short deadline.
 const maxQueuedAcquires = 1 << 16
 
+// needlessPoll is for how long an answer is as good as a poll.
+const needlessPoll = 500 * time.Millisecond
+
 // Server is the client's side of one shard's primary, whichever machine that is: a queue,
 // the lanes that empty it, its health, and the process that last answered.
 type Server struct {
@@ -60,10 +63,11 @@ func (s *Server) Process() *Process { return s.process.Load() }
 // RoundTrip returns the time that the link takes without load, or zero if that is unknown.
 func (s *Server) RoundTrip() time.Duration { return time.Duration(s.link.roundTrip.Load()) }
 
+// poll leaves out a server that is being heard from anyway, as a renewal might have to wait behind it.
 func (s *Server) poll() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.pollDue = s.refusal == nil // one that is down is probed anyway
+	s.pollDue = s.refusal == nil && s.busy == 0 && s.node.set.Now().Sub(s.heard) >= needlessPoll // one that is down is probed
 	s.wake()
 }
 

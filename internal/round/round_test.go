@@ -146,6 +146,7 @@ func TestACallerThatLeavesWithdrawsWhatIsNotYetSent(t *testing.T) {
 // A link that seems near gets one lane, on which a request waits for the batch before it.
 func TestAPollMeasuresTheRoundTrip(t *testing.T) {
 	bubble(t, func(f fixture) {
+		time.Sleep(time.Second)
 		f.nodes[0].Freeze()
 		f.set.Poll()
 		time.Sleep(5 * time.Millisecond)

@@ -29,6 +29,7 @@ import (
 	"github.com/goredlock/go-redlock/redlock/httplock"
 	"github.com/goredlock/go-redlock/redlock/job"
 	"github.com/goredlock/go-redlock/redlock/pace"
+	"github.com/goredlock/go-redlock/redlock/partition"
 	"github.com/goredlock/go-redlock/redlock/redlocktest"
 )
 
@@ -78,3 +79,5 @@ var (
 	handler, search http.Handler
 	key, userOf     func(*http.Request) string
 )
+
+var serveTenant func(ctx context.Context, part int, term int64) error
