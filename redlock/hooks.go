@@ -8,8 +8,8 @@ import (
 )
 
 // Hooks lets tracing and metrics see what a client does. Any function may be nil,
-// and then costs nothing. They are called from many goroutines, must be quick, and
-// must not change names. A re-entry is neither a wait nor a hold.
+// and then costs nothing. They are called from many goroutines, and must not change
+// names. Wait and Hold hold up their caller, and the others wait in queues of bounded length. A re-entry is neither a wait nor a hold.
 type Hooks struct {
 	// Wait is called when a caller asks for a lock. The function that it returns, if
 	// not nil, is called with the outcome: nil if the lock was acquired.

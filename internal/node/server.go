@@ -34,8 +34,9 @@ type Server struct {
 	laneLimitEnds time.Time
 
 	health  health
-	refusal *Answer // to every request, unless the server is connecting or up
-	pollDue bool    // an empty batch is to ask who answers
+	refusal *Answer   // to every request, unless the server is connecting or up
+	heard   time.Time // when a batch that was no poll last landed
+	pollDue bool      // an empty batch is to ask who answers
 
 	owed        []entry // releases that failed
 	owedChecked time.Time
