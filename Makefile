@@ -80,7 +80,7 @@ LONE_TESTS := ^Test(FailoverThatLostNothingHasNoGrace|TenThousandLocksAreReclaim
 test-simulation:
 	$(WITH_RACE) nice -n 19 $(GO_TEST) ./internal/sim
 
-# Chaos and the unit tests go first, side by side, as both bear a busy machine.
+# Chaos and the unit tests go first, side by side. The unit tests would starve it, so they have a lower priority.
 test-real-time: test-chaos test-units
 	@$(MAKE) --no-print-directory test-alone
 	@$(MAKE) --no-print-directory test-waiting
@@ -92,7 +92,7 @@ test-chaos:
 
 # Every package but the simulation and the suites. go test runs a package once, though it is named twice.
 test-units:
-	$(ON_ALL_MODULES) go list | grep -Ev '/internal/sim$$|$(A_SUITE)' | $(WITH_RACE) xargs $(GO_TEST) -p 3 $(SLOW_UNITS)
+	$(ON_ALL_MODULES) go list | grep -Ev '/internal/sim$$|$(A_SUITE)' | $(WITH_RACE) xargs nice -n 12 $(GO_TEST) -p 3 $(SLOW_UNITS)
 
 # The suites that are in no list, one at a time. They are busy and have short TTLs, so two of them
 # would slow each other until their nodes time out.

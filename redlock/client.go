@@ -1,6 +1,7 @@
 package redlock
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -104,7 +105,7 @@ func (c *Client) Shutdown(ctx context.Context) error {
 	case <-ctx.Done():
 	}
 	names, released := engine.Leases().Close()
-	if len(names) == 0 {
+	if len(names) == 0 || engine.Context().Err() != nil {
 		engine.Close()
 		return nil
 	}
@@ -116,10 +117,11 @@ func (c *Client) Shutdown(ctx context.Context) error {
 		engine.Close()
 	}
 	const most = 10
+	reason := cmp.Or(ctx.Err(), ErrClosed) // as in a second call
 	if more := len(names) - most; more > 0 {
-		return fmt.Errorf("redlock: shut down while holding %q and %d more: %w", names[:most], more, ctx.Err())
+		return fmt.Errorf("redlock: shut down while holding %q and %d more: %w", names[:most], more, reason)
 	}
-	return fmt.Errorf("redlock: shut down while holding %s: %w", errs.Quote(names), ctx.Err())
+	return fmt.Errorf("redlock: shut down while holding %s: %w", errs.Quote(names), reason)
 }
 
 // Close ends every wait and every holder's context, and sends the releases that

@@ -281,8 +281,8 @@
     edits:
     - old: '// newAttempt makes'
       new: 'var reused string // newAttempt makes'
-    - old: 'l.value = format.NewValue(request.Kind, request.Slot, request.Label, l.need.Horizon)'
-      new: 'if reused == "" { reused = format.NewValue(request.Kind, request.Slot, request.Label, l.need.Horizon) }; l.value = reused'
+    - old: 'l.value = format.NewValue(request.Kind, request.Slot, request.Label, l.need.Horizon, r.Sent)'
+      new: 'if reused == "" { reused = format.NewValue(request.Kind, request.Slot, request.Label, l.need.Horizon, r.Sent) }; l.value = reused'
     tests: [TestEachAttemptHasANewValue]
     quick: true
     model:

@@ -48,6 +48,9 @@ Exits with 1 if nothing was released, and with 69 if no majority answers.`,
 			return nil, err
 		}
 		hold, err := pickHold(status, *id)
+		if err != nil && status.State == redlock.StateFree && nodes.prefix == "" {
+			return nil, exitf(exitRefused, "%v%s", err, prefixHint)
+		}
 		if err != nil {
 			return nil, err
 		}

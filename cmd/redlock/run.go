@@ -127,7 +127,7 @@ func (r *runner) run(ctx context.Context, command *exec.Cmd) error {
 	case started || errors.Is(err, redlock.ErrLost):
 		return err
 	case errors.Is(err, redlock.ErrTaken), errors.Is(err, redlock.ErrTooManyWaiters):
-		return r.skip("%q is taken", r.name)
+		return r.skip("%q is taken%s", r.name, r.byWhom(ctx))
 	default:
 		return err
 	}
@@ -149,6 +149,22 @@ func (r *runner) underLock(ctx context.Context, work func(context.Context) error
 		return r.skip("%q is busy", r.name)
 	default:
 		return err
+	}
+}
+
+// byWhom names the holders, for a message that somebody will read.
+func (r *runner) byWhom(ctx context.Context) string {
+	if !r.verbose {
+		return ""
+	}
+	status, _ := r.client.Inspect(ctx, r.name) // the message does without
+	switch {
+	case len(status.Holds) == 0:
+		return ""
+	case status.Permits > 0:
+		return fmt.Sprintf(" as %s, by %s", counted(status.Permits, "permit"), holders(status.Holds))
+	default:
+		return " by " + holders(status.Holds)
 	}
 }
 

@@ -36,6 +36,8 @@ Exits with 0 in each of these states, and with 69 if no majority answers.`,
 	})
 }
 
+const prefixHint = " (if the lock's users have a key prefix, give it with --prefix)"
+
 // stateUnknown is that of a lock for which no majority answered.
 const stateUnknown = "unknown"
 
@@ -109,7 +111,7 @@ func (r statusReport) text() string {
 	}
 	text += "\nkey: " + printable(r.Key)
 	if r.State == string(redlock.StateFree) && r.Key == r.Name {
-		text += " (if the lock's users have a key prefix, give it with --prefix)"
+		text += prefixHint
 	}
 	text += "\n\n"
 	if len(r.Holds) > 0 {
@@ -131,7 +133,7 @@ func (r statusReport) text() string {
 		}
 		rows = append(rows, holdRows(n.Holds, n.Node, strconv.Itoa(n.Waiting))...)
 	}
-	if len(rows) > 1 {
+	if len(rows) > 1 && len(r.Nodes) > 1 { // a single node has said it all
 		text += table(rows)
 	}
 	return text + failures

@@ -31,13 +31,20 @@ func (c *cache) get(ctx context.Context, key string) (string, error) {
 		return value.(string), nil
 	}
 	var value string
-	err := c.client.Do(ctx, string(locks.Cached(key)), func(context.Context) error {
+	err := c.client.Do(ctx, string(locks.Cached(key)), func(ctx context.Context) error {
 		// Look again, or every caller that waited would fill it in turn.
 		if filled, found := c.entries.Load(key); found {
 			value = filled.(string)
 			return nil
 		}
-		time.Sleep(100 * time.Millisecond) // the slow query
+		// The others wait for this fill, so it goes on even if its own caller hangs up.
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 30*time.Second)
+		defer cancel()
+		select {
+		case <-time.After(100 * time.Millisecond): // the slow query
+		case <-ctx.Done():
+			return ctx.Err()
+		}
 		value = fmt.Sprint("version ", c.fills.Add(1))
 		c.entries.Store(key, value) // before the lock is released
 		return nil

@@ -47,10 +47,10 @@ func (s *shop) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	// The request's context ends when the caller hangs up. That must not cut the work short between
-	// the charge and its record, so the work gets a time limit of its own.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(r.Context()), 30*time.Second)
-	defer cancel()
-	err := s.client.Do(ctx, string(locks.Payment(key)), func(ctx context.Context) error {
+	// the charge and its record. Nor must a long wait for the lock, so each has a time limit of its own.
+	err := s.client.Do(context.WithoutCancel(r.Context()), string(locks.Payment(key)), func(ctx context.Context) error {
+		ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
+		defer cancel()
 		// The lock only keeps two tries apart. The record tells the second that the first has charged.
 		if _, charged := s.receipts.Load(key); charged {
 			return nil
@@ -60,7 +60,7 @@ func (s *shop) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			s.receipts.Store(key, receipt)
 		}
 		return err
-	})
+	}, redlock.WithMaxWait(30*time.Second))
 	if receipt, charged := s.receipts.Load(key); charged { // even if the lock was lost at the end
 		_, _ = fmt.Fprint(w, receipt) // the caller may have gone
 	} else {

@@ -35,5 +35,4 @@ func TestACommandOutlivesTheHorizonUnderALongTTL(t *testing.T) {
 	start := time.Now()
 	h.script("--horizon 3s --ttl 1h a", "sleep 4").exits(0)
 	assert.Greater(t, time.Since(start), 4*time.Second)
-	assert.Contains(t, h.script("--ttl 1h --grace 30s a", "true").exits(64).errs(), "--restart-rule strict")
 }

@@ -125,7 +125,7 @@ func TestAMistakenMinimumHoldCanBeCancelled(t *testing.T) {
 	h, _ := setUp(t)
 	h.script("--min-hold 24h --label ann a", "true").exits(0)
 	h.script("-n a", "true").exits(1)
-	assert.Regexp(t, `reserved +\S+ +ann\n`, h.start("status a").exits(0).out())
+	assert.Regexp(t, `reserved +\S+ +\S+ +ann\n`, h.start("status a").exits(0).out())
 	h.start("release --force a").exits(0)
 	h.script("-n --min-hold 1h a", "true").exits(0)
 }

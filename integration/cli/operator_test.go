@@ -36,11 +36,11 @@ func TestJSONShapes(t *testing.T) {
 		sentences.ReplaceAllString(shape(h.start("doctor --ttl 1h --json")), `"advice": []`))
 
 	h.hold("--label me a")
-	const hold = `{"id": 0, "kind": "exclusive", "label": "me", "remaining_ms": 0}`
+	const hold = `{"id": 0, "kind": "exclusive", "label": "me", "remaining_ms": 0, "since": 0}`
 	const held = `"holds": [` + hold + `], "waiting": 0`
-	assert.JSONEq(t, `{"name": "a", "state": "held", `+held+`, "nodes": [{"node": 0, "error": "", `+held+`}]}`,
+	assert.JSONEq(t, `{"name": "a", "key": "a", "waiters": [], "permits": 0, "state": "held", `+held+`, "nodes": [{"node": 0, "error": "", `+held+`}]}`,
 		shape(h.start("status --json a")))
-	assert.JSONEq(t, `{"locks": [{"name": "a", "state": "held", `+held+`}]}`, shape(h.start("list --json")))
+	assert.JSONEq(t, `{"locks": [{"name": "a", "waiters": [], "permits": 0, "state": "held", `+held+`}]}`, shape(h.start("list --json")))
 	assert.JSONEq(t, `{"name": "a", "released": `+hold+`}`, shape(h.start("release --force --json a")))
 }
 

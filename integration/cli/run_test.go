@@ -179,7 +179,7 @@ func TestTheWholeGroupDiesWithUs(t *testing.T) {
 	p := h.script("a", stubborn)
 	pid := h.pid("pid")
 	require.True(t, running(pid))
-	p.signal(syscall.SIGKILL).exits(-1)
+	p.signal(syscall.SIGKILL).exits(137)
 	rig.Eventually(t, "the grandchild to die", func() bool { return !running(pid) })
 }
 

@@ -46,7 +46,7 @@ func TestAWorkerInAnotherGroupEndsWithTheLock(t *testing.T) {
 			require.NoError(t, os.Remove(filepath.Join(h.dir, "pid")))
 			p = h.script("a", script)
 			pid = h.pid("pid")
-			p.signal(syscall.SIGKILL).exits(-1)
+			p.signal(syscall.SIGKILL).exits(137)
 			rig.Eventually(t, "the guard to kill the worker", func() bool { return !running(pid) })
 		})
 	}
@@ -82,7 +82,7 @@ func TestTheLockIsHeldForAWorkerLeftInAnotherGroup(t *testing.T) {
 }
 
 func TestDaemonsAndTheCallersProcessesAreLeftAlone(t *testing.T) {
-	for sig, code := range map[syscall.Signal]int{syscall.SIGTERM: 143, syscall.SIGKILL: -1} {
+	for sig, code := range map[syscall.Signal]int{syscall.SIGTERM: 143, syscall.SIGKILL: 137} {
 		t.Run(sig.String(), func(t *testing.T) {
 			h, _ := withWorkers(t)
 			// After the exec, the caller's processes are redlock's children.

@@ -197,3 +197,19 @@ func TestAnOperatorLearnsWhoHoldsAndWhoWaits(t *testing.T) {
 	assert.Regexp(t, `held by another, "ann", for \d`, err)
 	assert.NoError(t, context.Cause(lock.Context()))
 }
+
+func TestAnEvictionIsSeenThoughThePolicyIsPutBack(t *testing.T) {
+	t.Parallel()
+	nodes := rig.Start(t, 1)
+	holder, rival := rig.Open(t, nodes.Addrs()), rig.Open(t, nodes.Addrs())
+	rig.Hold(t, rival, 1, "keeps its connection")
+	lock, err := holder.Lock(t.Context(), "a")
+	require.NoError(t, err)
+	time.Sleep(4500 * time.Millisecond)
+	nodes.Do("config", "set", "maxmemory-policy", "volatile-ttl", "maxmemory", "1")
+	rig.Eventually(t, "the evictions", func() bool { return nodes[0].Stat("evicted_keys") >= 2 })
+	nodes.Do("config", "set", "maxmemory", "0", "maxmemory-policy", "noeviction")
+	_, err = rival.TryLock(t.Context(), "a")
+	assert.ErrorContains(t, err, "has evicted keys")
+	assert.NoError(t, lock.Context().Err())
+}

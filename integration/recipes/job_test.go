@@ -106,7 +106,7 @@ func TestASwitchedOffInstanceLeavesTheTickAndAnOutageIsAnError(t *testing.T) {
 	assert.Empty(t, r.Runs)
 }
 
-func TestTheRecordExpiresAndSurvivesOnlyAMinoritysLoss(t *testing.T) {
+func TestTheRecordExpiresAndCountsIfAnyNodeHasIt(t *testing.T) {
 	t.Parallel()
 	nodes := rig.Start(t, 3)
 	first, late := start(t, nodes), start(t, nodes)
@@ -119,8 +119,9 @@ func TestTheRecordExpiresAndSurvivesOnlyAMinoritysLoss(t *testing.T) {
 	}
 	nodes[:1].Do("flushall")
 	late.fire(job.AlreadyDone, order{Tick: tick(0)})
-	nodes.Do("flushall")
-	late.fire(job.Ran, order{Tick: tick(0)})
+	rig.Eventually(t, "the reader to copy it", func() bool { return len(nodes[0].Keys()) > 0 })
+	nodes[1:].Do("flushall")
+	late.fire(job.AlreadyDone, order{Tick: tick(0)})
 }
 
 func TestADecoratedFunctionExcludesItselfAcrossProcesses(t *testing.T) {

@@ -48,6 +48,7 @@ type Client struct {
 	hooks     backlog.Queue // for those that a node's goroutine would otherwise call
 	lastToken atomic.Int64
 	held      *watchdog.Timetable[*Lease]
+	closeOnce func() ([]string, <-chan struct{})
 }
 
 // NewClient returns a client whose watchdog runs until the nodes are closed.
@@ -56,6 +57,7 @@ func NewClient(config Config) *Client {
 		Config: config, Records: record.NewKeeper(config.Nodes), need: config.Rules.Need(config.Rules.Horizon), watchdog: watchdog.New(),
 		held: watchdog.NewTimetable[*Lease](config.Nodes.Now), hooks: backlog.Queue{Limit: maxWaitingHooks, Runners: maxRunningHooks},
 	}
+	c.closeOnce = sync.OnceValues(c.loseAll)
 	c.Nodes.Go(c.watchdog.Run)
 	c.Nodes.Go(c.watchServers)
 	return c
@@ -68,8 +70,10 @@ func (c *Client) Stopping() <-chan struct{} { return c.held.Stopping }
 func (c *Client) Stop() <-chan struct{} { return c.held.Stop() }
 
 // Close stops, and tells every holder that its lock is lost. It returns their sorted names, and a
-// channel that is closed once each of them has sent its release.
-func (c *Client) Close() (names []string, released <-chan struct{}) {
+// channel that is closed once each of them has sent its release. A later call returns the same.
+func (c *Client) Close() (names []string, released <-chan struct{}) { return c.closeOnce() }
+
+func (c *Client) loseAll() (names []string, released <-chan struct{}) {
 	c.Stop()
 	all := make(chan struct{})
 	var left atomic.Int64

@@ -64,7 +64,7 @@ func (s *supervisor) run(group processGroup, exited <-chan Exit) (Exit, error) {
 				interrupt = syscall.SIGTERM
 			}
 		case interrupt != nil || end.Signal != nil:
-			s.stop() // what is left of a command that was cut short gets only its grace
+			s.stop(s.Grace) // what is left of a command that was cut short gets only its grace
 		}
 		pause := min(s.enforce(), pollEvery, s.margin) // the group must soon hear of a renewal, however short the TTL
 		select {
@@ -101,18 +101,16 @@ func (s *supervisor) enforce() time.Duration {
 		s.moveDeadline(until.Add(-s.margin))
 	}
 	// A renewal is due when two thirds are left, and must come before SIGTERM.
-	left := clock.Left(time.Now(), s.deadline) - min(s.Grace, s.LongestValidity/2)
-	if s.killAt.IsZero() {
-		if cause == nil && left > 0 {
-			return left
-		}
+	grace, left := min(s.Grace, s.LongestValidity/2), clock.Left(time.Now(), s.deadline)
+	next := left - grace
+	if !s.cutShort && (cause != nil || next <= 0) {
 		s.cutShort = true
-		s.stop()
+		s.stop(min(grace, left))
 	}
-	if s.deadline.Before(s.killAt) && hasPassed(s.deadline) { // the lock did not last as long as the grace
-		s.killAt = s.deadline
+	if s.killAt.IsZero() {
+		return next
 	}
-	if left = min(clock.Left(time.Now(), s.killAt), clock.Left(time.Now(), s.deadline)); left > 0 {
+	if left = clock.Left(time.Now(), s.killAt); left > 0 {
 		return left
 	}
 	s.group.kill()
@@ -133,14 +131,12 @@ func (s *supervisor) moveDeadline(next time.Time) {
 }
 
 // stop is final: a renewal that succeeds later cannot take SIGTERM back.
-func (s *supervisor) stop() {
-	if !s.killAt.IsZero() {
-		return
+func (s *supervisor) stop(grace time.Duration) {
+	killAt, first := time.Now().Add(grace), s.killAt.IsZero()
+	if first || killAt.Before(s.killAt) {
+		s.killAt = killAt
 	}
-	now := time.Now()
-	s.killAt = now.Add(s.Grace)
-	if s.cutShort {
-		s.killAt = now.Add(min(s.Grace, clock.Left(now, s.deadline)))
+	if first {
+		s.group.terminate()
 	}
-	s.group.terminate()
 }

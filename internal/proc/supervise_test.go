@@ -92,3 +92,16 @@ func TestSignalsComeBeforeTheEndOfValidity(t *testing.T) {
 		})
 	}
 }
+
+func TestALongGraceIsCutToHalfTheValidityAtALoss(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		ctx, cancel := context.WithTimeoutCause(t.Context(), time.Second, errLost)
+		defer cancel()
+		s := &fakeRun{ctx: ctx, start: time.Now(), end: make(chan Exit, 1)}
+		sup := s.supervisor()
+		sup.Grace = 30 * time.Second
+		_, err := sup.run(s, s.end)
+		assert.ErrorIs(t, err, errLost)
+		assert.Equal(t, 6*time.Second, s.dead)
+	})
+}

@@ -115,7 +115,7 @@ func (c *conn) checkRefusals(ctx context.Context, from *Info, batch []Command, r
 		if primary == nil {
 			c.returnConn()
 			var err error
-			if primary, err = c.identify(ctx, false); err != nil {
+			if primary, err = c.identify(ctx, anything); err != nil {
 				return primary, err
 			}
 		}
@@ -130,7 +130,7 @@ func (r *Result) succeeded() bool { return r.Err == nil && r.Reply.Status == scr
 
 // send sends a batch once, and reports whether sending it again could do better.
 func (c *conn) send(ctx context.Context, batch []Command, results []Result, form form) (info *Info, again bool, err error) {
-	if info, err = c.identify(ctx, len(batch) == 0); err != nil {
+	if info, err = c.identify(ctx, purposeOf(batch)); err != nil {
 		return info, isBrokenConnection(err), err
 	}
 	// The user's address led to a Cluster, whose shards have numbers of their own from now on.

@@ -10,6 +10,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/goredlock/go-redlock/internal/cluster"
+	"github.com/goredlock/go-redlock/scripts"
 )
 
 const (
@@ -30,15 +31,37 @@ const (
 	maxSightingMoves = 64
 )
 
+// purpose is what a batch is for, and so how much must be known of the server.
+type purpose uint8
+
+const (
+	polling purpose = iota
+	// A renewal finds out by itself that its key is gone, so it need not know of evictions.
+	renewing
+	anything
+)
+
+func purposeOf(batch []Command) purpose {
+	for i := range batch {
+		if _, renews := batch[i].Call.(scripts.Renew); !renews {
+			return anything
+		}
+	}
+	if len(batch) == 0 {
+		return polling
+	}
+	return renewing
+}
+
 // identify returns the process that the next send will reach. A poll asks the server afresh, and
 // also waits for an answer of the authority that is not yet pressing.
-func (c *conn) identify(ctx context.Context, isPoll bool) (*Info, error) {
-	s, now := c.Snapshot(c.shard), time.Now()
+func (c *conn) identify(ctx context.Context, why purpose) (*Info, error) {
+	s, now, isPoll := c.Snapshot(c.shard), time.Now(), why == polling
 	if c.link != nil && s.Moves != c.moves {
 		c.returnConn()
 	}
-	if c.link != nil && (isPoll || c.isStale(now)) {
-		err := c.renewReading(ctx, now, isPoll)
+	if c.link != nil && (isPoll || c.isStale(now, why)) {
+		err := c.renewReading(ctx, now, why)
 		if errors.Is(err, os.ErrDeadlineExceeded) { // a new connection is for the next exchange to try
 			c.fail()
 			return nil, err
@@ -105,7 +128,7 @@ func (c *conn) awaitSurvey(ctx context.Context) (err error) {
 }
 
 // isStale is true as well when the authority is due, as a new reading may show that another client has asked it.
-func (c *conn) isStale(now time.Time) bool {
+func (c *conn) isStale(now time.Time, why purpose) bool {
 	limit := borrowFor
 	switch {
 	case isPast(c.link.vouchDue, now), c.link.info.Reign.MayInherit(&c.link.info.Report):
@@ -113,7 +136,11 @@ func (c *conn) isStale(now time.Time) bool {
 	case c.link.info.Replicated:
 		limit = replicatedFor
 	}
-	return now.Sub(c.link.read) > limit || now.Sub(c.link.settingsRead) > borrowFor || now.Sub(c.answered) > quietAfter
+	return now.Sub(c.link.read) > limit || c.link.needsSettings(now, why) || now.Sub(c.answered) > quietAfter
+}
+
+func (l *link) needsSettings(now time.Time, why purpose) bool {
+	return why == anything && now.Sub(l.settingsRead) > borrowFor
 }
 
 var errBorrowAgain = errors.New("the connection is to go through the pool")
@@ -121,25 +148,26 @@ var errBorrowAgain = errors.New("the connection is to go through the pool")
 // renewReading reads what can have changed while a connection stayed open. After an error, the link
 // must be given back.
 //
-// A poll of a server without replicas only shows that the connection, and so the process, is alive.
+// Most polls of a server without replicas only show that the connection, and so the process, is alive.
 // Behind a proxy that need not hold, but another process has another ID in the section on replication.
 // A service that hides that ID is read whole.
-func (c *conn) renewReading(ctx context.Context, now time.Time, isPoll bool) error {
+func (c *conn) renewReading(ctx context.Context, now time.Time, why purpose) error {
 	l, before := c.link, c.link.info
 	age := now.Sub(l.borrowed)
 	if before.HidesPromotion || before.Reign.Pending || now.Sub(c.answered) > quietAfter || age > keepIdleFor || (age > borrowFor && l.batches >= busyBatches) {
 		return errBorrowAgain
 	}
 	var sections []string
-	settings := !isPoll && now.Sub(l.settingsRead) > borrowFor
+	settings := l.needsSettings(now, why)
 	if settings {
 		sections, l.settingsRead = append(sections, "memory"), now
 	}
-	if settings || before.Replicated {
-		sections = append(sections, "replication")
+	// A poll reads it early, so that no renewal has to.
+	if why != polling || before.Replicated || now.Sub(l.read) > borrowFor-quietAfter/2 {
+		sections, l.read = append(sections, "replication"), now
 	}
 	// Each grant and renewal reads the count of evictions. A client that only keeps records has to ask.
-	if c.Acks > 0 || (before.Evicts && now.Sub(l.statsRead) > c.Rules.Horizon/2) {
+	if settings || c.Acks > 0 || before.Evicted != c.history.evicted() || (before.Evicts && now.Sub(l.statsRead) > c.Rules.Horizon/2) {
 		sections, l.statsRead = append(sections, "stats"), now
 	}
 	l.dialled = false
@@ -153,7 +181,7 @@ func (c *conn) renewReading(ctx context.Context, now time.Time, isPoll bool) err
 	if err := c.completeInfo(ctx, l, c.Snapshot(c.shard)); err != nil {
 		return err
 	}
-	return c.date(ctx, l, isPoll)
+	return c.date(ctx, l, why == polling)
 }
 
 // connect borrows a link to the primary, and dates its reign. The pool may still have connections

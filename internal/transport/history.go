@@ -47,6 +47,13 @@ func (h *history) next(rules reign.Rules, said *reign.Report, vouch reign.Vouch,
 	return r, isNew
 }
 
+// evicted returns the count of evictions that any connection has last seen.
+func (h *history) evicted() string {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.known.Evicted
+}
+
 // inherit dates a promoted server's reign by the one before it, if a follower proves that it may.
 func (h *history) inherit(rules reign.Rules, promoted, follower *Info) {
 	h.mu.Lock()

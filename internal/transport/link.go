@@ -25,7 +25,7 @@ type link struct {
 
 	info *Info
 	text infoText // behind info
-	// When info was asked for, when its sections on memory and replication both were, and when its counts were.
+	// When the sections on replication, on memory and on counts were last asked for.
 	read, settingsRead, statsRead time.Time
 	batches                       int
 	sightingKey                   string // where info's sighting was read; empty if none may be stored
@@ -133,12 +133,11 @@ func (l *link) readInfo(ctx context.Context, sightingKey string, sections ...str
 		case err != nil && (section != wholeInfo || (!Denied(err) && !isUnknownCommand(err))):
 			return err
 		case section == wholeInfo:
-			l.text, l.settingsRead, l.statsRead = infoText{text, make(map[string]string)}, asked, asked
+			l.text, l.read, l.settingsRead, l.statsRead = infoText{text, make(map[string]string)}, asked, asked, asked
 		default:
 			l.text.sections[section] = text
 		}
 	}
-	l.read = asked
 	var micros int64
 	if clock.Err() == nil {
 		micros = clock.Val().UnixMicro()

@@ -243,12 +243,14 @@ func (s *scheduler) retryFailed(ctx context.Context, settled bool) (err error) {
 		s.failed = append(s.failed, s.tick)
 	}
 	s.failed = slices.DeleteFunc(s.failed[max(len(s.failed)-maxBacklog, 0):], func(tick time.Time) bool { return time.Since(tick) >= s.catchUp })
-	for settled && len(s.failed) > 0 {
-		c := s.call
-		c.tick, s.failed = s.failed[0], s.failed[1:]
-		if settled, err = s.runTick(ctx, c); !settled { // last, so that it holds up no other
-			s.failed = append(s.failed, c.tick)
-		}
+	if settled {
+		s.failed = slices.DeleteFunc(s.failed, func(tick time.Time) (done bool) {
+			if c := s.call; err == nil {
+				c.tick = tick
+				done, err = s.runTick(ctx, c)
+			}
+			return done
+		})
 	}
 	return err
 }

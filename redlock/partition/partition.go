@@ -32,8 +32,8 @@ var ErrMismatch = errors.New("the members disagree on the number of parts")
 //
 // work's context ends when the part must move, or when its lock is lost. The part's next worker starts
 // only once work has returned, or the lock is lost. term is the lock's fencing token, so it is greater
-// than that of the part's earlier owners. If work returns before its context has ended, any error is
-// logged, and it is called again after a pause that grows from 100 ms to 30 s.
+// than that of the part's earlier owners. If work returns before its context has ended, any error goes
+// to [redlock.WithLogger]'s logger, and it is called again after a pause that grows from 100 ms to 30 s.
 //
 // [redlock.WithLabel] names the member, and [redlock.WithTTL] sets how long the parts of one that has
 // died stay idle. Run ignores a client's default of a shared lock, permits or a maximum wait.

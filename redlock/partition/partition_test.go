@@ -42,11 +42,11 @@ func withFleet(t *testing.T, nodes, n int, test func(*fleet)) {
 
 // join returns the member's client, and a function that has it leave.
 func (f *fleet) join(label string) (*redlock.Client, func()) {
-	c := f.nodes.Client(f)
+	c, n, drain := f.nodes.Client(f), f.n, f.drain
 	ctx, cancel := context.WithCancel(f.Context())
 	var running sync.WaitGroup
 	running.Go(func() {
-		err := partition.Run(ctx, c, "tenants", f.n, func(ctx context.Context, part int, term int64) error {
+		err := partition.Run(ctx, c, "tenants", n, func(ctx context.Context, part int, term int64) error {
 			f.mu.Lock()
 			assert.Empty(f, f.workers[part], "part %d has two workers", part)
 			assert.Greater(f, term, f.terms[part])
@@ -54,7 +54,7 @@ func (f *fleet) join(label string) (*redlock.Client, func()) {
 			f.mu.Unlock()
 			<-ctx.Done()
 			if part == 0 {
-				time.Sleep(f.drain)
+				time.Sleep(drain)
 			}
 			f.mu.Lock()
 			defer f.mu.Unlock()
@@ -137,10 +137,11 @@ func TestWorkThatIsSlowToReturnHoldsUpOnlyItsOwnPart(t *testing.T) {
 		f.drain = 15 * time.Second
 		_, leave := f.join("a")
 		f.expect(settle, []int{4}, 4)
+		f.drain = 0
 		f.join("b")
 		leave()
 		f.expect(settle, []int{1, 3}, 3)
-		f.expect(f.drain, []int{4}, 1)
+		f.expect(15*time.Second, []int{4}, 1)
 	})
 }
 

@@ -17,6 +17,9 @@ import (
 // The pause before work that has returned is called again. One that ran for the longest starts afresh.
 const shortestPause, longestPause = 100 * time.Millisecond, 30 * time.Second
 
+// slowReturn is how long work may go on after its context has ended, before the log says that it holds its part up.
+const slowReturn = 10 * time.Second
+
 // shares is the parts that a member has, during one hold of its permit.
 type shares struct {
 	*member
@@ -101,6 +104,13 @@ func (s *shares) take(ctx context.Context, parts []int, hurry bool) {
 // workOn calls work again and again, until the part's context ends.
 func (s *shares) workOn(ctx context.Context, part int) error {
 	lock, _ := redlock.FromContext(ctx, s.lockOf(part))
+	returned := make(chan struct{})
+	defer close(returned)
+	defer context.AfterFunc(ctx, func() {
+		if pause.For(context.Background(), returned, slowReturn) {
+			s.engine.Log().Warn("redlock: work on a part has yet to return", "name", s.name, "part", part, "after", slowReturn)
+		}
+	})()
 	term, err := lock.Fence(ctx)
 	for backOff := shortestPause; err == nil && ctx.Err() == nil; backOff = min(2*backOff, longestPause) {
 		began := time.Now()
