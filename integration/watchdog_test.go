@@ -59,9 +59,8 @@ func TestLockIsKeptWhileAMajorityRefusesCommandsBriefly(t *testing.T) {
 			lock := mustLock(t, rig.Warm(t, rig.Locker(t, links.Addrs())), redlock.WithTTL(ttl))
 			until := lock.Until()
 
-			time.Sleep(ttl/3 - 300*ms)
 			undo := fault(nodes[:2], links[:2])
-			time.Sleep(900 * ms)
+			time.Sleep(time.Until(until) - ttl/2 + 100*ms)
 			require.Equal(t, until, lock.Until(), "the fault was to cover the first renewal")
 			undo()
 

@@ -30,14 +30,18 @@ local function slot_map(lock)
   if map then
     return map, sum
   end
-  local marks, all = {}, redis.call('ZRANGE', lock.holders, 0, -1)
+  local slots, all = {}, redis.call('ZRANGE', lock.holders, 0, -1)
   sum = 0
-  for _, value in ipairs(all) do
+  for i, value in ipairs(all) do
     local slot, id = slot_of(value)
-    for gap = #marks + 1, slot do
-      marks[gap] = '.'
+    slots[i], sum = slot, sum + id
+  end
+  table.sort(slots)
+  local marks, length = {}, 0
+  for _, slot in ipairs(slots) do
+    if slot >= length then
+      marks[#marks + 1], length = string.rep('.', slot - length) .. 'x', slot + 1
     end
-    marks[slot + 1], sum = 'x', sum + id
   end
   map = table.concat(marks)
   if #all > 8 then

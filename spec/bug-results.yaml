@@ -14,6 +14,8 @@ a backer for ever:
     tests: caught
 a barred server that is asked:
     tests: caught
+a booking that is kept:
+    tests: caught
 a confirmation that only reads the key:
     model: caught
 a confirmation that starts the TTL again:
@@ -53,6 +55,8 @@ a grace that begins again:
 a grant just after a replica has attached:
     model: caught
     tests: caught
+a grant on an old count of evictions:
+    tests: caught
 a grant that is not judged again when it is heard:
     tests: caught
 a grant with a stale vouch:
@@ -64,6 +68,8 @@ a grant with no vouch from after the grace:
 a group that ignores its new shard's clock:
     tests: caught
 a group's renewal that extends nothing:
+    tests: caught
+a handle that is not on record:
     tests: caught
 a heal that takes another's hold:
     chaos: caught (overlap)
@@ -94,6 +100,10 @@ a late renewal that counts:
     model: caught
     simulation: missed
     tests: caught
+a limit's key that the last writer expires:
+    tests: caught
+a limit's oldest node is outvoted:
+    tests: missed
 a loss that waits for another lease's:
     simulation: missed
     tests: caught
@@ -110,6 +120,8 @@ a majority one too small:
     model: caught
     simulation: caught
     tests: caught
+a member that leaves before its work returns:
+    tests: error
 a move past a primary that was never seen:
     model: caught
     tests: caught
@@ -124,6 +136,8 @@ a new primary dated without the authority:
 a node blamed for the client's pause:
     simulation: missed
     tests: caught
+a node that forgot a limit gives its burst again:
+    tests: caught
 a promoted server as old as its process:
     model: caught
     tests: caught
@@ -131,6 +145,8 @@ a promoted server that vouches for itself:
     tests: caught
 a promotion's grace without the lag:
     model: caught
+    tests: caught
+a reader that copies nothing:
     tests: caught
 a reclaim for only the validity that is left:
     model: caught
@@ -149,6 +165,12 @@ a reclaim that replaces whatever it finds:
     model: caught
     tests: caught
 a reclaim under a higher fencing mark:
+    tests: caught
+a record that is not put back:
+    tests: caught
+a record that waits for no replica:
+    tests: caught
+a refused dial that takes a server down:
     tests: caught
 a renewal that counts any node in its grace:
     model: caught
@@ -245,6 +267,8 @@ a stretch that overlaps the last:
     chaos: caught (over-limit)
     simulation: caught
     tests: caught
+a surplus that is kept:
+    tests: error
 a suspension ignored:
     simulation: missed
     tests: caught
@@ -282,6 +306,8 @@ a waiter that does not poll:
     simulation: caught
     tests: caught
 a watchdog that renews late:
+    tests: caught
+a writer that does not look for restarts:
     tests: caught
 a yes relied on beyond its vouch:
     model: caught
@@ -347,6 +373,8 @@ evictions counted before the request:
     tests: caught
 go-redis left to resend:
     tests: caught
+members that share whatever their number of parts:
+    tests: error
 no grace:
     model: caught
     tests: caught

@@ -1253,7 +1253,7 @@
     edits:
     - old: 'v.final > backers[0].granted[0].from'
       new: 'v.final < 0'
-    tests: [TestReadersCopyARecordWhoseWriterHasGone]
+    tests: [TestTwoEmptyNodesDoNotOutvoteTheOneThatRemembersAQuota]
 
   - name: a limit's key that the last writer expires
     rule: A limit's key lasts for the callers of any limit
@@ -1310,7 +1310,6 @@
     - old: 'return !k.isOwed(present, r) })'
       new: 'return true })'
     tests: [TestRecordSchedules, TestAClientThatStillRunsPutsItsRecordsBack]
-    chaos: [single restart-empty]
 
   - name: a writer that does not look for restarts
     rule: A client that remembers records polls the servers
@@ -1347,6 +1346,55 @@
     - old: 'c.leases.RecordSpent(ctx, handle)'
       new: ''
     tests: [TestAHandleStaysSpentThoughTheReplicaMissedItsUse]
+
+- topic: Parts
+  bugs:
+  - name: members that share whatever their number of parts
+    rule: Members that disagree on the number of parts exclude each other
+    harm: two holders
+    file: redlock/partition/group.go
+    edits:
+    - old: 'format.Kind(leastPermits + g.n)'
+      new: 'format.Kind(leastPermits + 2)'
+    tests: [TestAMemberWithAnotherNumberOfPartsIsRefused]
+
+  - name: a member that leaves before its work returns
+    rule: A member keeps a permit until its work has returned
+    harm: two holders
+    file: redlock/partition/member.go
+    edits:
+    - old: 'permit = leaving'
+      new: 'm.release(leaving)'
+    tests: [TestAMemberWithAnotherNumberOfPartsIsRefused]
+
+  - name: a surplus that is kept
+    rule: A member gives up the parts beyond its share
+    harm: delay
+    file: redlock/partition/shares.go
+    edits:
+    - old: 'k.giveUp()'
+      new: '_ = k'
+    tests: [TestSharesStayEvenAndFewPartsMove, TestPartitionSchedules]
+
+- topic: In service
+  bugs:
+  - name: a grant on an old count of evictions
+    rule: A grant needs a count of evictions that is at most 4 s old
+    harm: two holders
+    file: internal/transport/connect.go
+    edits:
+    - old: 'if settings || c.Acks > 0'
+      new: 'if c.Acks > 0'
+    tests: [TestAnEvictionIsSeenThoughThePolicyIsPutBack]
+
+  - name: a refused dial that takes a server down
+    rule: A server that refuses one more connection still serves the others
+    harm: wrong answer
+    file: internal/node/exchange.go
+    edits:
+    - old: 'if !unsent ||'
+      new: 'if unsent || !unsent ||'
+    tests: [TestAServerAtItsLimitOfClientsServesTheConnectionThatItHas]
 
 - topic: Rules that do not bear on exclusion
   bugs:

@@ -18,7 +18,7 @@ import (
 	"github.com/goredlock/go-redlock/integration/internal/rig"
 )
 
-var varying = regexp.MustCompile(`("(id|node|version|\w+_ms)": )("[^"]+"|[\d.]+)`)
+var varying = regexp.MustCompile(`("(id|node|since|version|\w+_ms)": )("[^"]+"|[\d.]+)`)
 
 // sentences matches advice, whose wording may change.
 var sentences = regexp.MustCompile(`"advice": \[[^\]]*\]`)
