@@ -268,7 +268,7 @@ a stretch that overlaps the last:
     simulation: caught
     tests: caught
 a surplus that is kept:
-    tests: error
+    tests: caught
 a suspension ignored:
     simulation: missed
     tests: caught

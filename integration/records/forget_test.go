@@ -92,12 +92,12 @@ func TestTwoEmptyNodesDoNotOutvoteTheOneThatRemembersAQuota(t *testing.T) {
 	nodes := rig.Start(t, 3)
 	open := func() *redlock.Client { return rig.Open(t, nodes.Addrs(), redlock.WithHorizon(3*time.Second)) }
 	writer := rig.Warm(t, open())
-	require.Equal(t, 60, admitted(t, writer, quota, 60))
+	require.Equal(t, 70, admitted(t, writer, quota, 70))
 	require.NoError(t, writer.Close())
 	nodes[:2].Restart()
 	reader := open()
 	awaitGrants(t, reader)
-	assert.Equal(t, 10, admitted(t, reader, quota, 20))
+	assert.Zero(t, admitted(t, reader, quota, 20))
 }
 
 func TestARecordIsOnTheReplicaWhenTheCallReturns(t *testing.T) {

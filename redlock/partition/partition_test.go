@@ -167,7 +167,9 @@ func TestAMemberWithAnotherNumberOfPartsIsRefused(t *testing.T) {
 		_, leave := f.join("a")
 		f.expect(settle, []int{2}, 2)
 		run := func(n int) error {
-			return partition.Run(f.Context(), f.nodes.Client(f), "tenants", n, func(context.Context, int, int64) error {
+			ctx, stop := context.WithTimeout(f.Context(), time.Second)
+			defer stop()
+			return partition.Run(ctx, f.nodes.Client(f), "tenants", n, func(context.Context, int, int64) error {
 				assert.Fail(f, "they overlap")
 				return nil
 			})

@@ -126,9 +126,10 @@ func LongestTTLs(width int) map[string]time.Duration {
 	for _, w := range Table {
 		for _, name := range w.Names(width) {
 			locks := []string{name}
-			if w.Name == All || w.Name == LongAll {
+			switch w.Name {
+			case All, LongAll:
 				locks = Trio(name)
-			} else if w.Name == Partition {
+			case Partition:
 				locks = []string{Part(name, 0), Part(name, 1), "{" + name + "}/members"}
 			}
 			for _, lock := range locks {
