@@ -103,7 +103,7 @@ a late renewal that counts:
 a limit's key that the last writer expires:
     tests: caught
 a limit's oldest node is outvoted:
-    tests: missed
+    tests: caught
 a loss that waits for another lease's:
     simulation: missed
     tests: caught
@@ -121,7 +121,7 @@ a majority one too small:
     simulation: caught
     tests: caught
 a member that leaves before its work returns:
-    tests: error
+    tests: caught
 a move past a primary that was never seen:
     model: caught
     tests: caught
@@ -374,7 +374,7 @@ evictions counted before the request:
 go-redis left to resend:
     tests: caught
 members that share whatever their number of parts:
-    tests: error
+    tests: caught
 no grace:
     model: caught
     tests: caught

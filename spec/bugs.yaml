@@ -1252,7 +1252,7 @@
     file: redlock/pace/memory.go
     edits:
     - old: 'v.final > backers[0].granted[0].from'
-      new: 'v.final < 0'
+      new: 'v.final > 1<<62'
     tests: [TestTwoEmptyNodesDoNotOutvoteTheOneThatRemembersAQuota]
 
   - name: a limit's key that the last writer expires
