@@ -60,7 +60,8 @@ quick: ## Run the tests that need no Redis and no Docker, without the race detec
 		| SIM_RUNS=20 xargs $(GO_TEST) -p 4
 
 test: redis-server promtool ## Run the full test suite, with the race detector and real Redis servers
-	@$(MAKE) --no-print-directory --jobs 3 test-real-time test-simulation
+	@$(MAKE) --no-print-directory test-chaos
+	@$(MAKE) --no-print-directory --jobs 2 test-real-time test-simulation
 
 # The rest of this section is the schedule of `make test`, which is made for two cores.
 
@@ -80,19 +81,19 @@ LONE_TESTS := ^Test(FailoverThatLostNothingHasNoGrace|TenThousandLocksAreReclaim
 test-simulation:
 	$(WITH_RACE) nice -n 19 $(GO_TEST) ./internal/sim
 
-# Chaos and the unit tests go first, side by side. The unit tests would starve it, so they have a lower priority.
-test-real-time: test-chaos test-units
+test-real-time: test-units
 	@$(MAKE) --no-print-directory test-alone
 	@$(MAKE) --no-print-directory test-waiting
 	@$(MAKE) --no-print-directory test-programs
 
-# Run from its own folder, go test prints the output, which says whether containers were used.
+# Chaos runs alone: Linux shares the processor by session, so even work at the lowest priority
+# would use up the share of its proxies. Run from its own folder, go test prints the output, which says whether containers were used.
 test-chaos:
 	cd integration/chaos && $(WITH_RACE) $(GO_TEST)
 
 # Every package but the simulation and the suites. go test runs a package once, though it is named twice.
 test-units:
-	$(ON_ALL_MODULES) go list | grep -Ev '/internal/sim$$|$(A_SUITE)' | $(WITH_RACE) xargs nice -n 12 $(GO_TEST) -p 3 $(SLOW_UNITS)
+	$(ON_ALL_MODULES) go list | grep -Ev '/internal/sim$$|$(A_SUITE)' | $(WITH_RACE) xargs $(GO_TEST) -p 3 $(SLOW_UNITS)
 
 # The suites that are in no list, one at a time. They are busy and have short TTLs, so two of them
 # would slow each other until their nodes time out.
