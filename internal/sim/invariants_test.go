@@ -185,15 +185,16 @@ func (s *server) mark(name string) int64 {
 	return mark
 }
 
-// checkNothingLeft waits out the locks and their lines, and then the marks and
-// tombstones, which are meant to last a minute longer.
+// checkNothingLeft waits out the locks and their lines, and then the marks,
+// tombstones and counts of callers, which are meant to last up to a minute longer.
 func (w *world) checkNothingLeft() {
 	const placeLife, markLife = 2 * time.Second, 62 * time.Second
 	time.Sleep(2*w.ttl + placeLife) // a minimum hold is less than a TTL
 	for n, s := range w.servers {
 		for _, key := range s.Miniredis().Keys() {
 			name, _, _ := strings.Cut(key, "{")
-			if key != sideKey(name, "fence") && key != sideKey(name, "tombstones") && key != sideKey(name, "leader") && !strings.Contains(key, ":spent-") {
+			lasting := []string{sideKey(name, "fence"), sideKey(name, "tombstones"), sideKey(name, "leader"), sideKey(name, "callers")}
+			if !slices.Contains(lasting, key) && !strings.Contains(key, ":spent-") {
 				w.violate("n%d still has %q", n, key)
 			}
 		}
