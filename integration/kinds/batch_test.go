@@ -81,7 +81,9 @@ func TestReleasesOfEveryKindShareFewCallsAndKeepTheirOwnAnswers(t *testing.T) {
 				return lock
 			}
 			for i := range mixedKinds { // loads the scripts, or the first batch would be repeated with a call for each lock
-				unlock(t, take(i))
+				lock := take(i)
+				require.NoError(t, lock.Extend(t.Context())) // a slow run lasts until the watchdog's first renewals
+				unlock(t, lock)
 			}
 			locks, others, rivals := holdNumbers(t, c, count), []*redlock.Lock{}, []string{}
 			for i := range locks {

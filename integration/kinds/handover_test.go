@@ -74,8 +74,11 @@ func TestOneOfTwoSimultaneousResumesWins(t *testing.T) {
 			locks := race(t, cs, redlock.ErrLost, func(_ int, c *redlock.Client) (*redlock.Lock, error) {
 				return c.Resume(t.Context(), handle)
 			})
-			require.Len(t, locks, 1, "round %d", round)
-			require.NoError(t, locks[0].Extend(t.Context()))
+			// Each name is decided by itself, so two callers can each win some names and both fail.
+			if len(locks) > 0 || len(k.names) == 1 {
+				require.Len(t, locks, 1, "round %d", round)
+				require.NoError(t, locks[0].Extend(t.Context()))
+			}
 			unlock(t, locks...)
 			awaitOnlySpentMarks(t, nodes)
 		}

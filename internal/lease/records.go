@@ -13,6 +13,7 @@ import (
 	"github.com/goredlock/go-redlock/internal/pause"
 	"github.com/goredlock/go-redlock/internal/record"
 	"github.com/goredlock/go-redlock/internal/round"
+	"github.com/goredlock/go-redlock/quorum"
 	"github.com/goredlock/go-redlock/scripts"
 )
 
@@ -156,11 +157,17 @@ func (c *Client) spentRecords(handle format.Handle) (records []record.Record) {
 }
 
 // IsSpent reports whether any node knows that a handle has been used. It leaves an outage or a grace
-// to the attempt, in which each node looks at its own record.
+// to the attempt, in which each node looks at its own record. Unlike other readers it copies
+// nothing: the mark may be of an attempt that is under way, and a node that got it first would keep the old hold.
 func (c *Client) IsSpent(ctx context.Context, handle format.Handle) bool {
 	return slices.ContainsFunc(c.spentRecords(handle), func(r record.Record) bool {
-		found, _, _ := c.Records.Find(ctx, r, bestEffort)
-		return found.Stands()
+		answers, _ := round.Ask(ctx, c.Nodes, r.Key, scripts.Merge{Key: r.Key}, round.Everyone{})
+		for reply := range answers.Replies(quorum.Yes) {
+			if reply.Fields.Int(0) != 0 {
+				return true
+			}
+		}
+		return false
 	})
 }
 
