@@ -1343,7 +1343,7 @@
     harm: revived hold
     file: internal/wait/resume.go
     edits:
-    - old: 'c.leases.RecordSpent(ctx, handle)'
+    - old: 'c.leases.RecordSpent(ctx, handle, w.last)'
       new: ''
     tests: [TestAHandleStaysSpentThoughTheReplicaMissedItsUse]
 

@@ -171,9 +171,14 @@ func (c *Client) IsSpent(ctx context.Context, handle format.Handle) bool {
 	})
 }
 
-// RecordSpent is called once a handle has been resumed. The attempt has left the record on a majority.
-func (c *Client) RecordSpent(ctx context.Context, handle format.Handle) {
+// RecordSpent is called once a handle has been resumed. The attempt writes the record itself, and
+// a second write could overtake it on a slow node.
+func (c *Client) RecordSpent(ctx context.Context, handle format.Handle, attempt *round.Round) {
 	for _, r := range c.spentRecords(handle) {
-		_ = c.Records.Keep(ctx, r)
+		for i := range attempt.Parts {
+			if p := &attempt.Parts[i]; r.Key == scripts.SpentKey(p.Key, handle.Value) {
+				c.Records.KeepWritten(ctx, r, p)
+			}
+		}
 	}
 }

@@ -104,16 +104,20 @@ func (k *Keeper) Find(ctx context.Context, r Record, need reign.Need) (Record, *
 // Keep writes a record, and remembers it even if that fails. It returns nil once a majority has it,
 // and their replicas have it too or have had their time.
 func (k *Keeper) Keep(ctx context.Context, r Record) error {
-	call := r.call(k.nodes.Now())
-	answers, err := round.Ask(ctx, k.nodes, r.Key, call, round.Held{})
-	k.Remember(r, answers)
+	answers, err := round.Ask(ctx, k.nodes, r.Key, r.call(k.nodes.Now()), round.Held{})
+	k.KeepWritten(ctx, r, answers)
+	return err
+}
+
+// KeepWritten is the rest of Keep, for a record that a round has written.
+func (k *Keeper) KeepWritten(ctx context.Context, r Record, written *round.Part) {
+	k.Remember(r, written)
 	replicated := make(chan struct{})
-	k.Replicate(answers, call, func() { close(replicated) })
+	k.Replicate(written, r.call(k.nodes.Now()), func() { close(replicated) })
 	select {
 	case <-replicated:
 	case <-ctx.Done():
 	}
-	return err
 }
 
 // Replicate calls then once the replicas of the nodes that said yes have all that those nodes have,

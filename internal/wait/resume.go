@@ -26,7 +26,7 @@ func (c *Client) Resume(ctx context.Context, request Request, handle format.Hand
 	w.resume(ctx, handle.Value)
 	w.awaitFoundGrace(ctx, func() { w.resume(ctx, handle.Value) })
 	if w.lease != nil {
-		c.leases.RecordSpent(ctx, handle)
+		c.leases.RecordSpent(ctx, handle, w.last)
 		if err := w.lease.RecordMinHold(ctx, true); err != nil {
 			return nil, errs.About(errs.ErrNotAcquired, request.Names, err)
 		}
