@@ -61,6 +61,8 @@ a grant just after a replica has attached:
     tests: caught
 a grant on an old count of evictions:
     tests: caught
+a grant on an old memory policy:
+    tests: caught
 a grant that is not judged again when it is heard:
     tests: caught
 a grant with a stale vouch:
@@ -362,6 +364,8 @@ calls merged after a refusal:
     tests: caught
 calls merged behind a proxy:
     tests: caught
+calls of two scripts merged into one:
+    tests: caught
 contexts that end after the release:
     chaos: caught (not-told)
     simulation: caught
@@ -380,6 +384,8 @@ evictions counted before the request:
 go-redis left to resend:
     tests: caught
 members that share whatever their number of parts:
+    tests: caught
+more lanes for a link that is slow from load:
     tests: caught
 no grace:
     model: caught

@@ -1406,13 +1406,40 @@
 - topic: In service
   bugs:
   - name: a grant on an old count of evictions
-    rule: A grant needs a count of evictions that is at most 4 s old
+    rule: A grant needs a count of evictions that is at most 1 s old
     harm: two holders
     file: internal/transport/connect.go
     edits:
     - old: 'if settings || c.Acks > 0'
       new: 'if c.Acks > 0'
     tests: [TestAnEvictionIsSeenThoughThePolicyIsPutBack]
+
+  - name: a grant on an old memory policy
+    rule: A grant needs a count of evictions that is at most 1 s old
+    harm: two holders
+    file: internal/transport/connect.go
+    edits:
+    - old: 'settingsFor = time.Second'
+      new: 'settingsFor = borrowFor'
+    tests: [TestOneHolderOnAServerThatEvicts]
+
+  - name: more lanes for a link that is slow from load
+    rule: Load does not make a link far
+    harm: delay
+    file: internal/node/roundtrip.go
+    edits:
+    - old: ' && m.usual <= loadedAbove*roundTrip'
+      new: ''
+    tests: [TestALinkWhoseBatchesTakeManyRoundTripsHasOneLaneUntilThatPasses]
+
+  - name: calls of two scripts merged into one
+    rule: Only calls of one script are merged
+    harm: wrong answer
+    file: internal/transport/merge.go
+    edits:
+    - old: 'batch[others[0]].Args[1] != c.Args[1]'
+      new: 'false'
+    tests: [TestOnlyCallsOfOneScriptAreMerged]
 
   - name: a refused dial that takes a server down
     rule: A server that refuses one more connection still serves the others

@@ -62,6 +62,7 @@ that time, or has no success on record. Exits with 69 if no majority answers.`,
 				if err := job.Retire(ctx, client, name); err != nil {
 					return nil, err
 				}
+				say(cmd.ErrOrStderr(), "%q is retired: its ticks no longer count as missed", name)
 			}
 			runs, err := job.History(ctx, client, name)
 			j := reportJob(name, runs, *last, within)

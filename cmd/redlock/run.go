@@ -142,9 +142,9 @@ func (r *runner) underLock(ctx context.Context, work func(context.Context) error
 	outcome, err := job.Once(ctx, r.client, r.name, tick, work, r.jobOptions(period)...)
 	switch outcome {
 	case job.AlreadyDone:
-		return r.skip("%q is already done for the period from %s", r.name, tick.Format(time.RFC3339))
+		return r.skip("%q is already done for its tick of %s", r.name, tick.Format(time.RFC3339))
 	case job.GaveUp:
-		return r.skip("%q has used up its attempts for the period from %s", r.name, tick.Format(time.RFC3339))
+		return r.skip("%q has used up its attempts for its tick of %s", r.name, tick.Format(time.RFC3339))
 	case job.Busy:
 		return r.skip("%q is busy", r.name)
 	default:

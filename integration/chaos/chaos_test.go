@@ -12,6 +12,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -26,6 +27,7 @@ import (
 	"github.com/goredlock/go-redlock/integration/chaos/timeline"
 	"github.com/goredlock/go-redlock/integration/chaos/workload"
 	"github.com/goredlock/go-redlock/integration/internal/rig"
+	"github.com/goredlock/go-redlock/internal/testbed"
 )
 
 // shownViolations is how many of a run's are printed for each rule.
@@ -89,7 +91,19 @@ func runSideBySide(ctx context.Context, plan chaos.Plan, setups []chaos.Setup) [
 		own := plan
 		own.Setup = setup
 		fmt.Printf("chaos: starting %s, seed %d, on %v\n", setup.Name, plan.Seed, plan.Backend)
-		runs.Go(func() { results[i].history, results[i].err = chaos.Run(ctx, own) })
+		runs.Go(func() {
+			if results[i].history, results[i].err = chaos.Run(ctx, own); results[i].err != nil {
+				fmt.Printf("chaos: %s ended early: %.600s\n", setup.Name, results[i].err)
+			}
+		})
+	}
+	running, ended := context.WithCancel(ctx)
+	go func() {
+		runs.Wait()
+		ended()
+	}()
+	for minutes := 1; testbed.Sleep(running, time.Minute) == nil; minutes++ {
+		fmt.Printf("chaos: %d holds after %d min\n", plan.Made.Load(), minutes)
 	}
 	runs.Wait()
 	return results

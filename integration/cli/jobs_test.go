@@ -116,7 +116,7 @@ func TestACronJobHasItsTickAndCanBeRunAgain(t *testing.T) {
 	h.start("run c --cron", "@every 1s", "--", "true").exits(0)
 	time.Sleep(1100 * time.Millisecond)
 	assert.Regexp(t, `^redlock: "c" has missed its tick of \S+\n$`, h.start("jobs --missed-for 0s").exits(1).errs())
-	h.start("jobs --retire c").exits(0)
+	assert.Contains(t, h.start("jobs --retire c").exits(0).errs(), `"c" is retired`)
 	h.start("jobs --missed-for 0s").exits(0)
 	assert.Contains(t, h.start("run c --cron", "0 0 30 2 *", "--", "true").exits(64).errs(), "never falls due")
 }

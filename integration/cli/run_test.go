@@ -127,7 +127,7 @@ func TestOncePer(t *testing.T) {
 	assert.Equal(t, "ran\n", h.script(once+" -w 5 a", "echo ran").exits(0).out())
 	p = h.script(once+" a", "echo ran").exits(0)
 	assert.Empty(t, p.out()+p.errs())
-	assert.Regexp(t, `already done for the period from .*T00:00:00`, h.script(once+" -v -E 7 a", "true").exits(7).errs())
+	assert.Regexp(t, `already done for its tick of .*T00:00:00`, h.script(once+" -v -E 7 a", "true").exits(7).errs())
 }
 
 func TestSignalsReachTheCommand(t *testing.T) {

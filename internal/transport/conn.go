@@ -115,7 +115,7 @@ func (c *conn) checkRefusals(ctx context.Context, from *Info, batch []Command, r
 		if primary == nil {
 			c.returnConn()
 			var err error
-			if primary, err = c.identify(ctx, anything); err != nil {
+			if primary, err = c.identify(ctx, uncounted); err != nil {
 				return primary, err
 			}
 		}

@@ -41,7 +41,8 @@ const (
 	polling purpose = iota
 	// A renewal finds out by itself that its key is gone, so it need not know of evictions.
 	renewing
-	anything
+	// No lock comes to rely on the replies to a release or a query.
+	uncounted
 	granting
 )
 
@@ -54,7 +55,7 @@ func purposeOf(batch []Command) purpose {
 		case batch[i].Counted:
 			return granting
 		default:
-			why = anything
+			why = uncounted
 		}
 	}
 	return why
@@ -148,7 +149,7 @@ func (c *conn) isStale(now time.Time, why purpose) bool {
 
 func (l *link) needsSettings(now time.Time, why purpose) bool {
 	age := now.Sub(l.settingsRead)
-	return (why == granting && age > settingsFor) || (why == anything && age > borrowFor)
+	return (why == granting && age > settingsFor) || (why == uncounted && age > borrowFor)
 }
 
 var errBorrowAgain = errors.New("the connection is to go through the pool")
@@ -182,7 +183,7 @@ func (c *conn) renewReading(ctx context.Context, now time.Time, why purpose) err
 	if err := l.readInfo(ctx, l.sightingKey, sections...); err != nil {
 		return err
 	}
-	if now := l.info; now.History != before.History || now.Replica || now.countsEvictions != before.countsEvictions {
+	if after := l.info; after.History != before.History || after.Replica || after.countsEvictions != before.countsEvictions {
 		return errBorrowAgain
 	}
 	c.answered = time.Now()
