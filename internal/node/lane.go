@@ -76,12 +76,13 @@ func (s *Server) hasWork() bool {
 	return s.probeIsDue() || (s.busy < s.room() && (s.pollDue || s.queue.ready()))
 }
 
-// room is the number of batches that may be in flight together. It changes only when one lands.
+// room is the number of batches that may be in flight together. While the server is up, it
+// changes only when one lands. One that was given up must not keep the only working lane idle.
 func (s *Server) room() int {
 	if s.link.isDistant() {
 		return min(cmp.Or(s.laneLimit, maxLanes), int(lanesPerMilli*s.RoundTrip()/time.Millisecond))
 	}
-	return 1
+	return 1 + s.abandoned
 }
 
 // probeIsDue needs s.mu. A batch that is still in flight is as good as a probe.
@@ -165,6 +166,7 @@ func (l *lane) land() []entry {
 	batch := l.abandon()
 	l.state = free
 	l.server.busy--
+	l.server.abandoned--
 	l.server.queue.landed(l.batch)
 	return batch
 }
@@ -175,6 +177,7 @@ func (l *lane) abandon() []entry {
 		return nil
 	}
 	l.state = abandoned
+	l.server.abandoned++
 	return l.batch
 }
 

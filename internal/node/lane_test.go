@@ -91,6 +91,27 @@ func TestALinkWhoseBatchesTakeManyRoundTripsHasOneLaneUntilThatPasses(t *testing
 	})
 }
 
+func TestASilentConnectionDoesNotHoldUpTheLaneThatWorks(t *testing.T) {
+	withNode(t, far, func(t *testing.T, f fixture) {
+		for range 16 {
+			f.ask(newCall(Query, "k", ""))
+		}
+		f.answerIn(30 * timeout)
+		f.send(newCall(Query, "silent", ""))
+		pass(timeout / 2)
+		f.answerIn(timeout - far) // it lands after the other was given up, and makes the link look loaded
+		f.send(newCall(Query, "slow", ""))
+		pass(ms)
+		f.answerIn(far)
+		pass(timeout - far/2)
+		require.Equal(t, up, f.health())
+
+		asked := time.Now()
+		assert.Equal(t, quorum.Yes, f.ask(newCall(Query, "k", "")).Vote)
+		assert.Less(t, time.Since(asked), 2*far)
+	})
+}
+
 func TestAListenerMaySend(t *testing.T) {
 	for title, before := range map[string]func(fixture, *call){
 		"after a reply":         func(fixture, *call) {},

@@ -23,12 +23,13 @@ type Server struct {
 	link    linkMeter
 	refuses atomic.Bool // refusal is set, for readers without the mutex
 
-	mu       sync.Mutex
-	queue    queue
-	received uint64 // requests so far
-	lanes    []*lane
-	busy     int       // lanes that have a batch in flight
-	idle     sync.Cond // the others wait on it
+	mu        sync.Mutex
+	queue     queue
+	received  uint64 // requests so far
+	lanes     []*lane
+	busy      int       // lanes that have a batch in flight
+	abandoned int       // those of them whose batch has been answered
+	idle      sync.Cond // the lanes that are not busy wait on it
 	// laneLimit, unless it is zero, is the lanes that there were when one more got no connection.
 	laneLimit     int
 	laneLimitEnds time.Time
