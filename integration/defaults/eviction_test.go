@@ -13,12 +13,13 @@ import (
 
 	"github.com/goredlock/go-redlock/integration/internal/rig"
 	"github.com/goredlock/go-redlock/redlock"
+	"github.com/goredlock/go-redlock/redlock/pace"
 )
 
 func TestOneHolderOnAServerThatEvicts(t *testing.T) {
 	all := cases{
 		"a cache that keeps evicting": aCacheThatKeepsEvicting, "a renewal finds it out": aRenewalMeetsAnEviction,
-		"a policy that was just changed": anEvictionSoonAfterAChangeOfPolicy,
+		"a policy that was just changed": anEvictionSoonAfterAChangeOfPolicy, "a quota, after such a change": aQuotaIsEvictedAfterAChangeOfPolicy,
 	}
 	for _, policy := range []string{"volatile-lru", "volatile-ttl"} {
 		all[policy] = func(t *testing.T) { anEvictedLock(t, policy, false) }
@@ -63,27 +64,39 @@ func (c *cache) evict(t *testing.T, key string) {
 	c.Do("config", "set", "maxmemory", "64mb")
 }
 
-// The rival is busy, so nothing but the passing of time has it read the policy again.
+// The rival has only just read the old policy.
 func anEvictionSoonAfterAChangeOfPolicy(t *testing.T) {
 	c := startCache(t, "noeviction")
 	link := rig.NewProxy(t, c.Addr())
 	mustLock(t, open(t, at(link)), name)
 	link.Cut()
 	rival := rig.Warm(t, open(t, at(c)))
-	keepBusy := func(calls int) {
-		for range calls {
-			require.NoError(t, mustLock(t, rival, "another").Unlock(t.Context()))
-			time.Sleep(100 * time.Millisecond)
-		}
+	for range 12 { // a new connection reads all of INFO again after a few batches
+		require.NoError(t, mustLock(t, rival, "another").Unlock(t.Context()))
 	}
-	keepBusy(5)
 	c.Do("config", "set", "maxmemory-policy", "volatile-ttl")
-	keepBusy(12)
 	c.evict(t, name)
 
 	_, err := rival.TryLock(t.Context(), name)
 
 	require.ErrorContains(t, err, "has evicted keys")
+}
+
+// The writer sends only renewals, so nothing has it read the policy again.
+func aQuotaIsEvictedAfterAChangeOfPolicy(t *testing.T) {
+	c, hourly := startCache(t, "noeviction"), pace.Limit{Events: 1, Per: time.Hour}
+	writer := rig.Warm(t, open(t, at(c)))
+	for range 12 {
+		require.NoError(t, mustLock(t, writer, "another").Unlock(t.Context()))
+	}
+	require.NoError(t, pace.Wait(t.Context(), writer, "mail", hourly))
+	mustLock(t, writer, "leader")
+	time.Sleep(time.Second)
+	c.Do("config", "set", "maxmemory-policy", "volatile-ttl", "maxmemory", "1")
+	rig.Eventually(t, "the eviction of every key", func() bool { return c.Admin.DBSize(t.Context()).Val() == 0 })
+	c.Do("config", "set", "maxmemory", "0")
+
+	rig.Eventually(t, "the quota's return", func() bool { return c.TTL("mail.pace~redlock") > 0 })
 }
 
 // One rival has watched the count of evictions rise, and the other is new.

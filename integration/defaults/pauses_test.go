@@ -166,6 +166,7 @@ func theHealthyPath(t *testing.T) {
 		sent := rig.Commands(t, link.Requests()[before[i]:])
 		assert.Equal(t, locks, sent["set"])
 		delete(sent, "set")
+		sent["info"] -= locks // the count of evictions follows each batch
 		// A client also asks who the server is, by the clock and not for each lock.
 		for command, n := range sent {
 			assert.Contains(t, []string{"info", "time", "get"}, command)

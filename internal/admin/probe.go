@@ -119,8 +119,8 @@ func (c Client) probe(ctx context.Context, n *node.Node, shard int) error {
 	claim := scripts.Claim{Key: n.KeyOn(shard, ".probe-"+uuid.NewString()+scripts.ReservedSuffix), Value: "probe"}
 	hold := scripts.Hold{Claim: claim, TTL: c.Nodes.IOTimeout()}
 	batch := []transport.Command{
-		{Key: claim.Key, Call: scripts.Acquire{Hold: hold}, Counted: true},
-		{Key: claim.Key, Call: scripts.Renew{hold}, Counted: true},
+		{Key: claim.Key, Call: scripts.Acquire{Hold: hold}, Assurances: transport.Assurances{Counted: true}},
+		{Key: claim.Key, Call: scripts.Renew{hold}, Assurances: transport.Assurances{Counted: true}},
 		{Key: claim.Key, Call: scripts.Release{claim}, Frees: true},
 	}
 	results := make([]transport.Result, len(batch))

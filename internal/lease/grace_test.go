@@ -16,7 +16,9 @@ import (
 	"github.com/goredlock/go-redlock/internal/format"
 	"github.com/goredlock/go-redlock/internal/lease"
 	"github.com/goredlock/go-redlock/internal/memnode"
+	"github.com/goredlock/go-redlock/internal/record"
 	"github.com/goredlock/go-redlock/internal/wait"
+	"github.com/goredlock/go-redlock/scripts"
 )
 
 const inGrace = "grants nothing new"
@@ -218,6 +220,24 @@ func TestAnEvictionDuringAGrantVoidsIt(t *testing.T) {
 		require.ErrorContains(f, f.attempt(c, request()), "has evicted keys")
 		assert.True(f, f.nodes[0].Miniredis().Exists("a"), "the server did say yes")
 		f.requireGrace(f.clientOfOne(), request(), grace)
+	})
+}
+
+func TestARecordThatIsEvictedDuringItsLookupIsNotTakenForMissing(t *testing.T) {
+	bubble(t, func(f *fixture) {
+		cache := f.cache()
+		c := f.clientOfOne()
+		require.NoError(f, f.attempt(c, named("other")))
+		missing := record.Record{Key: "a", Merge: func(r record.Record, life time.Duration) scripts.Call {
+			return scripts.Merge{Key: r.Key, Version: r.Version, Life: life}
+		}}
+		find := func() error {
+			_, _, err := c.leases.Records.Find(f.Context(), missing, c.leases.Rules.Need(horizon))
+			return err
+		}
+		require.NoError(f, find())
+		cache.evictsInScript.Store(true)
+		require.ErrorContains(f, find(), "has evicted keys")
 	})
 }
 

@@ -25,7 +25,7 @@ func (s *Server) AwaitReplicas(key string, write scripts.Call, done func()) {
 	s.mu.Lock()
 	open := s.health != closed
 	if w := &s.replicaWait; open {
-		w.callers, w.write = append(w.callers, done), transport.Command{Key: key, Call: write, Replicated: true}
+		w.callers, w.write = append(w.callers, done), transport.Command{Key: key, Call: write, Assurances: transport.Assurances{Replicated: true}}
 		if w.wake == nil {
 			w.wake = make(chan struct{}, 1)
 			s.node.set.running.Go(s.waitForReplicas)

@@ -16,6 +16,8 @@ type Kind uint8
 const (
 	// Query is any request that has no trail to keep to, such as a poll or a forced release.
 	Query Kind = iota
+	// Lookup is a Query for a record. That it is missing means nothing if the server has just evicted it.
+	Lookup
 	// Acquire may store a hold.
 	Acquire
 	// Renew is a renewal by the watchdog.
@@ -69,7 +71,7 @@ type Request struct {
 	Args []any
 	// Deadline is when the request is no longer worth sending.
 	Deadline time.Time
-	// Trail may be nil for a Query or a Leave.
+	// Trail may be nil for a Query, a Lookup or a Leave.
 	Trail    *Trail
 	Listener Listener
 	// Need is set if a lock may come to rely on a yes. Sent must then be set too, to a time

@@ -89,7 +89,7 @@ func (r Record) highest(answers *round.Part, now time.Time) Record {
 // Peek returns the highest version that any node has of a record, whatever its reign, and copies nothing.
 func (k *Keeper) Peek(ctx context.Context, r Record) (Record, *round.Part, error) {
 	r.Version, r.Note = 0, ""
-	answers, err := round.Ask(ctx, k.nodes, r.Key, r.Merge(r, 0), round.Everyone{})
+	answers, err := round.LookUp(ctx, k.nodes, r.Key, r.Merge(r, 0))
 	return r.highest(answers, k.nodes.Now()), answers, err
 }
 

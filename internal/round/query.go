@@ -31,7 +31,17 @@ func NewQuery(set *node.Set, key string, call scripts.Call) *Round {
 
 // Ask runs a query to its end. It fails unless a majority answers, but returns the answers anyway.
 func Ask(ctx context.Context, set *node.Set, key string, call scripts.Call, judge Judge) (*Part, error) {
+	return ask(ctx, set, NewQuery(set, key, call), judge)
+}
+
+// LookUp is [Ask] for a record. Every node is heard, and its answer is dated after it was given.
+func LookUp(ctx context.Context, set *node.Set, key string, call scripts.Call) (*Part, error) {
 	r := NewQuery(set, key, call)
+	r.Parts[0].Kind = node.Lookup
+	return ask(ctx, set, r, Everyone{})
+}
+
+func ask(ctx context.Context, set *node.Set, r *Round, judge Judge) (*Part, error) {
 	p := &r.Parts[0]
 	if ctx.Err() != nil {
 		p.Withdraw()

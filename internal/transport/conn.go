@@ -115,7 +115,7 @@ func (c *conn) checkRefusals(ctx context.Context, from *Info, batch []Command, r
 		if primary == nil {
 			c.returnConn()
 			var err error
-			if primary, err = c.identify(ctx, uncounted); err != nil {
+			if primary, err = c.identify(ctx, false); err != nil {
 				return primary, err
 			}
 		}
@@ -130,7 +130,7 @@ func (r *Result) succeeded() bool { return r.Err == nil && r.Reply.Status == scr
 
 // send sends a batch once, and reports whether sending it again could do better.
 func (c *conn) send(ctx context.Context, batch []Command, results []Result, form form) (info *Info, again bool, err error) {
-	if info, err = c.identify(ctx, purposeOf(batch)); err != nil {
+	if info, err = c.identify(ctx, len(batch) == 0); err != nil {
 		return info, isBrokenConnection(err), err
 	}
 	// The user's address led to a Cluster, whose shards have numbers of their own from now on.
@@ -139,12 +139,12 @@ func (c *conn) send(ctx context.Context, batch []Command, results []Result, form
 	}
 	c.gated = info
 	c.gate.Screen(info)
-	var counted, replicated bool
+	var asks Assurances
 	for i := range batch {
 		if barred := batch[i].Barred; barred != nil {
 			results[i] = Result{Err: barred, From: info, Unapplied: true, Barred: true}
 		} else {
-			counted, replicated = counted || batch[i].Counted, replicated || batch[i].Replicated
+			asks = asks.with(batch[i].Assurances)
 		}
 	}
 	messages := c.encoder.encode(ctx, batch, results, form, c.MixesKeys(info))
@@ -152,7 +152,7 @@ func (c *conn) send(ctx context.Context, batch []Command, results []Result, form
 	defer c.encoder.cmds.reset()
 	var unacked error
 	if len(messages) > 0 {
-		info, unacked, err = c.run(ctx, messages, counted, replicated)
+		info, unacked, err = c.run(ctx, messages, asks)
 		if err != nil {
 			return nil, isBrokenConnection(err), err
 		}

@@ -10,7 +10,6 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/goredlock/go-redlock/internal/cluster"
-	"github.com/goredlock/go-redlock/scripts"
 )
 
 const (
@@ -25,51 +24,21 @@ const (
 	newFor = 8
 	// replicatedFor stands in for borrowFor where a server can change its role.
 	replicatedFor = time.Second
-	// settingsFor is how long a grant relies on the server's memory policy as it was last read. A server
-	// that was switched to evicting since then is not yet watched for evictions.
-	settingsFor = time.Second
 	// quietAfter is the idle time after which the pool's connections may have been dropped.
 	quietAfter = 2 * time.Second
 	// maxSightingMoves bounds the keys that are tried on a shard whose slots the Cluster does not show.
 	maxSightingMoves = 64
 )
 
-// purpose is what a batch is for, and so how much must be known of the server.
-type purpose uint8
-
-const (
-	polling purpose = iota
-	// A renewal finds out by itself that its key is gone, so it need not know of evictions.
-	renewing
-	// No lock comes to rely on the replies to a release or a query.
-	uncounted
-	granting
-)
-
-func purposeOf(batch []Command) purpose {
-	why := polling
-	for i := range batch {
-		switch _, renews := batch[i].Call.(scripts.Renew); {
-		case renews:
-			why = max(why, renewing)
-		case batch[i].Counted:
-			return granting
-		default:
-			why = uncounted
-		}
-	}
-	return why
-}
-
 // identify returns the process that the next send will reach. A poll asks the server afresh, and
 // also waits for an answer of the authority that is not yet pressing.
-func (c *conn) identify(ctx context.Context, why purpose) (*Info, error) {
-	s, now, isPoll := c.Snapshot(c.shard), time.Now(), why == polling
+func (c *conn) identify(ctx context.Context, isPoll bool) (*Info, error) {
+	s, now := c.Snapshot(c.shard), time.Now()
 	if c.link != nil && s.Moves != c.moves {
 		c.returnConn()
 	}
-	if c.link != nil && (isPoll || c.isStale(now, why)) {
-		err := c.renewReading(ctx, now, why)
+	if c.link != nil && (isPoll || c.isStale(now)) {
+		err := c.renewReading(ctx, now, isPoll)
 		if errors.Is(err, os.ErrDeadlineExceeded) { // a new connection is for the next exchange to try
 			c.fail()
 			return nil, err
@@ -136,7 +105,7 @@ func (c *conn) awaitSurvey(ctx context.Context) (err error) {
 }
 
 // isStale is true as well when the authority is due, as a new reading may show that another client has asked it.
-func (c *conn) isStale(now time.Time, why purpose) bool {
+func (c *conn) isStale(now time.Time) bool {
 	limit := borrowFor
 	switch {
 	case isPast(c.link.vouchDue, now), c.link.info.Reign.MayInherit(&c.link.info.Report):
@@ -144,12 +113,7 @@ func (c *conn) isStale(now time.Time, why purpose) bool {
 	case c.link.info.Replicated:
 		limit = replicatedFor
 	}
-	return now.Sub(c.link.read) > limit || c.link.needsSettings(now, why) || now.Sub(c.answered) > quietAfter
-}
-
-func (l *link) needsSettings(now time.Time, why purpose) bool {
-	age := now.Sub(l.settingsRead)
-	return (why == granting && age > settingsFor) || (why == uncounted && age > borrowFor)
+	return now.Sub(c.link.read) > limit || now.Sub(c.answered) > quietAfter
 }
 
 var errBorrowAgain = errors.New("the connection is to go through the pool")
@@ -160,37 +124,33 @@ var errBorrowAgain = errors.New("the connection is to go through the pool")
 // Most polls of a server without replicas only show that the connection, and so the process, is alive.
 // Behind a proxy that need not hold, but another process has another ID in the section on replication.
 // A service that hides that ID is read whole.
-func (c *conn) renewReading(ctx context.Context, now time.Time, why purpose) error {
+func (c *conn) renewReading(ctx context.Context, now time.Time, isPoll bool) error {
 	l, before := c.link, c.link.info
 	age := now.Sub(l.borrowed)
 	if before.HidesPromotion || before.Reign.Pending || now.Sub(c.answered) > quietAfter || age > keepIdleFor || (age > borrowFor && l.batches >= busyBatches) {
 		return errBorrowAgain
 	}
 	var sections []string
-	settings := l.needsSettings(now, why)
-	if settings {
-		sections, l.settingsRead = append(sections, "memory"), now
-	}
 	// A poll reads it early, so that no renewal has to.
-	if why != polling || before.Replicated || now.Sub(l.read) > borrowFor-quietAfter/2 {
+	if !isPoll || before.Replicated || now.Sub(l.read) > borrowFor-quietAfter/2 {
 		sections, l.read = append(sections, "replication"), now
 	}
 	// Each grant and renewal reads the count of evictions. A client that only keeps records has to ask.
-	if settings || c.Acks > 0 || before.Evicted != c.history.evicted() || (before.Evicts && now.Sub(l.statsRead) > c.Rules.Horizon/2) {
+	if c.Acks > 0 || before.Evicted != c.history.evicted() || now.Sub(l.statsRead) > c.Rules.Horizon/2 {
 		sections, l.statsRead = append(sections, "stats"), now
 	}
 	l.dialled = false
 	if err := l.readInfo(ctx, l.sightingKey, sections...); err != nil {
 		return err
 	}
-	if after := l.info; after.History != before.History || after.Replica || after.countsEvictions != before.countsEvictions {
+	if after := l.info; after.History != before.History || after.Replica || after.Evicted != before.Evicted {
 		return errBorrowAgain
 	}
 	c.answered = time.Now()
 	if err := c.completeInfo(ctx, l, c.Snapshot(c.shard)); err != nil {
 		return err
 	}
-	return c.date(ctx, l, why == polling)
+	return c.date(ctx, l, isPoll)
 }
 
 // connect borrows a link to the primary, and dates its reign. The pool may still have connections
@@ -247,10 +207,9 @@ func (c *conn) borrow(ctx context.Context, client singleServer) (*link, error) {
 	return borrow(ctx, client, c.IOTimeout, key)
 }
 
-// run sends messages as one pipeline, and returns the server as it is after them. counted says that
-// a lock may come to rely on their replies, which needs unacked to be nil. After an error, nothing
-// is known of any message.
-func (c *conn) run(ctx context.Context, messages []message, counted, replicated bool) (_ *Info, unacked, err error) {
+// run sends messages as one pipeline, and returns the server as it is after them. A lock may rely
+// on their replies only if unacked is nil. After an error, nothing is known of any message.
+func (c *conn) run(ctx context.Context, messages []message, asks Assurances) (_ *Info, unacked, err error) {
 	defer func() { c.cmds = empty(c.cmds) }()
 	for _, m := range messages {
 		if m.asking {
@@ -258,13 +217,17 @@ func (c *conn) run(ctx context.Context, messages []message, counted, replicated 
 		}
 		c.cmds = append(c.cmds, m.cmd)
 	}
-	if replicated {
+	if asks.Replicated {
 		c.cmds = append(c.cmds, c.waitFor(ctx, c.link.info.InStep))
 	}
 	var receipt receipt
-	l, needsReceipt := c.link, counted && (c.Acks > 0 || c.link.info.countsEvictions)
+	if asks.Counted {
+		receipt.acks = c.Acks
+	}
+	// The memory policy is no guide, as it can be changed at any moment.
+	l, needsReceipt := c.link, receipt.acks > 0 || (asks.Dated && c.link.info.Evicted != "")
 	if needsReceipt {
-		receipt = c.askReceipt(ctx)
+		c.askReceipt(ctx, &receipt)
 	}
 	reply, err := l.run(ctx, c.cmds...)
 	if err == nil && needsReceipt {

@@ -46,12 +46,9 @@ type Info struct {
 	// Full is set if it refuses new locks for want of memory.
 	Full bool
 
-	// countsEvictions is set if the count must be read after each batch. A limit on memory can be
-	// set at any time, so the policy is enough for that.
-	countsEvictions bool
-	shard           int
-	turn            uint64   // see turns
-	followers       []string // the addresses of a promoted server's replicas
+	shard     int
+	turn      uint64   // see turns
+	followers []string // the addresses of a promoted server's replicas
 }
 
 // InGroup reports whether the server has replicas, is one, or was promoted from one.
@@ -95,7 +92,6 @@ func parseInfo(text string, clock int64, asked, seen time.Time) *Info {
 	info.Uptime = time.Duration(max(number("uptime_in_seconds"), 0)) * time.Second // below zero after the server's clock was set back
 	info.HasUptime = field("uptime_in_seconds") != ""
 	info.Evicted, info.Epoch = field("evicted_keys"), epochOf(text, text)
-	info.countsEvictions = policy != "noeviction" && info.Evicted != ""
 	// A promotion moves the ID of the replicated history to master_replid2, and starts a new one.
 	info.HidesPromotion = field("master_replid2") == ""
 	info.History, info.EarlierHistory = field("master_replid"), unlessZeros(field("master_replid2"))

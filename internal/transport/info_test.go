@@ -44,10 +44,8 @@ func TestInfoTellsOfReplication(t *testing.T) {
 func TestInfoTellsOfMemory(t *testing.T) {
 	unlimited := read("maxmemory:0", "maxmemory_policy:volatile-lru", "evicted_keys:0")
 	assert.False(t, unlimited.Evicts)
-	assert.True(t, unlimited.countsEvictions, "a limit can be set at any time")
 	assert.True(t, read("maxmemory_policy:volatile-lru").Evicts, "a service has a limit that it does not tell")
 	assert.ErrorIs(t, read("run_id:a", "maxmemory:9", "maxmemory_policy:allkeys-lru").Undatable, errNoCount)
-	assert.False(t, read("maxmemory:9", "maxmemory_policy:noeviction", "evicted_keys:0").countsEvictions)
 
 	full := []string{"maxmemory:9", "maxmemory_policy:noeviction", "used_memory:10"}
 	assert.True(t, read(full...).Full)

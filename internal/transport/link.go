@@ -25,10 +25,10 @@ type link struct {
 
 	info *Info
 	text infoText // behind info
-	// When the sections on replication, on memory and on counts were last asked for.
-	read, settingsRead, statsRead time.Time
-	batches                       int
-	sightingKey                   string // where info's sighting was read; empty if none may be stored
+	// When the sections on replication and on counts were last asked for.
+	read, statsRead time.Time
+	batches         int
+	sightingKey     string // where info's sighting was read; empty if none may be stored
 
 	// How info was dated: see date.go.
 	version                uint64 // of the history
@@ -133,7 +133,7 @@ func (l *link) readInfo(ctx context.Context, sightingKey string, sections ...str
 		case err != nil && (section != wholeInfo || (!Denied(err) && !isUnknownCommand(err))):
 			return err
 		case section == wholeInfo:
-			l.text, l.read, l.settingsRead, l.statsRead = infoText{text, make(map[string]string)}, asked, asked, asked
+			l.text, l.read, l.statsRead = infoText{text, make(map[string]string)}, asked, asked
 		default:
 			l.text.sections[section] = text
 		}

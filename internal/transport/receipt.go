@@ -10,7 +10,7 @@ import (
 
 var errNoEpoch = errors.New("acknowledgements need the replication and stats sections of INFO, which it does not give")
 
-// receipt is what follows a batch that grants or renews, on that batch's own connection. It shows
+// receipt is what follows a batch whose replies are relied on, on that batch's own connection. It shows
 // whether the reign went on: whether the server evicted a key meanwhile or, with acknowledgements,
 // whether a replica attached in time to give one. WAIT covers no other connection's writes.
 type receipt struct {
@@ -19,15 +19,14 @@ type receipt struct {
 }
 
 // askReceipt adds a receipt's commands to the pipeline.
-func (c *conn) askReceipt(ctx context.Context) (r receipt) {
-	if r.acks = c.Acks; r.acks > 0 {
+func (c *conn) askReceipt(ctx context.Context, r *receipt) {
+	if r.acks > 0 {
 		r.wait = c.waitFor(ctx, r.acks)
 		r.replication = once{redis.NewCmd(ctx, "info", "replication")}
 		c.cmds = append(c.cmds, r.wait, r.replication)
 	}
 	r.stats = once{redis.NewCmd(ctx, "info", "stats")}
 	c.cmds = append(c.cmds, r.stats)
-	return r
 }
 
 // waitFor returns a WAIT that ends within the node time-out.

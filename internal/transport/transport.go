@@ -83,15 +83,26 @@ type Command struct {
 	Args []any
 	// Frees marks a release. One that is repeated and finds nothing left has succeeded.
 	Frees bool
-	// Counted marks a command on whose yes a lock may rely. The result then shows any eviction
-	// up to it, and is an error unless enough replicas acknowledge it.
+	Assurances
+	Detour
+	// Barred, if set, is the command's result, and it is not sent.
+	Barred error
+}
+
+// Assurances is what an exchange is to make sure of, besides a command's reply.
+type Assurances struct {
+	// Dated has the result show any eviction up to the command.
+	Dated bool
+	// Counted marks a command on whose yes a lock may rely. The result is then an error unless
+	// enough replicas acknowledge it.
 	Counted bool
 	// Replicated has the exchange last until the replicas that are in step have the command's
 	// write, or have had their time. It is no error if they do not.
 	Replicated bool
-	Detour
-	// Barred, if set, is the command's result, and it is not sent.
-	Barred error
+}
+
+func (a Assurances) with(b Assurances) Assurances {
+	return Assurances{a.Dated || b.Dated, a.Counted || b.Counted, a.Replicated || b.Replicated}
 }
 
 // Plain returns the Args of a SET NX. It takes pointers, as each string would cost an
