@@ -59,10 +59,6 @@ a grace that begins again:
 a grant just after a replica has attached:
     model: caught
     tests: caught
-a grant on an old count of evictions:
-    tests: caught
-a grant on an old memory policy:
-    tests: caught
 a grant that is not judged again when it is heard:
     tests: caught
 a grant with a stale vouch:
@@ -172,6 +168,8 @@ a reclaim that replaces whatever it finds:
     tests: caught
 a reclaim under a higher fencing mark:
     tests: caught
+a record that is missing, by a count of evictions from before:
+    tests: caught
 a record that is not put back:
     tests: caught
 a record that waits for no replica:
@@ -240,6 +238,8 @@ a sighting believed of another process:
 a sighting that is not stored:
     tests: caught
 a sighting that moves back:
+    tests: caught
+a silent connection that holds up the others:
     tests: caught
 a single attempt that waits out every grace:
     tests: caught
@@ -380,6 +380,8 @@ every request costs the same:
     tests: caught
 evictions counted before the request:
     model: caught
+    tests: caught
+evictions counted only under a policy that evicts:
     tests: caught
 go-redis left to resend:
     tests: caught

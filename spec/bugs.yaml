@@ -1405,23 +1405,32 @@
 
 - topic: In service
   bugs:
-  - name: a grant on an old count of evictions
-    rule: A grant needs a count of evictions that is at most 1 s old
+  - name: evictions counted only under a policy that evicts
+    rule: After a batch, the server must show that its reign went on
     harm: two holders
     file: internal/transport/connect.go
     edits:
-    - old: 'if settings || c.Acks > 0'
-      new: 'if c.Acks > 0'
-    tests: [TestAnEvictionIsSeenThoughThePolicyIsPutBack]
+    - old: 'asks.Dated && c.link.info.Evicted != ""'
+      new: 'asks.Dated && c.link.info.Evicts'
+    tests: [TestAnEvictionIsSeenThoughThePolicyIsPutBack, TestOneHolderOnAServerThatEvicts]
 
-  - name: a grant on an old memory policy
-    rule: A grant needs a count of evictions that is at most 1 s old
-    harm: two holders
-    file: internal/transport/connect.go
+  - name: a record that is missing, by a count of evictions from before
+    rule: After a batch, the server must show that its reign went on
+    harm: over the limit
+    file: internal/node/exchange.go
     edits:
-    - old: 'settingsFor = time.Second'
-      new: 'settingsFor = borrowFor'
-    tests: [TestOneHolderOnAServerThatEvicts]
+    - old: ' || e.Kind == Lookup'
+      new: ''
+    tests: [TestARecordThatIsEvictedDuringItsLookupIsNotTakenForMissing]
+
+  - name: a silent connection that holds up the others
+    rule: A batch that was given up takes no room
+    harm: delay
+    file: internal/node/lane.go
+    edits:
+    - old: '1 + s.abandoned'
+      new: '1'
+    tests: [TestASilentConnectionDoesNotHoldUpTheLaneThatWorks]
 
   - name: more lanes for a link that is slow from load
     rule: Load does not make a link far
