@@ -47,7 +47,7 @@ that time, or has no success on record. Exits with 69 if no majority answers.`,
 		return nil
 	}
 	return reportWith(nodes, cmd, func(ctx context.Context, client *redlock.Client, names []string) (report, error) {
-		named, r := len(names) > 0, jobsReport{Jobs: []jobReport{}}
+		named, r := len(names) > 0, jobsReport{Jobs: []jobReport{}, checksMissed: cmd.Flags().Changed("missed-for")}
 		if !named {
 			var err error
 			if names, err = job.Names(ctx, client); err != nil {
@@ -74,12 +74,12 @@ that time, or has no success on record. Exits with 69 if no majority answers.`,
 				return nil, err
 			}
 			j.Schedule, j.Next = status.Schedule, ifKnown(status.Next)
-			if cmd.Flags().Changed("missed-for") {
+			if r.checksMissed {
 				j.checkSchedule(status, named)
 			}
 			r.Jobs = append(r.Jobs, j)
 		}
-		if len(names) == 0 && (within > 0 || cmd.Flags().Changed("missed-for")) { // a wrong prefix must not look healthy
+		if len(names) == 0 && (within > 0 || r.checksMissed) { // a wrong prefix must not look healthy
 			return r, exitf(exitRefused, "no job is on record")
 		}
 		return r, r.overdue()
@@ -97,6 +97,8 @@ func jobNames(_ *cobra.Command, names []string) error {
 
 type jobsReport struct {
 	Jobs []jobReport `json:"jobs"`
+
+	checksMissed bool
 }
 
 type jobReport struct {
@@ -199,6 +201,11 @@ func (r jobsReport) text() string {
 				took = roundDuration(time.Duration(*run.TookMS) * time.Millisecond)
 			}
 			rows = append(rows, []string{j.Name, run.Tick.Format(time.RFC3339Nano), run.State, run.Label, started, took, run.Error})
+		}
+	}
+	if !r.checksMissed { // an empty column would say that nothing was missed
+		for i, row := range schedules {
+			schedules[i] = row[:len(row)-1]
 		}
 	}
 	if len(schedules) > 1 {

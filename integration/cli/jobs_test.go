@@ -112,6 +112,7 @@ func TestACronJobHasItsTickAndCanBeRunAgain(t *testing.T) {
 
 	h.script(daily()+"{b}", "true").exits(0)
 	assert.Regexp(t, `^JOB.*\na .*succeeded.*\n\{b\} .*\n\nJOB +SCHEDULE +NEXT +MISSED\na .*\* +\S+Z +-\n$`, h.start("jobs --missed-for 1h").exits(0).out())
+	assert.Regexp(t, `\nJOB +SCHEDULE +NEXT\n`, h.start("jobs").exits(0).out())
 	assert.Contains(t, h.start("jobs --missed-for 1h {b}").exits(1).errs(), "has no schedule on record")
 	h.start("run c --cron", "@every 1s", "--", "true").exits(0)
 	time.Sleep(1100 * time.Millisecond)
