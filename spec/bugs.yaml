@@ -769,7 +769,7 @@
     harm: lost lock
     file: internal/lease/reclaim.go
     edits:
-    - old: 'p.Evicts && p.Evicted != "0"'
+    - old: 'p.Evicted != "" && p.Evicted != "0"'
       new: 'false'
     tests: [TestAKeyThatIsEvictedJustAfterItsRenewalIsReclaimed]
 

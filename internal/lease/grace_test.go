@@ -64,6 +64,7 @@ type cache struct {
 	evicted atomic.Int64
 	// evictsInScript has it evict a key when it next runs a script.
 	evictsInScript atomic.Bool
+	unlimited      atomic.Bool
 }
 
 func (c *cache) answer(peer *server.Peer, command string, _ ...string) bool {
@@ -71,8 +72,12 @@ func (c *cache) answer(peer *server.Peer, command string, _ ...string) bool {
 		c.evicted.Add(1)
 	}
 	if command == "INFO" {
-		peer.WriteBulk(fmt.Sprintf("#\r\nrun_id:a\r\nuptime_in_seconds:%d\r\nmaxmemory:9\r\nmaxmemory_policy:volatile-lru\r\n"+
-			"master_replid2:0\r\nevicted_keys:%d\r\n", time.Now().Unix(), c.evicted.Load()))
+		limit := 9
+		if c.unlimited.Load() {
+			limit = 0
+		}
+		peer.WriteBulk(fmt.Sprintf("#\r\nrun_id:a\r\nuptime_in_seconds:%d\r\nmaxmemory:%d\r\nmaxmemory_policy:volatile-lru\r\n"+
+			"master_replid2:0\r\nevicted_keys:%d\r\n", time.Now().Unix(), limit, c.evicted.Load()))
 	}
 	return command == "INFO"
 }
@@ -260,6 +265,7 @@ func TestAKeyThatIsEvictedJustAfterItsRenewalIsReclaimed(t *testing.T) {
 		l := f.holdOn(f.clientOfOne(), unwatched())
 		require.NoError(f, l.Extend(f.Context())) // loads the script, so that the next call is sent once
 		cache.evictsInScript.Store(true)
+		cache.unlimited.Store(true) // the operator has already given it room
 		require.NoError(f, l.Extend(f.Context()))
 		f.nodes[0].Miniredis().Del("a")
 		assert.NoError(f, l.Extend(f.Context()))

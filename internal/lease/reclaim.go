@@ -88,7 +88,7 @@ func (c *Client) watchServers(ctx context.Context) {
 // its yes. An eviction is noticed only after a batch, so it may have come after a yes that shows it.
 func (l *Lease) mayHaveForgotten(v *voter, p *node.Process, now time.Time) bool {
 	return p != nil && !p.Replica && l.isBacker(v, now) && l.need.InGrace(&p.Reign, now) &&
-		(!v.from.SameReign(p) || (p.Evicts && p.Evicted != "0"))
+		(!v.from.SameReign(p) || (p.Evicted != "" && p.Evicted != "0"))
 }
 
 // reclaimSoon leaves an eviction to the next renewal, or a cache that keeps evicting would get no rest.

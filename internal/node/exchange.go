@@ -39,13 +39,13 @@ func (l *lane) exchange() {
 	l.batch, l.commands, l.results = empty(l.batch), empty(l.commands), empty(l.results)
 }
 
-// fail takes the server out of use, unless this lane only got no connection and there are others. A
+// fail takes the server out of use, unless this lane only got no connection and others work. A
 // server that is at its limit of clients still serves the connections that it has.
 func (l *lane) fail(err error) {
 	s := l.server
 	s.mu.Lock()
 	_, unsent := errors.AsType[transport.Unsent](err)
-	if !unsent || len(s.lanes) == 1 || s.health != up || l.state != inFlight {
+	if !unsent || len(s.lanes)-s.abandoned == 1 || s.health != up || l.state != inFlight {
 		s.failAndUnlock(down, err, l.land())
 		return
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/goredlock/go-redlock/internal/transport"
 	"github.com/goredlock/go-redlock/quorum"
 )
 
@@ -91,24 +92,39 @@ func TestALinkWhoseBatchesTakeManyRoundTripsHasOneLaneUntilThatPasses(t *testing
 	})
 }
 
+// silenceOneLane leaves a lane waiting for a batch that was given up. A slow batch on another lane then
+// shows that the server is up, and makes the link look loaded.
+func (f fixture) silenceOneLane(t *testing.T) {
+	for range 16 {
+		f.ask(newCall(Query, "k", ""))
+	}
+	f.answerIn(30 * timeout)
+	f.send(newCall(Query, "silent", ""))
+	pass(timeout / 2)
+	f.answerIn(timeout - far)
+	f.send(newCall(Query, "slow", ""))
+	pass(ms)
+	f.answerIn(far)
+	pass(timeout - far/2)
+	require.Equal(t, up, f.health())
+}
+
 func TestASilentConnectionDoesNotHoldUpTheLaneThatWorks(t *testing.T) {
 	withNode(t, far, func(t *testing.T, f fixture) {
-		for range 16 {
-			f.ask(newCall(Query, "k", ""))
-		}
-		f.answerIn(30 * timeout)
-		f.send(newCall(Query, "silent", ""))
-		pass(timeout / 2)
-		f.answerIn(timeout - far) // it lands after the other was given up, and makes the link look loaded
-		f.send(newCall(Query, "slow", ""))
-		pass(ms)
-		f.answerIn(far)
-		pass(timeout - far/2)
-		require.Equal(t, up, f.health())
-
+		f.silenceOneLane(t)
 		asked := time.Now()
 		assert.Equal(t, quorum.Yes, f.ask(newCall(Query, "k", "")).Vote)
 		assert.Less(t, time.Since(asked), 2*far)
+	})
+}
+
+func TestAServerIsDownOnceOnlyASilentConnectionIsLeft(t *testing.T) {
+	withNode(t, far, func(t *testing.T, f fixture) {
+		f.silenceOneLane(t)
+		f.failWith(transport.Unsent{Err: errNetwork})
+		asked := time.Now()
+		assert.Equal(t, quorum.Unknown, f.ask(newCall(Query, "k", "")).Vote)
+		assert.Less(t, time.Since(asked), timeout)
 	})
 }
 

@@ -136,7 +136,7 @@ func (c *conn) renewReading(ctx context.Context, now time.Time, isPoll bool) err
 		sections, l.read = append(sections, "replication"), now
 	}
 	// Each grant and renewal reads the count of evictions. A client that only keeps records has to ask.
-	if c.Acks > 0 || before.Evicted != c.history.evicted() || now.Sub(l.statsRead) > c.Rules.Horizon/2 {
+	if c.Acks > 0 || before.Evicted != c.history.evicted() || now.Sub(l.statsRead) > c.Rules.Horizon/3 {
 		sections, l.statsRead = append(sections, "stats"), now
 	}
 	l.dialled = false

@@ -135,9 +135,11 @@ type Result struct {
 }
 
 // Unsent is the error of an exchange that got no connection, so that none of its commands can have run.
-type Unsent struct{ error }
+type Unsent struct{ Err error }
 
-func (u Unsent) Unwrap() error { return u.error }
+func (u Unsent) Error() string { return u.Err.Error() }
+
+func (u Unsent) Unwrap() error { return u.Err }
 
 // ErrReplica is the error for whatever is asked of a replica.
 var ErrReplica = errors.New("is a replica, which has no vote")
