@@ -126,9 +126,10 @@ chaos: ## Play every kind of fault once on each deployment, in containers, with 
 	cd integration/chaos && CHAOS_TIME="$${CHAOS_TIME:-0s}" CHAOS_PARALLEL="$${CHAOS_PARALLEL:-2}" $(WITH_RACE) $(RUN_CHAOS)
 
 # The race detector is off, as with it the clients would make a fraction of the holds.
-# The deployments run side by side, as each spends most of its time waiting for a grace to end.
+# Two deployments run side by side, as each spends much of its time waiting for a grace to end.
+# More would overload two cores, and locks would be lost for that alone.
 million: ## Run chaos until it has checked CHAOS_HOLDS holds in all (default a million; needs Docker)
-	cd integration/chaos && CHAOS_HOLDS="$${CHAOS_HOLDS:-1000000}" CHAOS_PARALLEL="$${CHAOS_PARALLEL:-6}" $(RUN_CHAOS)
+	cd integration/chaos && CHAOS_HOLDS="$${CHAOS_HOLDS:-1000000}" CHAOS_PARALLEL="$${CHAOS_PARALLEL:-2}" $(RUN_CHAOS)
 
 control: ## Put redsync through the same chaos, and report what the checker finds (needs Docker)
 	cd integration/chaos && CHAOS_CLIENT=redsync CHAOS_DEPLOYMENT=masters,sentinel CHAOS_TIME="$${CHAOS_TIME:-0s}" $(RUN_CHAOS)
