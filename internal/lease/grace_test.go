@@ -339,6 +339,29 @@ func TestASingleAttemptWaitsOutAGraceThatItsClientFound(t *testing.T) {
 	}
 }
 
+// One hiccup must not waste the whole wait, or a job from cron would miss its run.
+func TestTheAttemptAfterAFoundGraceIsRepeatedIfItGetsNoVote(t *testing.T) {
+	bubble(t, func(f *fixture) {
+		var cache cache
+		var failed atomic.Bool
+		cache.evicted.Store(1)
+		f.nodes[0].Miniredis().Server().SetPreHook(func(peer *server.Peer, command string, args ...string) bool {
+			if command == "SET" && args[0] == "a" && !failed.Swap(true) {
+				peer.WriteError("BUSY running a script")
+				return true
+			}
+			return cache.answer(peer, command, args...)
+		})
+		start := time.Now()
+
+		_, err := f.clientOfOne().Acquire(f.Context(), request())
+
+		require.NoError(f, err)
+		assert.True(f, failed.Load())
+		assert.GreaterOrEqual(f, time.Since(start), grace)
+	})
+}
+
 func TestAForcedReleaseKeepsTheNameClosed(t *testing.T) {
 	for name, letsGo := range map[string]bool{"until the holder lets go": true, "or for its horizon": false} {
 		for _, kind := range kinds {

@@ -33,11 +33,14 @@ const (
 // A refusal does not show that anyone holds the lock, as rivals may each have got a share
 // of the nodes. So settle asks again, after random pauses, until it wins or sees who did.
 func (w *waiter) settle(ctx context.Context) bool {
-	if !w.try(ctx, plain) && w.worthRepeating(ctx) {
-		w.try(ctx, plain)
+	ask := func() {
+		if !w.try(ctx, plain) && w.worthRepeating(ctx) {
+			w.try(ctx, plain)
+		}
 	}
+	ask()
 	if w.MaxWait == 0 {
-		w.awaitFoundGrace(ctx, func() { w.try(ctx, plain) })
+		w.awaitFoundGrace(ctx, ask)
 	}
 	if w.lease == nil && w.verdict() == quorum.No && w.Kind == format.Exclusive {
 		w.try(ctx, scripted) // to see what is in the way
