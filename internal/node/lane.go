@@ -77,7 +77,7 @@ func (s *Server) hasWork() bool {
 }
 
 // room is the number of batches that may be in flight together. While the server is up, it
-// changes only when one lands. One that was given up must not keep the only working lane idle.
+// changes only when one lands. Where there is room for just one, a batch that was given up does not count.
 func (s *Server) room() int {
 	if s.link.isDistant() {
 		return min(cmp.Or(s.laneLimit, maxLanes), int(lanesPerMilli*s.RoundTrip()/time.Millisecond))

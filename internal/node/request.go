@@ -16,7 +16,7 @@ type Kind uint8
 const (
 	// Query is any request that has no trail to keep to, such as a poll or a forced release.
 	Query Kind = iota
-	// Lookup is a Query for a record. That it is missing means nothing if the server has just evicted it.
+	// Lookup is a Query for a record. Its answer also shows any eviction, which may be why a record is missing.
 	Lookup
 	// Acquire may store a hold.
 	Acquire

@@ -28,7 +28,7 @@ type Server struct {
 	received  uint64 // requests so far
 	lanes     []*lane
 	busy      int       // lanes that have a batch in flight
-	abandoned int       // those of them whose batch has been answered
+	abandoned int       // the busy lanes whose batch has been given up
 	idle      sync.Cond // the lanes that are not busy wait on it
 	// laneLimit, unless it is zero, is the lanes that there were when one more got no connection.
 	laneLimit     int

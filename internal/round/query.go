@@ -34,7 +34,7 @@ func Ask(ctx context.Context, set *node.Set, key string, call scripts.Call, judg
 	return ask(ctx, set, NewQuery(set, key, call), judge)
 }
 
-// LookUp is [Ask] for a record. Every node is heard, and its answer is dated after it was given.
+// LookUp is [Ask] for a record. It hears every node out, and each answer also shows any eviction.
 func LookUp(ctx context.Context, set *node.Set, key string, call scripts.Call) (*Part, error) {
 	r := NewQuery(set, key, call)
 	r.Parts[0].Kind = node.Lookup

@@ -10,7 +10,7 @@ import (
 
 var errNoEpoch = errors.New("acknowledgements need the replication and stats sections of INFO, which it does not give")
 
-// receipt is what follows a batch whose replies are relied on, on that batch's own connection. It shows
+// receipt is what follows a batch that grants, renews or looks up a record, on the same connection. It shows
 // whether the reign went on: whether the server evicted a key meanwhile or, with acknowledgements,
 // whether a replica attached in time to give one. WAIT covers no other connection's writes.
 type receipt struct {
