@@ -78,11 +78,18 @@ func straggle(t *testing.T, opts ...redlock.Option) (twoHolders bool) {
 	d.group.AwaitReplicated(successor)
 	d.group.Promote(successor)
 
-	moved := time.Now()
+	moved, writes := time.Now(), successor.Stat("rdb_changes_since_last_save")
 	d.endpoints[0].MoveTo(successor)
+	// A holder that meets the new primary over half a horizon late gives up. With this short
+	// horizon, the watchdog alone would leave too little room for a busy machine.
+	rig.Eventually(t, "the holder to meet the new primary", func() bool {
+		_ = lock.Extend(t.Context()) // fails with acks, as the new primary has no replica
+		return successor.Stat("rdb_changes_since_last_save") > writes
+	})
 	second := mustLock(t, straggler, name)
 	assert.Greater(t, time.Since(moved), ackedTTL/2, "an address may lag by half the horizon")
 	twoHolders = lock.Context().Err() == nil
+	t.Log("the first holder's loss:", context.Cause(lock.Context()))
 	if twoHolders {
 		d.endpoints[1].MoveTo(successor)
 		rig.Eventually(t, "one of the two to be told", func() bool { return lock.Context().Err() != nil || second.Context().Err() != nil })
