@@ -3,6 +3,7 @@ package wait
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/goredlock/go-redlock/internal/errs"
 	"github.com/goredlock/go-redlock/internal/format"
@@ -12,7 +13,8 @@ import (
 var errSpent = fmt.Errorf("%w: it was resumed already, or has expired", errs.ErrLost)
 
 // Resume makes one attempt to take over the hold that a handle stands for. It passes the line,
-// as the lock is never free.
+// as the lock is never free. An attempt that got no answer is not repeated: it may have used the
+// handle up, and the refusal of a second one would blame another caller for that.
 func (c *Client) Resume(ctx context.Context, request Request, handle format.Handle) (*lease.Lease, error) {
 	if !c.enter() {
 		return nil, errs.About(errs.ErrNotAcquired, request.Names, errs.ErrClosed)
@@ -23,8 +25,11 @@ func (c *Client) Resume(ctx context.Context, request Request, handle format.Hand
 	}
 	request.MaxWait = 0
 	w := newWaiter(c, request)
+	start := time.Now()
 	w.resume(ctx, handle.Value)
-	w.awaitFoundGrace(ctx, func() { w.resume(ctx, handle.Value) })
+	for w.lease == nil && w.awaitFoundGrace(ctx, start) {
+		w.resume(ctx, handle.Value)
+	}
 	if w.lease != nil {
 		c.leases.RecordSpent(ctx, handle, w.last)
 		if err := w.lease.RecordMinHold(ctx, true); err != nil {

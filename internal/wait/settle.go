@@ -33,15 +33,7 @@ const (
 // A refusal does not show that anyone holds the lock, as rivals may each have got a share
 // of the nodes. So settle asks again, after random pauses, until it wins or sees who did.
 func (w *waiter) settle(ctx context.Context) bool {
-	ask := func() {
-		if !w.try(ctx, plain) && w.worthRepeating(ctx) {
-			w.try(ctx, plain)
-		}
-	}
-	ask()
-	if w.MaxWait == 0 {
-		w.awaitFoundGrace(ctx, ask)
-	}
+	w.ask(ctx)
 	if w.lease == nil && w.verdict() == quorum.No && w.Kind == format.Exclusive {
 		w.try(ctx, scripted) // to see what is in the way
 	}
@@ -66,6 +58,21 @@ func (w *waiter) settle(ctx context.Context) bool {
 	return w.lease != nil
 }
 
+// ask makes the first attempt, and repeats it once if it failed on old news. The attempt after
+// a grace counts as a first one, so that one slow reply does not waste the whole wait.
+func (w *waiter) ask(ctx context.Context) {
+	for start, first := time.Now(), true; !w.try(ctx, plain); {
+		switch {
+		case w.MaxWait == 0 && w.awaitFoundGrace(ctx, start):
+			first = true
+		case first && w.worthRepeating(ctx):
+			first = false
+		default:
+			return
+		}
+	}
+}
+
 // obstaclesOf returns the distinct things that the nodes said are in the way, and whether a
 // majority named the same one, which is then no mere rival.
 func obstaclesOf(refused *round.Part) (obstacles []string, isHolder bool) {
@@ -82,17 +89,15 @@ func obstaclesOf(refused *round.Part) (obstacles []string, isHolder bool) {
 
 // awaitFoundGrace sits out a grace that the client found on connecting. Otherwise a program's
 // first call on a new server would fail, and a nightly job would miss its run after a failover.
-// It tries again meanwhile, as a failover may turn out to have lost nothing.
-func (w *waiter) awaitFoundGrace(ctx context.Context, try func()) {
-	for start := time.Now(); w.lease == nil && w.last != nil; try() {
-		end := w.last.FoundGrace()
-		if end.IsZero() || end.Sub(start) > reign.LongestSilentWait {
-			return
-		}
-		if !pause.For(ctx, w.leases.Stopping(), min(max(time.Until(end), 0)+graceMargin, heartbeat)) {
-			return
-		}
+// It reports whether to try again, which is due after a heartbeat at most, as a failover may turn
+// out to have lost nothing.
+func (w *waiter) awaitFoundGrace(ctx context.Context, start time.Time) bool {
+	if w.last == nil {
+		return false
 	}
+	end := w.last.FoundGrace()
+	return !end.IsZero() && end.Sub(start) <= reign.LongestSilentWait &&
+		pause.For(ctx, w.leases.Stopping(), min(max(time.Until(end), 0)+graceMargin, heartbeat))
 }
 
 // worthRepeating reports whether an attempt that nobody refused failed only on old news: it
