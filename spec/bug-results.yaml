@@ -20,6 +20,8 @@ a cancellation that is not announced:
     tests: caught
 a cancellation whose copy opens nothing:
     tests: caught
+a change of policy that goes unseen on a server with no count of evictions:
+    tests: caught
 a confirmation that only reads the key:
     model: caught
 a confirmation that starts the TTL again:

@@ -510,7 +510,7 @@
     harm: two holders
     file: internal/transport/receipt.go
     edits:
-    - old: 'return infoField(stats, "evicted_keys") == before.Evicted'
+    - old: 'return r.stats.Cmd == nil || infoField(stats, "evicted_keys") == before.Evicted'
       new: 'return true'
     tests: [TestAnEvictionDuringAGrantVoidsIt]
     model:
@@ -978,8 +978,8 @@
     harm: two holders
     file: internal/transport/receipt.go
     edits:
-    - old: 'epochOf(replication, stats) != before.Epoch'
-      new: 'epochOf(replication, stats) == ""'
+    - old: 'epochOf(r.replication.text(), stats) != before.Epoch'
+      new: 'epochOf(r.replication.text(), stats) == ""'
     tests: [TestAChangedEpochVoidsAGrant]
     model:
     - {search: acks, file: acks.pml, macro: READS_REIGN_AGAIN, body: 'false'}
@@ -1408,19 +1408,28 @@
   - name: evictions counted only under a policy that evicts
     rule: After a batch, the server must show that its reign went on
     harm: two holders
-    file: internal/transport/connect.go
+    file: internal/transport/receipt.go
     edits:
-    - old: 'asks.Dated && c.link.info.Evicted != ""'
-      new: 'asks.Dated && c.link.info.Evicts'
+    - old: 'acks > 0 || before.Evicted != ""'
+      new: 'acks > 0 || before.Evicts'
     tests: [TestAnEvictionIsSeenThoughThePolicyIsPutBack, TestOneHolderOnAServerThatEvicts]
+
+  - name: a change of policy that goes unseen on a server with no count of evictions
+    rule: After a batch, the server must show that its reign went on
+    harm: two holders
+    file: internal/transport/receipt.go
+    edits:
+    - old: 'before.Evicted == "" && before.showsPolicy'
+      new: 'false'
+    tests: [TestAServerWithNoCountOfEvictionsLosesItsVoteOnceItCanEvict]
 
   - name: a record that is missing, by a count of evictions from before
     rule: After a batch, the server must show that its reign went on
     harm: over the limit
     file: internal/node/exchange.go
     edits:
-    - old: ' || e.Kind == Lookup'
-      new: ''
+    - old: 'Dated: e.Kind == Lookup'
+      new: 'Dated: false'
     tests: [TestARecordThatIsEvictedDuringItsLookupIsNotTakenForMissing]
 
   - name: a silent connection that holds up the others
@@ -1428,8 +1437,8 @@
     harm: delay
     file: internal/node/lane.go
     edits:
-    - old: '1 + s.abandoned'
-      new: '1'
+    - old: 'lanes + s.abandoned'
+      new: 'lanes'
     tests: [TestASilentConnectionDoesNotHoldUpTheLaneThatWorks]
 
   - name: more lanes for a link that is slow from load

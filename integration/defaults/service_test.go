@@ -213,3 +213,20 @@ func TestAnEvictionIsSeenThoughThePolicyIsPutBack(t *testing.T) {
 	assert.ErrorContains(t, err, "has evicted keys")
 	assert.NoError(t, lock.Context().Err())
 }
+
+func TestAServerWithNoCountOfEvictionsLosesItsVoteOnceItCanEvict(t *testing.T) {
+	t.Parallel()
+	front, server := rig.StartService(t, rig.Service{Info: rig.InfoShape{Without: []string{"evicted_keys"}}})
+	holder, rival := rig.Open(t, []string{front.Addr()}), rig.Open(t, []string{front.Addr()})
+	rig.Hold(t, rival, 1, "keeps its connection")
+	lock, err := holder.Lock(t.Context(), "a")
+	require.NoError(t, err)
+	server.Do("config", "set", "maxmemory-policy", "volatile-ttl", "maxmemory", "1")
+	rig.Eventually(t, "the evictions", func() bool { return server.Stat("evicted_keys") >= 2 })
+	server.Do("config", "set", "maxmemory", "1gb")
+
+	_, err = rival.TryLock(t.Context(), "a")
+
+	assert.ErrorContains(t, err, "its INFO does not count them")
+	assert.ErrorIs(t, lock.Extend(t.Context()), redlock.ErrLost)
+}

@@ -23,6 +23,7 @@ func (p *process) answerInfo(peer *server.Peer, cmd string, args ...string) bool
 		{"Server", fmt.Sprintf("redis_version:%s\r\nredis_mode:standalone\r\nrun_id:%s\r\nuptime_in_seconds:%d\r\n",
 			version, p.runID, uptime)},
 		{"Memory", "maxmemory:0\r\nmaxmemory_policy:noeviction\r\n"},
+		{"Stats", "evicted_keys:0\r\n"},
 		{"Replication", fmt.Sprintf("role:master\r\nconnected_slaves:0\r\nmaster_replid:%s\r\nmaster_replid2:%s\r\n",
 			p.history, cmp.Or(p.earlierHistory, strings.Repeat("0", len(p.history))))},
 	}

@@ -19,7 +19,7 @@ func (l *lane) exchange() {
 	for _, e := range l.batch {
 		l.commands = append(l.commands, transport.Command{
 			Key: e.Key, Call: e.Call, Args: e.Args, Detour: e.detour,
-			Frees: e.Kind.frees(), Assurances: transport.Assurances{Dated: e.Need != nil || e.Kind == Lookup, Counted: e.Need != nil},
+			Frees: e.Kind.frees(), Assurances: transport.Assurances{Dated: e.Kind == Lookup, Counted: e.Need != nil},
 		})
 	}
 	l.results = slices.Grow(l.results, len(l.batch))[:len(l.batch)]

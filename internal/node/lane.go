@@ -77,12 +77,13 @@ func (s *Server) hasWork() bool {
 }
 
 // room is the number of batches that may be in flight together. While the server is up, it
-// changes only when one lands. Where there is room for just one, a batch that was given up does not count.
+// changes only when one lands. A batch that was given up does not count.
 func (s *Server) room() int {
+	lanes := 1
 	if s.link.isDistant() {
-		return min(cmp.Or(s.laneLimit, maxLanes), int(lanesPerMilli*s.RoundTrip()/time.Millisecond))
+		lanes = min(cmp.Or(s.laneLimit, maxLanes), int(lanesPerMilli*s.RoundTrip()/time.Millisecond))
 	}
-	return 1 + s.abandoned
+	return lanes + s.abandoned
 }
 
 // probeIsDue needs s.mu. A batch that is still in flight is as good as a probe.

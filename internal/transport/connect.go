@@ -221,19 +221,16 @@ func (c *conn) run(ctx context.Context, messages []message, asks Assurances) (_ 
 		c.cmds = append(c.cmds, c.waitFor(ctx, c.link.info.InStep))
 	}
 	var receipt receipt
-	if asks.Counted {
-		receipt.acks = c.Acks
+	switch {
+	case asks.Counted:
+		receipt = c.askReceipt(ctx, c.Acks)
+	case asks.Dated:
+		receipt = c.askReceipt(ctx, 0)
 	}
-	// The memory policy is no guide, as it can be changed at any moment.
-	l, needsReceipt := c.link, receipt.acks > 0 || (asks.Dated && c.link.info.Evicted != "")
-	if needsReceipt {
-		c.askReceipt(ctx, &receipt)
-	}
+	l := c.link
 	reply, err := l.run(ctx, c.cmds...)
-	if err == nil && needsReceipt {
-		if l.statsRead = time.Now(); !receipt.confirms(l.info) {
-			err = c.reread(ctx)
-		}
+	if err == nil && !receipt.confirms(l.info) {
+		err = c.reread(ctx)
 	}
 	if err != nil {
 		c.fail()

@@ -46,6 +46,8 @@ type Info struct {
 	// Full is set if it refuses new locks for want of memory.
 	Full bool
 
+	showsPolicy bool // or its limit, from which Evicts follows
+
 	shard     int
 	turn      uint64   // see turns
 	followers []string // the addresses of a promoted server's replicas
@@ -67,7 +69,7 @@ func parseInfo(text string, clock int64, asked, seen time.Time) *Info {
 		n, _ := strconv.ParseInt(field(name), 10, 64)
 		return n
 	}
-	role, policy, limit := field("role"), field("maxmemory_policy"), number("maxmemory")
+	role, limit := field("role"), number("maxmemory")
 	info := &Info{
 		Version:      field("redis_version"),
 		Replica:      role == "slave",
@@ -83,8 +85,7 @@ func parseInfo(text string, clock int64, asked, seen time.Time) *Info {
 	if valkey := field("valkey_version"); valkey != "" {
 		info.Version = "valkey " + valkey
 	}
-	// A managed service has a limit even where its proxy does not tell it.
-	info.Evicts = policy != "noeviction" && (limit > 0 || (!info.HasMaxMemory && policy != ""))
+	info.Evicts, info.showsPolicy = canEvict(text), info.HasMaxMemory || field("maxmemory_policy") != ""
 	info.Full = limit > 0 && !info.Evicts && number("used_memory")-number("mem_not_counted_for_evict") >= limit
 
 	info.Clock, info.Asked, info.Seen = clock, asked, seen
@@ -110,6 +111,13 @@ func parseInfo(text string, clock int64, asked, seen time.Time) *Info {
 		info.Undatable = errNoCount
 	}
 	return info
+}
+
+// canEvict reads the section on memory. A managed service has a limit even where its proxy does not tell it.
+func canEvict(text string) bool {
+	policy, limit := infoField(text, "maxmemory_policy"), infoField(text, "maxmemory")
+	bytes, _ := strconv.ParseInt(limit, 10, 64)
+	return policy != "noeviction" && (bytes > 0 || (limit == "" && policy != ""))
 }
 
 // unlessZeros returns an ID, or nothing for one that is only a placeholder.

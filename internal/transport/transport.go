@@ -93,8 +93,8 @@ type Command struct {
 type Assurances struct {
 	// Dated has the result show any eviction up to the command.
 	Dated bool
-	// Counted marks a command on whose yes a lock may rely. The result is then an error unless
-	// enough replicas acknowledge it.
+	// Counted marks a command on whose yes a lock may rely. It is dated too, and its result is an
+	// error unless enough replicas acknowledge it.
 	Counted bool
 	// Replicated has the exchange last until the replicas that are in step have the command's
 	// write, or have had their time. It is no error if they do not.

@@ -22,6 +22,15 @@ type once struct{ *redis.Cmd }
 // NoRetry implements [redis.Cmder].
 func (once) NoRetry() bool { return true }
 
+// text returns the reply, or nothing if it is an error or the command was not made.
+func (o once) text() string {
+	if o.Cmd == nil {
+		return ""
+	}
+	text, _ := o.Text()
+	return text
+}
+
 // setOnce is once for a SET NX, whose reply go-redis reads with less work if it knows the type.
 type setOnce struct{ *redis.StatusCmd }
 

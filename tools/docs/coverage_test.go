@@ -81,7 +81,7 @@ var patterns = []pattern{
 	// Redis commands, each of which needs a grant. integration/acl_doc_test.go shows on real servers
 	// that the grants are enough, which also covers what go-redis sends by itself.
 	newPattern(`\.lua$`, `redis\.p?call\('(\w+)'`, "+"),
-	newPattern(`^(internal/transport|scripts)/`, `(?:Cmd\(ctx, |any\{|append\(command, )"([a-z]+)"`, "+"),
+	newPattern(`^(internal/transport|scripts)/`, `(?:\(ctx, |ask\(|any\{|append\(command, )"([a-z]+)"`, "+"),
 	newPattern(`^internal/transport/`, `\.(GetRange|Ping|Scan|Subscribe|Unsubscribe)(?:Type)?\((?:s\.)?ctx`, "+"),
 }
 
