@@ -13,8 +13,8 @@ import (
 var errSpent = fmt.Errorf("%w: it was resumed already, or has expired", errs.ErrLost)
 
 // Resume makes one attempt to take over the hold that a handle stands for. It passes the line,
-// as the lock is never free. An attempt that got no answer is not repeated: it may have used the
-// handle up, and the refusal of a second one would blame another caller for that.
+// as the lock is never free. Only a grace makes it try again, as an attempt that got no answer may
+// have used the handle up.
 func (c *Client) Resume(ctx context.Context, request Request, handle format.Handle) (*lease.Lease, error) {
 	if !c.enter() {
 		return nil, errs.About(errs.ErrNotAcquired, request.Names, errs.ErrClosed)

@@ -63,10 +63,10 @@ func (w *waiter) settle(ctx context.Context) bool {
 func (w *waiter) ask(ctx context.Context) {
 	for start, first := time.Now(), true; !w.try(ctx, plain); {
 		switch {
+		case first && w.worthRepeating(ctx): // before any wait, as a minority's grace must delay nobody
+			first = false
 		case w.MaxWait == 0 && w.awaitFoundGrace(ctx, start):
 			first = true
-		case first && w.worthRepeating(ctx):
-			first = false
 		default:
 			return
 		}
@@ -92,7 +92,7 @@ func obstaclesOf(refused *round.Part) (obstacles []string, isHolder bool) {
 // It reports whether to try again, which is due after a heartbeat at most, as a failover may turn
 // out to have lost nothing.
 func (w *waiter) awaitFoundGrace(ctx context.Context, start time.Time) bool {
-	if w.last == nil {
+	if w.last == nil || w.interrupted(ctx) != nil {
 		return false
 	}
 	end := w.last.FoundGrace()
