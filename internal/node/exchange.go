@@ -51,7 +51,7 @@ func (l *lane) fail(err error) {
 	}
 	defer s.mu.Unlock()
 	l.retire()
-	s.laneLimit, s.laneLimitEnds = len(s.lanes), s.node.set.Now().Add(limitLanesFor)
+	s.laneLimit, s.laneLimitEnds = len(s.lanes)-s.abandoned, s.node.set.Now().Add(limitLanesFor)
 	waiting := s.queue.drain(slices.Clone(l.land()))
 	slices.SortFunc(waiting, byNumber)
 	for _, e := range waiting {

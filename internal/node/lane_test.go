@@ -128,6 +128,28 @@ func TestAServerIsDownOnceOnlyASilentConnectionIsLeft(t *testing.T) {
 	})
 }
 
+func TestARefusedConnectionIsNotTriedAgainBesideASilentOne(t *testing.T) {
+	withNode(t, far, func(t *testing.T, f fixture) {
+		f.answerIn(30 * timeout)
+		f.send(newCall(Query, "silent", ""))
+		pass(timeout - far/2)
+		f.answerIn(far)
+		f.send(newCall(Query, "shows that it is up", ""))
+		pass(2 * far)
+		f.answerIn(timeout / 2)
+		f.send(newCall(Query, "busy", ""))
+		pass(ms)
+		f.takeBatches()
+
+		f.answerIn(near)
+		f.failWith(transport.Unsent{Err: errNetwork})
+		f.send(newCall(Query, "k", ""))
+		pass(far)
+
+		assert.Len(t, f.takeBatches(), 1)
+	})
+}
+
 func TestAListenerMaySend(t *testing.T) {
 	for title, before := range map[string]func(fixture, *call){
 		"after a reply":         func(fixture, *call) {},
