@@ -82,6 +82,8 @@ a heal that takes another's hold:
 a heal that takes another's minimum hold:
     simulation: missed
     tests: caught
+a job that starts though its lock was lost while the start was stored:
+    tests: caught
 a key that ends before its minimum hold:
     simulation: missed
     tests: caught
@@ -107,6 +109,8 @@ a late renewal that counts:
 a limit's key that the last writer expires:
     tests: caught
 a limit's oldest node is outvoted:
+    tests: caught
+a lock that is handed out though it was lost while its record was written:
     tests: caught
 a loss that waits for another lease's:
     simulation: missed
@@ -214,6 +218,8 @@ a restart that begins no reign:
     tests: caught
 a resume after a forced release:
     simulation: missed
+    tests: caught
+a resumed lock that is handed out though it was lost meanwhile:
     tests: caught
 a round that waits for every node:
     simulation: missed

@@ -1432,6 +1432,33 @@
       new: 'Dated: false'
     tests: [TestARecordThatIsEvictedDuringItsLookupIsNotTakenForMissing]
 
+  - name: a lock that is handed out though it was lost while its record was written
+    rule: Work starts only under a lock that is still held
+    harm: two holders
+    file: internal/wait/wait.go
+    edits:
+    - old: 'if loss == nil {'
+      new: 'if true {'
+    tests: [TestALockThatIsLostWhileItsRecordIsWrittenIsNotHandedOut]
+
+  - name: a resumed lock that is handed out though it was lost meanwhile
+    rule: Work starts only under a lock that is still held
+    harm: two holders
+    file: internal/wait/resume.go
+    edits:
+    - old: 'w.lease.ReleaseIfLost(ctx)'
+      new: 'nil'
+    tests: [TestALockThatIsLostWhileItsRecordIsWrittenIsNotHandedOut]
+
+  - name: a job that starts though its lock was lost while the start was stored
+    rule: Work starts only under a lock that is still held
+    harm: two holders
+    file: redlock/job/run.go
+    edits:
+    - old: 'loss := hold.Err(); loss != nil'
+      new: 'loss := hold.Err(); false'
+    tests: [TestARunDoesNotStartIfItsLockIsLostWhileTheStartIsStored]
+
   - name: a silent connection that holds up the others
     rule: A batch that was given up takes no room
     harm: delay

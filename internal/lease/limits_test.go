@@ -1,13 +1,18 @@
 package lease_test
 
 import (
+	"strings"
 	"testing"
 	"time"
 
+	"github.com/alicebob/miniredis/v2/server"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/goredlock/go-redlock/internal/errs"
+	"github.com/goredlock/go-redlock/internal/format"
+	"github.com/goredlock/go-redlock/internal/lease"
+	"github.com/goredlock/go-redlock/internal/wait"
 )
 
 func TestAMinimumHoldOutlivesItsHolder(t *testing.T) {
@@ -60,4 +65,31 @@ func TestStartWorkMovesTheMaximumHoldButRevivesNothing(t *testing.T) {
 		l.StartWork()
 		assert.ErrorIs(f, l.Extend(f.Context()), errs.ErrMaxHold)
 	})
+}
+
+func TestALockThatIsLostWhileItsRecordIsWrittenIsNotHandedOut(t *testing.T) {
+	for name, take := range map[string]func(*fixture, client, wait.Request) (*lease.Lease, error){
+		"a lock": func(f *fixture, c client, r wait.Request) (*lease.Lease, error) { return c.Acquire(f.Context(), r) },
+		"a Resume": func(f *fixture, c client, r wait.Request) (*lease.Lease, error) {
+			f.plant("a", "detached", 0)
+			return c.Resume(f.Context(), r, format.Handle{Value: "detached"})
+		},
+	} {
+		bubble(t, func(f *fixture) {
+			r := paced(time.Minute)
+			r.TTL = timeout / 2
+			f.nodes[0].Miniredis().Server().SetPreHook(func(peer *server.Peer, command string, args ...string) bool {
+				// The record's script has three keys, and then a version that is zero for a reading.
+				if strings.HasPrefix(command, "EVAL") && args[1] == "3" && args[5] != "0" && strings.Trim(args[5], "0123456789") == "" {
+					time.Sleep(r.TTL) // the renewal waits behind it
+				}
+				return new(cache).answer(peer, command, args...)
+			})
+
+			_, err := take(f, f.clientOfOne(), r)
+
+			assert.ErrorIs(f, err, errs.ErrNotAcquired, name)
+			assert.ErrorContains(f, err, "validity ran out", name)
+		})
+	}
 }

@@ -3,6 +3,7 @@ package lease
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -96,6 +97,17 @@ func (l *Lease) RecordMinHold(ctx context.Context, resumed bool) error {
 	l.keepMinHold(ctx)
 	l.StartWork()
 	return nil
+}
+
+// ReleaseIfLost is the last step for a lease that has waited for its records, which can take longer
+// than its validity. Nobody must be handed a lock that is lost already, so it returns the loss.
+func (l *Lease) ReleaseIfLost(ctx context.Context) error {
+	loss := l.Err()
+	if !errors.Is(loss, errs.ErrLost) {
+		return nil
+	}
+	_ = l.Release(ctx) // returns the same loss
+	return loss
 }
 
 // giveUp ends a lease that nobody has been handed, and keeps each name closed for a time.

@@ -1,6 +1,7 @@
 package wait
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -32,7 +33,7 @@ func (c *Client) Resume(ctx context.Context, request Request, handle format.Hand
 	}
 	if w.lease != nil {
 		c.leases.RecordSpent(ctx, handle, w.last)
-		if err := w.lease.RecordMinHold(ctx, true); err != nil {
+		if err := cmp.Or(w.lease.RecordMinHold(ctx, true), w.lease.ReleaseIfLost(ctx)); err != nil {
 			return nil, errs.About(errs.ErrNotAcquired, request.Names, err)
 		}
 	}

@@ -8,6 +8,7 @@ package wait
 import (
 	"context"
 	"crypto/rand"
+	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -77,7 +78,11 @@ func (c *Client) Acquire(ctx context.Context, request Request) (*lease.Lease, er
 		}
 		err := w.lease.RecordMinHold(ctx, false)
 		if err == nil {
-			return w.lease, nil
+			loss := w.lease.ReleaseIfLost(ctx)
+			if loss == nil {
+				return w.lease, nil
+			}
+			err = fmt.Errorf("%w: %s", errTooLate, loss.Error()) // no ErrLost, as nobody had the lock
 		}
 		if request.MaxWait > 0 {
 			request.MaxWait = max(request.MaxWait-time.Since(start)-heartbeat, 0)

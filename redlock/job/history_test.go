@@ -4,18 +4,23 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
 	"unicode/utf8"
 
+	"github.com/alicebob/miniredis/v2/server"
+	"github.com/redis/go-redis/v9"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/goredlock/go-redlock/internal/memnode"
 	"github.com/goredlock/go-redlock/redlock"
 	"github.com/goredlock/go-redlock/redlock/job"
 	"github.com/goredlock/go-redlock/redlock/redlocktest"
+	"github.com/goredlock/go-redlock/scripts"
 )
 
 func history(t *testing.T, c *redlock.Client) []job.Run {
@@ -96,6 +101,31 @@ func TestARunThatLostItsLockSaysSo(t *testing.T) {
 		})
 		require.ErrorIs(t, err, redlock.ErrLost)
 		assert.Contains(t, history(t, c)[0].Error, redlock.ErrForced.Error())
+	})
+}
+
+func TestARunDoesNotStartIfItsLockIsLostWhileTheStartIsStored(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const ttl = 200 * time.Millisecond
+		node := memnode.New()
+		defer node.Close()
+		node.Miniredis().Server().SetPreHook(func(_ *server.Peer, _ string, args ...string) bool {
+			if slices.Contains(args, scripts.SideKey(name, "runs")) {
+				time.Sleep(ttl) // the renewal waits behind it
+			}
+			return false
+		})
+		link := node.Client()
+		defer link.Close()
+		c, err := redlock.New([]redis.UniversalClient{link}, redlock.WithDefaults(redlock.WithBestEffort(), redlock.WithTTL(ttl)))
+		require.NoError(t, err)
+		defer c.Close()
+
+		outcome, err := job.Once(t.Context(), c, name, tick(1), func(context.Context) error { return errors.New("it ran") })
+
+		assert.Empty(t, outcome)
+		assert.ErrorIs(t, err, redlock.ErrNotAcquired)
+		assert.NotContains(t, err.Error(), "it ran")
 	})
 }
 

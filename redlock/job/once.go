@@ -184,8 +184,8 @@ func (c *call) attempt(ctx context.Context, opts []redlock.LockOption, held func
 			outcome = SwitchedOff
 			return nil
 		}
-		outcome = Ran
-		return c.run(ctx, found)
+		outcome, err = c.run(ctx, found)
+		return err
 	}, opts...)
 	if outcome == "" && ctx.Err() == nil && (errors.Is(err, redlock.ErrTaken) || errors.Is(err, redlock.ErrTooManyWaiters)) {
 		outcome = Busy

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	_ "embed"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/goredlock/go-redlock/internal/core"
@@ -24,12 +25,17 @@ var storeRunSource string
 
 var storeRunScript = scripts.New(storeRunSource)
 
-// run calls the function under the lock, and records how that went.
-func (c *call) run(ctx context.Context, tick record.Record) error {
+// run calls the function under the lock, and records how that went. The outcome is empty if the lock
+// was lost while the start was being stored, as another instance may have the tick by then.
+func (c *call) run(ctx context.Context, tick record.Record) (Outcome, error) {
 	hold := core.HoldOf(ctx)
 	e := c.storeStart(ctx, hold)
 	result := errPanic // unless the function returns
 	defer func() { c.storeEnd(ctx, hold, e, result) }()
+	if loss := hold.Err(); loss != nil {
+		result = loss
+		return "", fmt.Errorf("%w: %q: %w", redlock.ErrNotAcquired, c.name, loss)
+	}
 	if !hold.Nested { // an outer lock's work is under way already
 		hold.StartWork() // or the look-up would come off a minimum hold
 	}
@@ -37,7 +43,7 @@ func (c *call) run(ctx context.Context, tick record.Record) error {
 	if result == nil {
 		result = c.recordTick(ctx, tick)
 	}
-	return result
+	return Ran, result
 }
 
 func (c *call) storeStart(ctx context.Context, hold core.Hold) entry {
