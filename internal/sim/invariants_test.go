@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/goredlock/go-redlock/internal/format"
 	"github.com/goredlock/go-redlock/redlock"
 	"github.com/goredlock/go-redlock/scripts"
 )
@@ -75,12 +76,24 @@ func (w *world) checkValidity(h *hold) {
 // before the round was sent may have forgotten a lock that is still relied on, and cannot be needed.
 func (w *world) checkVoters(h *hold) {
 	until := h.Until()
-	sent := until.Add(-w.reliance())
 	for _, name := range h.names {
+		sent := w.grantSent(h, name, until.Add(-w.reliance()))
 		w.checkKeys(h, name, until, func(s *server) bool {
 			return s.lostDataSince(sent) || (s.keeps(h, name, until) && !s.lostDataSince(sent.Add(-w.reliance())))
 		}, "a majority that is past its grace keeps its key")
 	}
+}
+
+// grantSent returns when the round that won a hold was sent, given that of its latest round. They differ
+// if it was renewed while its minimum hold was being recorded. Its value tells the time, to 10 ms.
+func (w *world) grantSent(h *hold, name string, latest time.Time) time.Time {
+	for _, s := range w.servers {
+		stored, _ := s.Miniredis().Get(name)
+		if v, ours := format.ParseValue(stored); ours && v.Label == h.label && !v.Since.IsZero() && latest.Sub(v.Since) > 10*time.Millisecond {
+			return v.Since
+		}
+	}
+	return latest
 }
 
 func (w *world) checkKeys(h *hold, name string, until time.Time, backs func(*server) bool, claim string) {
