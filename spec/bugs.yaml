@@ -1455,8 +1455,8 @@
     harm: two holders
     file: redlock/job/run.go
     edits:
-    - old: 'loss := hold.Err(); loss != nil'
-      new: 'loss := hold.Err(); false'
+    - old: 'ctx.Err()); end != nil'
+      new: 'ctx.Err()); false'
     tests: [TestARunDoesNotStartIfItsLockIsLostWhileTheStartIsStored]
 
   - name: a silent connection that holds up the others

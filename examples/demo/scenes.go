@@ -41,7 +41,7 @@ func play(ctx context.Context, out io.Writer, nodes nodeSet) error {
 
 	d := &demo{out: log.New(out, "", 0), nodes: nodes}
 	for _, name := range []string{"A", "B", "C", "D"} {
-		// Without best effort the first lock would wait 11 s, as the servers have only just started.
+		// Without best effort the first lock would wait 10 s, as the servers have only just started.
 		client, err := redlock.Open(nodes.addrs, redlock.WithDefaults(redlock.WithTTL(ttl), redlock.WithBestEffort()))
 		if err != nil {
 			return err

@@ -6,6 +6,7 @@
 package wait
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"fmt"
@@ -82,7 +83,7 @@ func (c *Client) Acquire(ctx context.Context, request Request) (*lease.Lease, er
 			if loss == nil {
 				return w.lease, nil
 			}
-			err = fmt.Errorf("%w: %s", errTooLate, loss.Error()) // no ErrLost, as nobody had the lock
+			err = cmp.Or(w.interrupted(ctx), fmt.Errorf("%w: %s", errTooLate, loss.Error())) // no ErrLost, as nobody had the lock
 		}
 		if request.MaxWait > 0 {
 			request.MaxWait = max(request.MaxWait-time.Since(start)-heartbeat, 0)

@@ -116,10 +116,10 @@ func TestARunDoesNotStartIfItsLockIsLostWhileTheStartIsStored(t *testing.T) {
 			return false
 		})
 		link := node.Client()
-		defer link.Close()
+		defer func() { assert.NoError(t, link.Close()) }()
 		c, err := redlock.New([]redis.UniversalClient{link}, redlock.WithDefaults(redlock.WithBestEffort(), redlock.WithTTL(ttl)))
 		require.NoError(t, err)
-		defer c.Close()
+		defer func() { assert.NoError(t, c.Close()) }()
 
 		outcome, err := job.Once(t.Context(), c, name, tick(1), func(context.Context) error { return errors.New("it ran") })
 

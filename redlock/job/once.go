@@ -62,15 +62,7 @@ func Once(ctx context.Context, c *redlock.Client, name string, tick time.Time,
 	if err != nil {
 		return "", err
 	}
-	call.tick, call.fn = tick, fn
-	if call.times != nil {
-		call.fn = func(ctx context.Context) error {
-			if _, err := call.recordTimes(ctx, tick); err != nil {
-				call.engine.Log().Warn("redlock: schedule not recorded", "job", name, "error", err)
-			}
-			return fn(ctx)
-		}
-	}
+	call.tick, call.fn, call.recordsTimes = tick, fn, call.times != nil
 	outcome, err := call.do(ctx)
 	if outcome != Ran && outcome != "" {
 		call.engine.Log().Info("redlock: tick skipped", "job", name, "tick", tick, "outcome", string(outcome))
@@ -120,7 +112,9 @@ type call struct {
 	tick      time.Time
 	// adopts has it put back a tick that another instance ran, as that one may be gone by then.
 	adopts bool
-	fn     func(context.Context) error
+	// recordsTimes has it record the job's schedule before the run, as no scheduler does that.
+	recordsTimes bool
+	fn           func(context.Context) error
 }
 
 func (c *call) do(ctx context.Context) (outcome Outcome, err error) {

@@ -1,6 +1,7 @@
 package job
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	_ "embed"
@@ -26,15 +27,20 @@ var storeRunSource string
 var storeRunScript = scripts.New(storeRunSource)
 
 // run calls the function under the lock, and records how that went. The outcome is empty if the lock
-// was lost while the start was being stored, as another instance may have the tick by then.
+// or ctx ended while the start was being stored, as another instance may have the tick by then.
 func (c *call) run(ctx context.Context, tick record.Record) (Outcome, error) {
 	hold := core.HoldOf(ctx)
 	e := c.storeStart(ctx, hold)
 	result := errPanic // unless the function returns
 	defer func() { c.storeEnd(ctx, hold, e, result) }()
-	if loss := hold.Err(); loss != nil {
-		result = loss
-		return "", fmt.Errorf("%w: %q: %w", redlock.ErrNotAcquired, c.name, loss)
+	if c.recordsTimes {
+		if _, err := c.recordTimes(ctx, c.tick); err != nil {
+			c.engine.Log().Warn("redlock: schedule not recorded", "job", c.name, "error", err)
+		}
+	}
+	if end := cmp.Or(hold.Err(), ctx.Err()); end != nil {
+		result = end
+		return "", fmt.Errorf("%w: %q: %w", redlock.ErrNotAcquired, c.name, end)
 	}
 	if !hold.Nested { // an outer lock's work is under way already
 		hold.StartWork() // or the look-up would come off a minimum hold
