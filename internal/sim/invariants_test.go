@@ -87,13 +87,17 @@ func (w *world) checkVoters(h *hold) {
 // grantSent returns when the round that won a hold was sent, given that of its latest round. They differ
 // if it was renewed while its minimum hold was being recorded. Its value tells the time, to 10 ms.
 func (w *world) grantSent(h *hold, name string, latest time.Time) time.Time {
+	var asked time.Time
 	for _, s := range w.servers {
 		stored, _ := s.Miniredis().Get(name)
-		if v, ours := format.ParseValue(stored); ours && v.Label == h.label && !v.Since.IsZero() && latest.Sub(v.Since) > 10*time.Millisecond {
-			return v.Since
+		if v, ours := format.ParseValue(stored); ours && v.Label == h.label && v.Since.After(asked) { // failed attempts have its label too
+			asked = v.Since
 		}
 	}
-	return latest
+	if asked.IsZero() || latest.Sub(asked) <= 10*ms {
+		return latest
+	}
+	return asked
 }
 
 func (w *world) checkKeys(h *hold, name string, until time.Time, backs func(*server) bool, claim string) {
