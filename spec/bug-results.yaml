@@ -286,6 +286,8 @@ a surplus that is kept:
 a suspension ignored:
     simulation: missed
     tests: caught
+a swap that is dropped when its lock is released:
+    tests: caught
 a timer that stays set for a later lease:
     chaos: caught (unexplained-loss)
     simulation: missed

@@ -1459,6 +1459,15 @@
       new: 'ctx.Err()); false'
     tests: [TestARunDoesNotStartIfItsLockIsLostWhileTheStartIsStored]
 
+  - name: a swap that is dropped when its lock is released
+    rule: A release leaves no key behind
+    harm: delay
+    file: internal/node/request.go
+    edits:
+    - old: ' && !r.swaps()'
+      new: ''
+    tests: [TestAQuickReleaseLeavesNoHandedOverValueOnASlowNode]
+
   - name: a silent connection that holds up the others
     rule: A batch that was given up takes no room
     harm: delay

@@ -36,6 +36,9 @@ func (c *Client) Resume(terms Terms, label, old string) Attempt {
 // UndoResume is Undo for a Resume, which may have replaced a hold that is owed its minimum.
 func (a Attempt) UndoResume() *round.Round {
 	l := a.lease
+	for i := range a.Round.Parts {
+		a.Round.Parts[i].Withdraw()
+	}
 	l.dropUnsent()
 	return l.free(node.Undo, l.value, l.client.withDrift(l.terms.MinHold), nil)
 }

@@ -45,3 +45,39 @@ func TestAHoldThatWasReleasedByForceIsNotResumedEvenIfItsValueIsBack(t *testing.
 		assert.Equal(f, 5, f.copies("a", first.Value()), "no node made the exchange")
 	})
 }
+
+func TestAQuickReleaseLeavesNoHandedOverValueOnASlowNode(t *testing.T) {
+	bubble(t, func(f *fixture) {
+		first, c := f.hold(request()), f.client()
+		_, err := first.Detach()
+		require.NoError(f, err)
+		f.nodes[4].Freeze()
+		require.NoError(f, f.attempt(c, named("keeps the slow node's lane busy")))
+
+		resumed, err := c.Resume(f.Context(), request(), format.Handle{Value: first.Value()})
+		require.NoError(f, err)
+		require.NoError(f, resumed.Release(f.Context()))
+		f.nodes[4].Thaw()
+		time.Sleep(timeout)
+
+		assert.False(f, f.nodes[4].Miniredis().Exists("a"))
+	})
+}
+
+func TestAResumeThatFailsIsNotSentToASlowNodeAfterwards(t *testing.T) {
+	bubble(t, func(f *fixture) {
+		first, c := f.hold(request()), f.client()
+		_, err := first.Detach()
+		require.NoError(f, err)
+		f.nodes[4].Freeze()
+		require.NoError(f, f.attempt(c, named("keeps the slow node's lane busy")))
+		f.plant("a", "another", 0, 1, 2)
+
+		_, err = c.Resume(f.Context(), request(), format.Handle{Value: first.Value()})
+		require.ErrorIs(f, err, errs.ErrLost)
+		f.nodes[4].Thaw()
+		time.Sleep(timeout)
+
+		assert.Equal(f, 1, f.copies("a", first.Value()))
+	})
+}

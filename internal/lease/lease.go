@@ -130,7 +130,7 @@ func (l *Lease) hold(key string, life time.Duration) scripts.Hold {
 	return scripts.Hold{Claim: scripts.Claim{Key: key, Value: l.value}, Group: l.terms.Kind.Group(), TTL: life}
 }
 
-// dropUnsent lets nothing more be sent about the lease's value, except releases.
+// dropUnsent lets nothing more be sent about the lease's value, except releases and a Resume's swap.
 func (l *Lease) dropUnsent() {
 	for i := range l.parts {
 		l.parts[i].trail.End()

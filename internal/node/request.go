@@ -142,7 +142,7 @@ type Trail struct {
 	ended   atomic.Bool
 }
 
-// End drops all of the trail's unsent requests, now and later, except its releases.
+// End drops all of the trail's unsent requests, now and later, except its releases and a Resume's swap.
 func (t *Trail) End() { t.ended.Store(true) }
 
 // MayBeStored reports whether any node was sent the value, and may have stored it.
@@ -161,10 +161,16 @@ func (r *Request) needless(node int, left time.Duration) *Answer {
 		if !r.Trail.asked.Has(node) || (r.Kind == Undo && r.Trail.refused.Has(node)) {
 			return nothingToFree
 		}
-	case r.withdrawn.Load(), r.Trail != nil && r.Trail.ended.Load():
+	case r.withdrawn.Load(), r.Trail != nil && r.Trail.ended.Load() && !r.swaps():
 		return tooLate
 	}
 	return nil
+}
+
+// swaps reports whether it replaces a value that was handed over, which nothing else would remove.
+func (r *Request) swaps() bool {
+	_, swaps := r.Call.(scripts.Swap)
+	return swaps
 }
 
 // sentTo and answeredBy keep the trail up to date.
