@@ -134,7 +134,7 @@ func answerFor(result *transport.Result, from *Process) Answer {
 func unknown(err error) *Answer { return new(answerFor(&transport.Result{Err: err}, nil)) }
 
 // Trail links the requests about one value under one key. With it, a release goes to
-// every node that may have the value, and is the last thing to go there.
+// every node that may have the value, and is the last thing to go there, unless a Cluster redirects a swap.
 type Trail struct {
 	asked   Mask // the nodes that were sent a request which stores the value
 	refused Mask // those that said no to its Acquire
