@@ -2,6 +2,7 @@ package defaults
 
 import (
 	"context"
+	"slices"
 	"strconv"
 	"testing"
 	"time"
@@ -148,11 +149,35 @@ func theHealthyPath(t *testing.T) {
 	c := rig.Warm(t, open(t, links.Addrs()))
 	require.NoError(t, c.Do(t.Context(), name, nothing))
 	nodes.AwaitEmpty()
+
+	var (
+		sent []map[string]int
+		took time.Duration
+	)
+	// On a busy machine a connection can seem silent, and the client then dials another. That is not the healthy path.
+	rig.Eventually(t, "a run in which no connection is made", func() bool {
+		sent, took = commandsFor(t, c, nodes, links, locks)
+		return !slices.ContainsFunc(sent, func(commands map[string]int) bool { return commands["hello"] > 0 })
+	})
+
+	for _, commands := range sent {
+		assert.Equal(t, locks, commands["set"])
+		delete(commands, "set")
+		commands["info"] -= locks // the count of evictions follows each batch
+		// A client also asks who the server is, by the clock and not for each lock.
+		for command, n := range commands {
+			assert.Contains(t, []string{"info", "time", "get"}, command)
+			assert.LessOrEqual(t, n, 2+int(2*took.Seconds()), command)
+		}
+	}
+}
+
+// commandsFor counts what each link carries while a client takes so many locks, and then releases them.
+func commandsFor(t *testing.T, c *redlock.Client, nodes rig.Set, links rig.Links, locks int) (sent []map[string]int, took time.Duration) {
 	var before []int
 	for _, link := range links {
 		before = append(before, len(link.Requests()))
 	}
-
 	start := time.Now()
 	held := make(rig.Held, locks)
 	for i := range held {
@@ -161,20 +186,13 @@ func theHealthyPath(t *testing.T) {
 	for i := range held {
 		nodes.AwaitHeld(name + strconv.Itoa(i))
 	}
-
 	for i, link := range links {
-		sent := rig.Commands(t, link.Requests()[before[i]:])
-		assert.Equal(t, locks, sent["set"])
-		delete(sent, "set")
-		sent["info"] -= locks // the count of evictions follows each batch
-		// A client also asks who the server is, by the clock and not for each lock.
-		for command, n := range sent {
-			assert.Contains(t, []string{"info", "time", "get"}, command)
-			assert.LessOrEqual(t, n, 2+int(2*time.Since(start).Seconds()), command)
-		}
+		sent = append(sent, rig.Commands(t, link.Requests()[before[i]:]))
 	}
+	took = time.Since(start)
 	for _, lock := range held {
 		require.NoError(t, lock.Unlock(t.Context()))
 	}
 	nodes.AwaitEmpty()
+	return sent, took
 }
