@@ -71,7 +71,7 @@ func TestAResumeThatFailsIsNotSentToASlowNodeAfterwards(t *testing.T) {
 		require.NoError(f, err)
 		f.nodes[4].Freeze()
 		require.NoError(f, f.attempt(c, named("keeps the slow node's lane busy")))
-		f.plant("a", "another", 0, 1, 2)
+		f.plant("a", "another", 0, 1, 2, 3)
 
 		_, err = c.Resume(f.Context(), request(), format.Handle{Value: first.Value()})
 		require.ErrorIs(f, err, errs.ErrLost)
